@@ -1,0 +1,33 @@
+"""Turn a table of examples into an Arduino sketch that provably does what the model does."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+# Names load on first use, so that `import treegen` and `treegen --help` are instant.
+_HOMES = {
+    "DecisionTree": "builder",
+    "DeviceError": "errors",
+    "ForestClassifier": "interop.estimators",
+    "InputError": "errors",
+    "Model": "model.model",
+    "from_sklearn": "interop.importers",
+    "load": "model.file",
+    "read_table": "data.read",
+    "train": "training",
+}
+_PACKAGES = ("membrane", "rough")
+__all__ = [*_HOMES, *_PACKAGES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return importlib.import_module(f"treegen.{name}")
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"treegen.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'treegen' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,55 @@
+"""The boards that treegen knows, by PlatformIO ID. Adding one is one line here."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+# What the Arduino core, Serial and the validation harness need beside the model.
+SKETCH_FLASH = 3500
+SKETCH_RAM = 500
+
+
+@dataclass(frozen=True)
+class Board:
+    id: str
+    title: str
+    platform: str | None  # PlatformIO's; None when the board is not listed here
+    mcu: str = ""
+    flash: int | None = None  # bytes that a sketch may use
+    ram: int | None = None
+    sketch_flash: int = SKETCH_FLASH
+    has_serial: bool = True
+
+    @property
+    def is_avr(self) -> bool:
+        return self.platform == "atmelavr"
+
+    @property
+    def free_flash(self) -> int | None:
+        """The bytes left for a model."""
+        return None if self.flash is None else self.flash - self.sketch_flash
+
+
+BOARDS = {
+    board.id: board
+    for board in (
+        Board("uno", "Arduino Uno", "atmelavr", "atmega328p", 32256, 2048),
+        Board("nanoatmega328", "Arduino Nano (old bootloader)", "atmelavr", "atmega328p", 30720, 2048),
+        Board("nanoatmega328new", "Arduino Nano", "atmelavr", "atmega328p", 30720, 2048),
+        Board("leonardo", "Arduino Leonardo", "atmelavr", "atmega32u4", 28672, 2560, 6000),
+        Board("megaatmega2560", "Arduino Mega 2560", "atmelavr", "atmega2560", 253952, 8192, 4000),
+        Board("attiny85", "ATtiny85", "atmelavr", "attiny85", 8192, 512, 512, has_serial=False),
+        Board("esp32dev", "ESP32 Dev Module", "espressif32", "esp32", 1310720, 327680, 300_000),
+        Board("nodemcuv2", "NodeMCU 1.0", "espressif8266", "esp8266", 1044464, 81920, 280_000),
+        Board("d1_mini", "WeMos D1 mini", "espressif8266", "esp8266", 1044464, 81920, 280_000),
+        Board("pico", "Raspberry Pi Pico", "raspberrypi", "rp2040", 2097152, 270336, 100_000),
+        Board("zeroUSB", "Arduino Zero", "atmelsam", "samd21g18a", 262144, 32768, 24_000),
+        Board("mkrzero", "Arduino MKR Zero", "atmelsam", "samd21g18a", 262144, 32768, 24_000),
+        Board("nano_33_iot", "Arduino Nano 33 IoT", "atmelsam", "samd21g18a", 262144, 32768, 24_000),
+    )
+}
+
+
+def find_board(board_id: str) -> Board:
+    """A listed board, or one with unknown limits that takes the portable code."""
+    return BOARDS.get(board_id) or Board(board_id, board_id, None)

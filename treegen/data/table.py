@@ -1,0 +1,54 @@
+"""A table of examples, and the schema that says what its numbers mean."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+Label = str | int | float | bool
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    levels: tuple[Label, ...] | None = None  # None for a numeric column
+    whole: bool = False  # numeric, and every value is a whole number
+    optional: bool = False  # cells may be missing
+    low: float | None = None  # the range seen in training, where known
+    high: float | None = None
+
+    @property
+    def is_nominal(self) -> bool:
+        return self.levels is not None
+
+
+@dataclass(frozen=True)
+class Schema:
+    inputs: tuple[Column, ...]
+    target: Column  # numeric for regression
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.inputs]
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        return self.target.levels or ()
+
+    @property
+    def is_regression(self) -> bool:
+        return not self.target.is_nominal
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    schema: Schema
+    x: np.ndarray  # float64 (rows, inputs): numbers, level codes, and NaN for missing
+    y: np.ndarray  # int32 class codes, or float64 for regression
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: np.ndarray | slice) -> Table:
+        return replace(self, x=self.x[rows], y=self.y[rows])

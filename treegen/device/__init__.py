@@ -1,0 +1,1 @@
+"""Projects, toolchains, boards on a serial port, and validation."""

@@ -1,0 +1,1 @@
+"""The tree grower and the learners built on it."""

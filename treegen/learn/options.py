@@ -1,0 +1,39 @@
+"""What a user can ask of a learner. Every learner is `learn(table, options) -> Model`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from treegen.data.table import Label
+
+
+@dataclass(frozen=True)
+class Options:
+    """None leaves the choice to the learner."""
+
+    name: str = "model"
+    seed: int = 0
+    input_type: str | None = None
+    jobs: int = -1  # as in joblib; the model is the same for any number
+
+    board: str | None = "uno"  # None lifts the board's limit on size
+    flash: int | None = None
+    max_cycles: int | None = None
+    time: float | None = None  # seconds that a search may take
+    class_weight: Mapping[Label, float] | str | None = None  # by label, or "balanced"
+
+    ntree: int | None = None
+    mtry: int | None = None
+    max_depth: int | None = None
+    max_leaves: int | None = None
+    min_leaf: int | None = None
+    prune: bool = True
+    vote: str = "hard"
+    learning_rate: float | None = None
+
+    discretizer: str | None = None
+    complete: str | None = None  # how rule learners fill missing values
+    reducts: str | None = None
+    matrix: str = "decision"
+    missing: str = "distinct"

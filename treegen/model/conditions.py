@@ -1,0 +1,119 @@
+"""What a branch or a rule asks of one feature, and how to say it in the user's words."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from treegen.model.model import Model
+    from treegen.model.tree import Tree
+
+
+@dataclass(frozen=True)
+class Condition:
+    """`low < value <= high`, or a level in `levels`. A `low` of None is no bound."""
+
+    feature: int
+    low: float | None = None
+    high: float = math.inf
+    levels: frozenset[int] | None = None
+    missing: bool = False  # a missing value or an unknown level meets it too
+
+    def __and__(self, other: Condition) -> Condition:
+        return Condition(
+            self.feature,
+            max((low for low in (self.low, other.low) if low is not None), default=None),
+            min(self.high, other.high),
+            None if self.levels is None or other.levels is None else self.levels & other.levels,
+            self.missing and other.missing,
+        )
+
+    @property
+    def is_missing_only(self) -> bool:
+        """No known value meets it."""
+        if self.levels is not None:
+            return not self.levels
+        return self.low is not None and self.low >= self.high
+
+
+def sides(model: Model, tree: Tree, node: int) -> tuple[Condition, Condition]:
+    """What sends a row left, and what sends it right."""
+    feature, missing_left = int(tree.feature[node]), bool(tree.missing_left[node])
+    if node in tree.levels:
+        others = frozenset(range(len(model.schema.inputs[feature].levels or ()))) - tree.levels[node]
+        return (
+            Condition(feature, levels=tree.levels[node], missing=missing_left),
+            Condition(feature, levels=others, missing=not missing_left),
+        )
+    threshold = float(tree.threshold[node])
+    return (
+        Condition(feature, high=threshold, missing=missing_left),
+        Condition(feature, low=threshold, missing=not missing_left),
+    )
+
+
+def branches(model: Model, tree: Tree, node: int) -> list[tuple[Condition, int]]:
+    """The ways out of a split, each with its child. A chain of tests counts as one many-way split."""
+    yes, rest = sides(model, tree, node)
+    found = [(yes, int(tree.left[node]))]
+    while (node := int(tree.right[node])) in tree.chained:
+        yes, no = sides(model, tree, node)
+        found.append((rest & yes, int(tree.left[node])))
+        rest &= no
+    return [*found, (rest, node)]
+
+
+def feature_name(model: Model, feature: int) -> str:
+    inputs = model.schema.inputs
+    if feature < len(inputs):
+        return inputs[feature].name
+    terms = model.sums[feature - len(inputs)]
+    unit = min(term.exponent for term in terms)
+    words = [
+        f"{'+' if sign > 0 else '-'} {f'{2 ** (exponent - unit)}*' * (exponent > unit)}{inputs[column].name}"
+        for column, sign, exponent in terms
+    ]
+    return " ".join(words).removeprefix("+ ")
+
+
+def threshold_text(model: Model, feature: int, threshold: float) -> str:
+    """The shortest number that means this threshold, in the units of `feature_name`."""
+    if (at := feature - len(model.schema.inputs)) >= 0:
+        return f"{threshold / 2.0 ** min(term.exponent for term in model.sums[at]):.7g}"
+    return str(np.float32(threshold) if model.input_type.is_float else int(threshold)).removesuffix(".0")
+
+
+def answer_text(model: Model, condition: Condition) -> str:
+    """A condition without its feature's name: `= sunny`, `≤ 3`, `in (3, 7]`."""
+    feature, low, high = condition.feature, condition.low, condition.high
+    column = model.schema.inputs[feature] if feature < len(model.schema.inputs) else None
+    if condition.is_missing_only:
+        return "is unknown"
+    if column and column.levels is not None and condition.levels is not None:
+        inside = [str(column.levels[code]) for code in sorted(condition.levels)]
+        outside = [str(label) for code, label in enumerate(column.levels) if code not in condition.levels]
+        if not outside:
+            text = "is known"
+        elif len(inside) == 1:
+            text = f"= {inside[0]}"
+        elif len(outside) == 1:
+            text = f"≠ {outside[0]}"
+        elif len(inside) <= len(outside):
+            text = f"in {{{', '.join(inside)}}}"
+        else:
+            text = f"not in {{{', '.join(outside)}}}"
+    elif low is None:
+        text = "is known" if high == math.inf else f"≤ {threshold_text(model, feature, high)}"
+    elif high == math.inf:
+        text = f"> {threshold_text(model, feature, low)}"
+    else:
+        text = f"in ({threshold_text(model, feature, low)}, {threshold_text(model, feature, high)}]"
+    return text + " or missing" * bool(condition.missing and column and column.optional)
+
+
+def describe(model: Model, condition: Condition) -> str:
+    return f"{feature_name(model, condition.feature)} {answer_text(model, condition)}"

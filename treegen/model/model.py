@@ -1,0 +1,138 @@
+"""A model: score trees over a schema, with what is needed to ship and check them."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from treegen.data.input_types import InputType, check_fit
+from treegen.data.table import Schema, Table
+from treegen.errors import InputError
+from treegen.model import predictor
+from treegen.model.rules import Rule
+from treegen.model.sums import Sum
+from treegen.model.tree import Tree
+
+MAX_NAME = 48
+
+
+@dataclass(frozen=True)
+class SearchPoint:
+    """One model that a budget search tried."""
+
+    title: str
+    flash: int
+    cycles: int  # worst case
+    error: float  # on training rows that it did not learn from: share wrong, or RMSE
+    chosen: bool = False
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Each tree adds one leaf's scores to `bias`.
+
+    A classifier answers with the class of the highest total, the lowest class on a tie. A regressor
+    has one total, and answers with it times `scale`. Totals always fit 32 bits.
+    """
+
+    name: str
+    kind: str  # what made it: "id3", "forest", "imported forest", ...
+    schema: Schema
+    input_type: InputType
+    trees: tuple[Tree, ...]
+    bias: tuple[int, ...]
+    scale: float = 1.0  # what one unit of a total is worth
+    link: Literal["share", "softmax"] = "share"  # how totals become probabilities
+    sums: tuple[Sum, ...] = ()
+    rules: tuple[Rule, ...] = ()  # in a rule set, what the trees stand for
+    tolerance: float = 0.0  # the most that a scaled total can differ from a floating-point source's
+    board: str | None = None  # the board that it was sized for
+    flash: int | None = None  # the budgets that it was learned to
+    max_cycles: int | None = None
+    search: tuple[SearchPoint, ...] = ()
+    holdout: Table | None = None  # rows that it did not learn from, kept for validation
+
+    def __post_init__(self) -> None:
+        check_name(self.name)
+        object.__setattr__(self, "trees", tuple(map(self._rounded, self.trees)))
+
+    def _rounded(self, tree: Tree) -> Tree:
+        """Thresholds are rounded once, here, so that host and board compare the same numbers."""
+        on_sum = tree.feature >= len(self.schema.inputs)
+        rounded = np.where(on_sum, np.floor(tree.threshold), self.input_type.round_down(tree.threshold))
+        return tree if (rounded == tree.threshold).all() else replace(tree, threshold=rounded)
+
+    def __repr__(self) -> str:
+        return f"<treegen {self.kind} {self.name!r}: {self.size_text}>"
+
+    @property
+    def size_text(self) -> str:
+        def count(number: int, one: str, many: str) -> str:
+            return f"{number:,} {one if number == 1 else many}"
+
+        if self.rules:
+            return count(len(self.rules), "rule", "rules")
+        leaves = count(sum(len(tree.leaves) for tree in self.trees), "leaf", "leaves")
+        return f"{count(len(self.trees), 'tree', 'trees')}, {leaves}"
+
+    @property
+    def used_inputs(self) -> list[int]:
+        width = len(self.schema.inputs)
+        used: set[int] = set()
+        for feature in {int(f) for tree in self.trees for f in np.unique(tree.feature[tree.splits])}:
+            used |= {feature} if feature < width else {term.column for term in self.sums[feature - width]}
+        return sorted(used)
+
+    def answers(self, x: np.ndarray) -> np.ndarray:
+        """What `NAME_predict` returns for coded rows: class indexes, or a regressor's totals."""
+        totals = predictor.totals(self, x)
+        return totals[:, 0] if self.schema.is_regression else totals.argmax(axis=1)
+
+    def labels(self, answers: np.ndarray) -> np.ndarray:
+        """Answers in the user's terms: class labels, or a regressor's values."""
+        return answers * self.scale if self.schema.is_regression else np.array(self.schema.classes)[answers]
+
+    def encode(self, rows: Any) -> np.ndarray:
+        """Coded rows from a DataFrame, a Table, an array or lists."""
+        from treegen.data.rows import encode_rows
+
+        x = encode_rows(self.schema, rows)
+        check_fit(self.schema, x, self.input_type)
+        return x
+
+    def predict(self, rows: Any) -> np.ndarray:
+        return self.labels(self.answers(self.encode(rows)))
+
+    def predict_proba(self, rows: Any) -> np.ndarray:
+        """(rows, classes): each class's share of the totals, or their softmax for boosted models."""
+        if self.schema.is_regression:
+            raise InputError("A regression model has no class probabilities. Use predict.")
+        totals = predictor.totals(self, self.encode(rows)).astype("f8")
+        if self.link == "softmax":
+            totals = np.exp((totals - totals.max(axis=1, keepdims=True)) * self.scale)
+        totals[totals.sum(axis=1) == 0] = 1
+        return totals / totals.sum(axis=1, keepdims=True)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        from treegen.model.file import save
+
+        save(self, path)
+
+
+def check_name(name: str) -> None:
+    """A name becomes a folder, a file and the prefix of C names."""
+    if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name) and len(name) <= MAX_NAME):
+        raise InputError(
+            f"The name {name!r} cannot name a sketch. Start with a letter and use at most {MAX_NAME} "
+            f"letters, digits and underscores, as in {name_from(str(name))!r}."
+        )
+
+
+def name_from(text: str) -> str:
+    """A valid model name close to `text`, such as a file's stem."""
+    name = re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")
+    return (name if name[:1].isalpha() else f"model_{name}")[:MAX_NAME].rstrip("_")
