@@ -21,6 +21,7 @@ class Options:
     flash: int | None = None
     max_cycles: int | None = None
     time: float | None = None  # seconds that a search may take
+    pick: int | None = None  # the point of the search to ship, counted from 1
     class_weight: Mapping[Label, float] | str | None = None  # by label, or "balanced"
 
     ntree: int | None = None
