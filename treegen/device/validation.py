@@ -1,0 +1,68 @@
+"""What a validation found."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from treegen.boards import Board
+from treegen.data.table import Label
+from treegen.model.model import Model
+from treegen.model.quality import ClassQuality, Quality, ValueQuality
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """A row on which the board and the host differ, in the user's terms."""
+
+    row: int  # from 1, among the user's rows or among the probe rows
+    is_probe: bool
+    inputs: dict[str, Label | None]  # None is a missing value
+    host: Label
+    board: Label
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    model: Model
+    board: Board  # what the project is for
+    device: str  # what answered: "a simulated Arduino Uno", "the Arduino Uno on /dev/ttyACM0"
+    simulated: bool
+    rows: int  # the user's: held out, or given
+    mismatches: int  # among those
+    probe_rows: int  # made to reach every leaf and both sides of every threshold
+    probe_mismatches: int
+    first_mismatches: tuple[Mismatch, ...]
+    quality: Quality | None  # the board's answers against the labels; None without labelled rows
+    optimize: str
+    # In bytes, and None where the board's toolchain would have to say and has not.
+    model_flash: int | None
+    model_ram: int | None  # stack while predicting; a model has no static data
+    sketch_flash: int | None
+    sketch_ram: int | None  # static data
+    microseconds: float | None  # mean time of a prediction by the board's clock; None on a desktop stand-in
+    retries: int  # how often the link had to recover
+
+    @property
+    def passed(self) -> bool:
+        return self.mismatches == self.probe_mismatches == 0
+
+    @property
+    def accuracy(self) -> float | None:
+        return self.quality.accuracy if isinstance(self.quality, ClassQuality) else None
+
+    def to_json(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        result = vars(self) | {
+            "model": self.model.name,
+            "board": self.board.id,
+            "first_mismatches": [vars(mismatch) for mismatch in self.first_mismatches],
+            "passed": self.passed,
+            "accuracy": self.accuracy,
+        }
+        quality = result.pop("quality")
+        if isinstance(quality, ClassQuality):
+            result |= {"classes": list(self.model.schema.classes), "confusion": quality.confusion.tolist()}
+        elif isinstance(quality, ValueQuality):
+            result |= vars(quality)
+        return result
