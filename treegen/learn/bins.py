@@ -1,0 +1,94 @@
+"""Columns as small whole numbers, which is all that the grower sees."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from treegen.data.input_types import InputType
+from treegen.data.table import Column, Table
+
+MAX_LEVELS = 1024  # rarer levels go wherever unknown ones do
+SAMPLE = 200_000  # rows that are enough to place cuts
+
+
+@dataclass(frozen=True, eq=False)
+class Binning:
+    """How one feature's values become bins. The bin after the last holds missing values."""
+
+    cuts: np.ndarray | None = None  # numeric: a value at most cuts[b] is in bin b or a lower one
+    levels: np.ndarray | None = None  # nominal: the level in each bin, in order
+    optional: bool = False
+
+    def __len__(self) -> int:
+        return len(self.cuts) + 1 if self.cuts is not None else len(np.asarray(self.levels))
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        if self.cuts is not None:
+            return np.where(np.isnan(values), len(self), np.searchsorted(self.cuts, values)).astype("u2")
+        codes = np.searchsorted(np.asarray(self.levels), values)
+        return np.where(np.append(self.levels, np.nan)[codes] == values, codes, len(self)).astype("u2")  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True, eq=False)
+class Binned:
+    features: Sequence[Binning]
+    codes: np.ndarray  # uint16 (features, rows)
+
+    @cached_property
+    def bins(self) -> np.ndarray:
+        return np.array([len(feature) for feature in self.features], "i8")
+
+    @cached_property
+    def nominal(self) -> np.ndarray:
+        return np.array([feature.cuts is None for feature in self.features], "?")
+
+    @cached_property
+    def optional(self) -> np.ndarray:
+        return np.array([feature.optional for feature in self.features], "?")
+
+    def thresholds(self, features: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+        """The highest value in each bin. Bin -1 and the last bin part missing values from the rest."""
+        starts, values = self._thresholds
+        return values[starts[features] + cuts + 1]
+
+    @cached_property
+    def _thresholds(self) -> tuple[np.ndarray, np.ndarray]:
+        runs = [np.r_[-np.inf, [] if f.cuts is None else f.cuts, np.inf] for f in self.features]
+        return np.cumsum([0, *map(len, runs)]), np.concatenate(runs)
+
+
+def bin_table(table: Table, input_type: InputType, max_bins: int) -> Binned:
+    features, codes = [], np.empty(table.x.shape[::-1], "u2")
+    for at, column in enumerate(table.schema.inputs):
+        values = as_board_sees(table.x[:, at], input_type)
+        features.append(bin_column(column, values, input_type, max_bins))
+        codes[at] = features[-1].encode(values)
+    return Binned(features, codes)
+
+
+def as_board_sees(values: np.ndarray, input_type: InputType) -> np.ndarray:
+    return values.astype("f4").astype("f8") if input_type.is_float else np.ascontiguousarray(values)
+
+
+def bin_column(column: Column, values: np.ndarray, input_type: InputType, max_bins: int) -> Binning:
+    known = values[~np.isnan(values)]
+    if column.is_nominal:
+        counts = np.bincount(known.astype(int))
+        commonest = np.argsort(-counts, kind="stable")[: min(MAX_LEVELS, np.count_nonzero(counts))]
+        return Binning(levels=np.sort(commonest), optional=column.optional)
+    if len(known) > SAMPLE:
+        known = known[np.random.default_rng(0).integers(len(known), size=SAMPLE)]
+    distinct, counts = np.unique(known, return_counts=True)
+    below = np.arange(len(distinct) - 1)
+    if len(distinct) > max_bins:  # equal shares of the rows, but a very common value takes no more than one
+        shares = np.cumsum(np.minimum(counts, len(known) / max_bins))
+        below = np.unique(np.searchsorted(shares, np.arange(1, max_bins) * shares[-1] / max_bins))
+        below = below[below < len(distinct) - 1]
+    low, high = distinct[below], distinct[below + 1]
+    with np.errstate(invalid="ignore"):  # halfway to infinity is no place for a cut
+        middle = input_type.round_down(low / 2 + high / 2)
+    return Binning(cuts=np.where(middle < high, middle, low), optional=column.optional)

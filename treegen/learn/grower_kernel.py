@@ -1,0 +1,320 @@
+"""The grower's inner loops. They run compiled, or as plain Python on a tiny table.
+
+A node's totals are its weight in each class. For NEWTON they are each output's pull (the negative
+gradient of the loss) and stiffness (its second derivative), in turn.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from treegen.jit import helper
+
+GINI, ENTROPY, GAIN_RATIO, MANY_WAY, NEWTON = range(5)
+FEATURE, CUT, MISSING_LEFT, CHILD, START, SIZE, LEFT_SIZE, DEPTH = range(8)  # the columns of `nodes`
+WHOLE, LEFT, RIGHT = range(3)  # the rows of `Scratch.sums`
+MAX_ORDERINGS = 12  # a nominal column's levels are sorted by this many classes at most
+TINY = 1e-9
+
+
+class Rules(NamedTuple):
+    criterion: int
+    mtry: int
+    max_depth: int
+    max_leaves: int
+    min_leaf: int
+    ridge: float
+
+
+class Examples(NamedTuple):
+    codes: np.ndarray  # (features, rows)
+    bins: np.ndarray  # by feature; a missing value has this code
+    nominal: np.ndarray
+    labels: np.ndarray
+    amounts: np.ndarray  # (rows, 1): each row's weight. For NEWTON, what it adds to each total
+
+
+class Scratch(NamedTuple):
+    histogram: np.ndarray  # (bins, totals); all zero between uses, as is `sizes`
+    sizes: np.ndarray
+    order: np.ndarray  # the bins that hold rows
+    keys: np.ndarray  # by bin: what to sort on
+    best: np.ndarray  # the best split yet: how many bins go left, how many hold rows, then their order
+    sums: np.ndarray
+    slots: np.ndarray  # by class: its place among the classes that the node holds
+    row_slots: np.ndarray
+    row_weights: np.ndarray
+    offers: np.ndarray  # by feature tried: its gain and its gain ratio
+
+
+@helper
+def _xlogx(value: float) -> float:
+    return value * math.log2(value) if value > TINY else 0.0
+
+
+@helper
+def _merit(totals: np.ndarray, at: int, width: int, rules: Rules) -> float:
+    """How good a leaf `totals[at]` makes. A split gains its children's merit less its own."""
+    merit = weight = 0.0
+    if rules.criterion == NEWTON:
+        for k in range(width // 2):
+            merit += totals[at, 2 * k] * totals[at, 2 * k] / (totals[at, 2 * k + 1] + rules.ridge)
+        return merit
+    if rules.criterion == GINI:
+        for k in range(width):
+            weight += totals[at, k]
+            merit += totals[at, k] * totals[at, k]
+        return merit / (weight + 1e-300)
+    for k in range(width):
+        weight += totals[at, k]
+        merit += _xlogx(totals[at, k])
+    return merit - _xlogx(weight)
+
+
+@helper
+def _gather(data: Examples, rows: np.ndarray, totals: np.ndarray, rules: Rules, s: Scratch) -> int:
+    """Add up a node's totals. Returns the width of its histograms, or 0 if it is pure."""
+    if rules.criterion == NEWTON:
+        for row in rows:
+            for k in range(len(totals)):
+                totals[k] += data.amounts[row, k]
+        for k in range(len(totals)):
+            s.sums[WHOLE, k] = totals[k]
+        return len(totals)
+    for row in rows:
+        totals[data.labels[row]] += data.amounts[row, 0]
+    width = 0
+    for k in range(len(totals)):  # deep nodes hold few classes, so their histograms can be narrow
+        s.slots[k], s.sums[WHOLE, width] = width, totals[k]
+        width += int(totals[k] > 0)
+    for at in range(len(rows)):
+        s.row_slots[at], s.row_weights[at] = s.slots[data.labels[rows[at]]], data.amounts[rows[at], 0]
+    return width if width > 1 else 0
+
+
+@helper
+def _sort(order: np.ndarray, found: int, keys: np.ndarray) -> None:
+    for at in range(1, found):
+        code, place = order[at], at
+        while place and keys[order[place - 1]] > keys[code]:
+            order[place] = order[place - 1]
+            place -= 1
+        order[place] = code
+
+
+@helper
+def _fill(data: Examples, feature: int, rows: np.ndarray, rules: Rules, s: Scratch) -> int:
+    """Add up the rows by bin, list the bins that hold any, and return how many do."""
+    column, found = data.codes[feature], 0
+    if rules.criterion == NEWTON:
+        for row in rows:
+            code = column[row]
+            s.sizes[code] += 1
+            for k in range(data.amounts.shape[1]):
+                s.histogram[code, k] += data.amounts[row, k]
+    else:
+        for at in range(len(rows)):
+            code = column[rows[at]]
+            s.sizes[code] += 1
+            s.histogram[code, s.row_slots[at]] += s.row_weights[at]
+    if len(rows) * len(rows) > data.bins[feature]:
+        for code in range(data.bins[feature] + 1):
+            s.order[found] = code
+            found += int(s.sizes[code] > 0)
+        return found
+    for row in rows:  # a few rows are quicker to sort than the bins are to visit
+        s.keys[column[row]] = -1
+    for row in rows:
+        s.order[found] = code = column[row]
+        found += int(s.keys[code] < 0)
+        s.keys[code] = code
+    _sort(s.order, found, s.keys)
+    return found
+
+
+@helper
+def _reorder(ordering: int, nominal: bool, found: int, width: int, rules: Rules, s: Scratch) -> None:
+    """Sort levels by one class's share or one output's step; or put missing numbers first."""
+    for at in range(found):
+        code, weight = s.order[at], 1e-300
+        if not nominal:
+            s.keys[code] = at < found - 1
+        elif rules.criterion == NEWTON:
+            s.keys[code] = s.histogram[code, 2 * ordering] / (
+                s.histogram[code, 2 * ordering + 1] + rules.ridge
+            )
+        else:
+            for k in range(width):
+                weight += s.histogram[code, k]
+            s.keys[code] = s.histogram[code, ordering] / weight
+    _sort(s.order, found, s.keys)
+
+
+@helper
+def _scan(found: int, width: int, size: int, least: int, rules: Rules, s: Scratch) -> tuple[float, int, int]:
+    """The best cut of the listed bins: its merit, and the bins and rows to its left."""
+    best, best_bins, best_size, left_size = -math.inf, 0, 0, 0
+    if rules.criterion == MANY_WAY:
+        best = 0.0
+        for at in range(found):
+            best += _merit(s.histogram, s.order[at], width, rules)
+        return best, 1, s.sizes[s.order[0]]
+    for k in range(width):
+        s.sums[LEFT, k] = 0.0
+    for at in range(found - 1):
+        code = s.order[at]
+        left_size += s.sizes[code]
+        for k in range(width):
+            s.sums[LEFT, k] += s.histogram[code, k]
+            s.sums[RIGHT, k] = s.sums[WHOLE, k] - s.sums[LEFT, k]
+        if least <= left_size <= size - least:
+            merit = _merit(s.sums, LEFT, width, rules) + _merit(s.sums, RIGHT, width, rules)
+            if merit > best + TINY:
+                best, best_bins, best_size = merit, at + 1, left_size
+    return best, best_bins, best_size
+
+
+@helper
+def _try(
+    data: Examples, feature: int, rows: np.ndarray, width: int, to_beat: float, rules: Rules, s: Scratch
+) -> tuple[float, int, int]:
+    """A feature's best merit, the rows then on the left, and the bins in use. Keeps a winning split."""
+    found, nominal, least = _fill(data, feature, rows, rules, s), data.nominal[feature], rules.min_leaf
+    orderings = 1 + int(s.sizes[data.bins[feature]] > 0)
+    if nominal:
+        orderings = width // 2 if rules.criterion == NEWTON else width if width > 2 else 1
+    elif rules.criterion == GAIN_RATIO:  # as in C4.5: the ratio favours slivers, so refuse them
+        least = max(least, min(25, len(rows) // (10 * len(s.slots))))
+    best, best_size = -math.inf, 0
+    for ordering in range(min(orderings, MAX_ORDERINGS) if found > 1 else 0):
+        if nominal or ordering:
+            _reorder(ordering, nominal, found, width, rules, s)
+        merit, left_bins, left_size = _scan(found, width, len(rows), least, rules, s)
+        if merit > best + TINY:
+            best, best_size = merit, left_size
+            if merit > to_beat:
+                s.best[0], s.best[1] = left_bins, found
+                for at in range(found):
+                    s.best[2 + at] = s.order[at]
+    for at in range(found):
+        code = s.order[at]
+        s.sizes[code] = 0
+        for k in range(width):
+            s.histogram[code, k] = 0.0
+    return best, best_size, found
+
+
+@helper
+def _choose(
+    data: Examples, features: np.ndarray, rows: np.ndarray, width: int, state: int, rules: Rules, s: Scratch
+) -> tuple[int, float, int]:
+    """The best of `mtry` random features that vary here, or -1; its gain; and the generator's state."""
+    own, chosen, best, tried = _merit(s.sums, WHOLE, width, rules), -1, -math.inf, 0
+    noise = TINY * (1 + abs(own) * 1e-3)
+    for at in range(len(features)):
+        if rules.mtry < len(features):
+            state = state * 48271 % 2147483647
+            other = at + state % (len(features) - at)
+            features[at], features[other] = features[other], features[at]
+        merit, left_size, found = _try(data, features[at], rows, width, best + noise, rules, s)
+        if merit > best + noise:
+            chosen, best = features[at], merit
+        if rules.criterion == GAIN_RATIO:  # naming one threshold of many costs information too
+            gain = merit - own - (0.0 if data.nominal[features[at]] else math.log2(max(1, found - 1)))
+            spread = _xlogx(1.0 * len(rows)) - _xlogx(1.0 * left_size) - _xlogx(1.0 * len(rows) - left_size)
+            s.offers[at, 0], s.offers[at, 1] = gain, gain / (spread + TINY)
+        tried += int(found > 1)
+        if tried >= rules.mtry and chosen >= 0:
+            break
+    if rules.criterion == GAIN_RATIO:
+        chosen = _best_ratio(s.offers, noise)
+        if chosen >= 0:
+            best = _try(data, features[chosen], rows, width, -math.inf, rules, s)[0]
+    if rules.criterion == NEWTON and best - own <= noise:
+        chosen = -1
+    return chosen, best - own, state
+
+
+@helper
+def _best_ratio(offers: np.ndarray, noise: float) -> int:
+    """Of the features with at least the average gain, the one with the highest gain ratio."""
+    total, count, chosen = 0.0, 0, -1
+    for at in range(len(offers)):
+        if offers[at, 0] > -noise:
+            total, count = total + offers[at, 0], count + 1
+    for at in range(len(offers) if count else 0):
+        if offers[at, 0] >= total / count - noise and (
+            chosen < 0 or offers[at, 1] > offers[chosen, 1] + TINY
+        ):
+            chosen = at
+    return chosen
+
+
+@helper
+def _apply(data: Examples, node: np.ndarray, rows: np.ndarray, members: np.ndarray, s: Scratch) -> None:
+    """Write the best split into the node, and move its left rows to the front."""
+    feature, left_bins, found = node[FEATURE], s.best[0], s.best[1]
+    missing, size = data.bins[feature], 0
+    s.keys[missing] = -1
+    for at in range(found):
+        s.keys[s.best[2 + at]] = at < left_bins
+    below, above = s.best[1 + left_bins], s.best[2 + left_bins]
+    node[CUT] = -1 if below == missing else missing - 1 if above == missing else (below + above - 1) // 2
+    if data.nominal[feature]:
+        for at in range(found):
+            members[s.best[2 + at]] = 1 + int(at >= left_bins)
+    for at in range(len(rows)):
+        rows[size] = s.row_slots[at - size] = row = rows[at]
+        size += int(s.keys[data.codes[feature, row]] > 0)
+    for at in range(len(rows) - size):
+        rows[size + at] = s.row_slots[at]
+    node[LEFT_SIZE] = size
+    node[MISSING_LEFT] = s.keys[missing] > 0 if s.keys[missing] >= 0 else 2 * size > len(rows)
+
+
+def grow(
+    data: Examples,
+    features: np.ndarray,
+    all_rows: np.ndarray,
+    rules: Rules,
+    state: int,
+    s: Scratch,
+    nodes: np.ndarray,
+    gains: np.ndarray,
+    totals: np.ndarray,
+    members: np.ndarray,
+    waiting: np.ndarray,
+) -> int:
+    """Grow a tree into `nodes`, `gains`, `totals` and `members`, and return its number of nodes.
+
+    A split's children are CHILD and CHILD + 1. Its CUT is the last bin on the left. A nominal split
+    has a row of `members` instead: by bin, 1 for left, 2 for right, and 0 where no row came.
+    """
+    nodes[0, SIZE], made, done, waits = len(all_rows), 1, 0, 0
+    while True:
+        for at in range(done, made):
+            node = nodes[at]
+            rows = all_rows[node[START] : node[START] + node[SIZE]]
+            width = _gather(data, rows, totals[at], rules, s)
+            has_room = node[DEPTH] < rules.max_depth and made < 2 * rules.max_leaves - 1
+            if width and has_room and len(rows) >= 2 * rules.min_leaf:
+                node[FEATURE], gains[at], state = _choose(data, features, rows, width, state, rules, s)
+                if node[FEATURE] >= 0:
+                    _apply(data, node, rows, members[at], s)
+                    waiting[waits] = at
+                    waits += 1
+        if waits == 0 or made >= 2 * rules.max_leaves - 1:
+            return made
+        waits -= 1
+        if rules.max_leaves < len(all_rows):  # best first; else depth first, which stays in the cache
+            for at in range(waits):
+                if gains[waiting[at]] > gains[waiting[waits]]:
+                    waiting[at], waiting[waits] = waiting[waits], waiting[at]
+        node = nodes[waiting[waits]]
+        nodes[made, START], nodes[made + 1, START] = node[START], node[START] + node[LEFT_SIZE]
+        nodes[made, SIZE], nodes[made + 1, SIZE] = node[LEFT_SIZE], node[SIZE] - node[LEFT_SIZE]
+        nodes[made, DEPTH] = nodes[made + 1, DEPTH] = node[DEPTH] + 1
+        node[CHILD], done, made = made, made, made + 2

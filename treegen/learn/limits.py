@@ -1,0 +1,119 @@
+"""The flash and cycles that a model may take, and cutting grown trees down to them."""
+
+from __future__ import annotations
+
+import bisect
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from treegen.boards import BOARDS, Board, find_board
+from treegen.errors import DoesNotFit
+from treegen.learn.grower import Grown
+from treegen.learn.options import Options
+from treegen.model.model import Model
+
+try:  # TEMPORARY
+    from treegen.codegen import fit
+except ImportError:
+    fit = None
+
+
+@dataclass(frozen=True)
+class Limits:
+    board: Board
+    flash: int | None
+    cycles: int | None
+
+    @classmethod
+    def of(cls, options: Options) -> Limits:
+        board = find_board(options.board) if options.board else BOARDS["uno"]
+        sizes = [size for size in (options.flash, options.board and board.free_flash) if size]
+        return cls(board, min(map(int, sizes), default=None), options.max_cycles)
+
+    def cost(self, model: Model) -> fit.Cost | None:
+        """The model's least flash within the cycle limit, if it can keep that limit."""
+        if self.cycles is None:
+            return fit.smallest(model, self.board)
+        return fit.cheapest(model, self.board, self.cycles)
+
+    def allow(self, model: Model) -> bool:
+        if fit is None or (self.flash is None and self.cycles is None):
+            return True
+        try:
+            cost = self.cost(model)
+        except DoesNotFit:
+            return False
+        return cost is not None and (self.flash is None or cost.flash <= self.flash)
+
+    def refuse(self, least: Model) -> DoesNotFit:
+        cost = fit.smallest(least, self.board)
+        if self.flash is not None and cost.flash > self.flash:
+            return DoesNotFit(
+                f"The smallest useful {least.kind} model needs {cost.flash:,} bytes, and {self.flash:,} are "
+                "allowed. Raise --flash."
+            )
+        return DoesNotFit(
+            f"No useful {least.kind} model runs within {self.cycles:,} cycles in the flash allowed. "
+            "Raise --max-cycles, or ask for fewer trees."
+        )
+
+    def __str__(self) -> str:
+        parts = [
+            f"{value:,} {unit}" for value, unit in ((self.flash, "bytes"), (self.cycles, "cycles")) if value
+        ]
+        return " and ".join(parts)
+
+    def largest(self, make: Callable[[int], Model], most: int) -> int:
+        """The largest size from 1 to `most` whose model is allowed, or 0."""
+        if self.flash is not None:
+            most = min(most, 2 * self.flash)  # a size counts splits or trees, and none is under 4 bits
+        return bisect.bisect_left(range(1, most + 1), True, key=lambda size: not self.allow(make(size)))
+
+
+def cut_to_fit(grown: Sequence[Grown], assemble: Callable[[Sequence[Grown]], Model], limits: Limits) -> Model:
+    """The model with as many of the trees' splits as the limits allow, taken best first."""
+    splits = sum(len(tree) // 2 for tree in grown)
+    if splits <= 2 * (limits.flash or splits) and limits.allow(whole := assemble(grown)):
+        return whole
+    worth = np.concatenate([_worth(tree) for tree in grown])
+    gain, depth = (np.concatenate([getattr(tree, name) for tree in grown]) for name in ("gain", "depth"))
+    ranked = np.lexsort((depth, -worth))[:splits]
+    ends = np.cumsum([len(tree) for tree in grown])[:-1]
+
+    def make(order: np.ndarray, size: int) -> Model:
+        kept = np.zeros(len(worth), "?")
+        kept[order[:size]] = True
+        return assemble([tree.keeping(flags) for tree, flags in zip(grown, np.split(kept, ends))])
+
+    # The worst case in cycles follows the depth, so under a cycle limit shallower trees may keep more.
+    best = ranked[:0]
+    deepest = int(depth.max())
+    for cap in range(1, deepest + 1) if limits.cycles else [deepest]:
+        order = ranked[depth[ranked] < cap]
+        size = limits.largest(functools.partial(make, order), len(order))
+        if size and (not len(best) or gain[order[:size]].sum() >= gain[best].sum()):
+            best = order[:size]
+        elif size < len(order):
+            break
+    if not len(best):
+        raise limits.refuse(make(ranked, 1))
+    return make(best, len(best))
+
+
+def _worth(tree: Grown) -> np.ndarray:
+    """By node: the best average gain that its split leads to, but no more than its parent's."""
+    is_split = tree.child > 0
+    total, count = np.where(is_split, tree.gain, 0), is_split.astype("f8")
+    for level in reversed(tree.levels()):
+        for child in (tree.child[level], tree.child[level] + 1):
+            lifts = total[child] * count[level] > total[level] * count[child]
+            total[level] += total[child] * lifts
+            count[level] += count[child] * lifts
+    worth = np.where(is_split, total / np.maximum(count, 1), -np.inf)
+    for level in tree.levels():
+        for child in (tree.child[level], tree.child[level] + 1):
+            worth[child] = np.minimum(worth[child], worth[level])
+    return worth

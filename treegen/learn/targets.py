@@ -1,0 +1,74 @@
+"""What a learner aims at: weighted classes, or a number in fixed point."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from treegen.data.input_types import choose_input_type
+from treegen.data.table import Table
+from treegen.errors import InputError
+from treegen.learn.options import Options
+from treegen.model.model import Model
+
+LEAF_STEPS = 2**12  # a regression leaf is this fine, over the range of the target
+MAX_TOTAL = 2**30
+
+
+def empty_model(table: Table, options: Options, kind: str) -> Model:
+    """A model with no trees yet, which remembers the limits that it was asked to keep."""
+    if not len(table):
+        raise InputError("There are no rows to learn from. Give more rows, or hold fewer out.")
+    if not table.schema.inputs:
+        raise InputError("The table has no column but its target. Add at least one input.")
+    return Model(
+        options.name,
+        kind,
+        table.schema,
+        choose_input_type(table, options.input_type),
+        (),
+        (0,) * max(1, len(table.schema.classes)),
+        board=options.board,
+        flash=options.flash,
+        max_cycles=options.max_cycles,
+    )
+
+
+def row_weights(table: Table, options: Options) -> np.ndarray:
+    """Each row's weight. They average 1, so that they still read as numbers of rows."""
+    if options.class_weight is None or table.schema.is_regression:
+        return np.ones(len(table))
+    if isinstance(options.class_weight, str):
+        weights = 1 / np.bincount(table.y)[table.y]
+    else:
+        weights = np.array([options.class_weight.get(label, 1) for label in table.schema.classes], "f8")[
+            table.y
+        ]
+    weights /= weights.max()
+    return weights / weights.mean()
+
+
+class Standard:
+    """A regression target, moved and scaled to a mean of 0 and a spread of 1."""
+
+    def __init__(self, y: np.ndarray) -> None:
+        self.largest = float(np.abs(y).max()) or 1.0
+        self.centre = float(np.mean(y / self.largest)) * self.largest
+        self.spread = float(np.std(y / self.largest)) * self.largest or self.largest
+        self.values = (y - self.centre) / self.spread
+
+    def scale(self, step: float) -> float:
+        """The power of two at or below a step in standard units, unless totals would then overflow."""
+        return 2.0 ** math.floor(math.log2(max(step * self.spread, 8 * self.largest / MAX_TOTAL)))
+
+    def fixed_point(self, model: Model, trees: int, step: float | None = None) -> Model:
+        """The model with its scale and bias set, for trees that each add a rounded part of the answer."""
+        scale = self.scale(step or (float(np.ptp(self.values)) or 1) / LEAF_STEPS / trees)
+        return replace(
+            model, scale=scale, bias=(round(self.centre / scale),), tolerance=(trees + 1) * scale / 2
+        )
+
+    def scores(self, model: Model, values: np.ndarray) -> np.ndarray:
+        return np.rint(values * (self.spread / model.scale)).reshape(-1, 1)
