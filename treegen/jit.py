@@ -28,7 +28,7 @@ def kernel(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """Let kernels call a function that stays plain Python for everyone else.
 
-    Keep it in its kernel's file: numba's cache notices changes to that file alone.
+    It cannot make arrays. Keep it in its kernel's file: numba's cache notices changes to that file alone.
     """
     _new_helpers.append(function)
     return function
@@ -40,7 +40,8 @@ def _dispatcher(function: Callable[..., Any]) -> Any:
 
     _announce_compiling()
     while _new_helpers:
-        register_jitable(**_OPTIONS)(_new_helpers.pop())
+        # Counting references to the arrays passed would take longer than most helpers' work.
+        register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(_new_helpers.pop())
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # neither the package's folder nor the user's cache can be written
