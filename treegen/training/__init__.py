@@ -11,32 +11,46 @@ from treegen.training.learners import LEARNERS
 if TYPE_CHECKING:
     from treegen.data.table import Table
     from treegen.model.model import Model
+    from treegen.training.checks import Spell
 
 
 def train(
-    table: Table, model: str | None = None, holdout: float = 0.2, leave_out: int | None = None, **options: Any
+    table: Table,
+    model: str | None = None,
+    holdout: float = 0.2,
+    leave_out: int | None = None,
+    *,
+    scheduler: str | None = None,
+    spell: Spell = str,
+    **options: Any,
 ) -> Model:
     """Learn a model, keeping some rows aside in its `holdout` to judge and validate it.
 
     `model` is a key of `LEARNERS`: by default "tree", or "auto" when there is a budget. `holdout` is the
-    share of rows kept aside, unless `leave_out` asks for that many from the end. `options` are the
-    fields of `treegen.learn.options.Options`.
+    share of rows kept aside, unless `leave_out` asks for that many from the end. `scheduler` is the address
+    of a Dask cluster for the search. `options` are the fields of `treegen.learn.options.Options`, and
+    `spell` gives their names as errors should show them.
     """
     from treegen.data.input_types import choose_input_type
     from treegen.data.split import hold_out
     from treegen.data.table import Table
-    from treegen.model.model import check_name
-    from treegen.training.checks import check_against, choose_learner
+    from treegen.training.checks import check_against, check_heeded, choose_learner
 
     if not isinstance(table, Table):
         raise InputError(
             f"train takes a table, not a {type(table).__name__}. Make one with treegen.read_table."
         )
     kind = choose_learner(model, options)
-    chosen = check_against(table.schema, kind, options)
-    check_name(chosen.name)
+    chosen = check_against(table.schema, kind, options, spell)
     # The held-out rows go to the board too, so the type has to hold them.
     chosen = replace(chosen, input_type=choose_input_type(table, chosen.input_type).name)
     rows, held = hold_out(table, holdout, leave_out, chosen.seed)
-    learned = LEARNERS[kind].learn(rows, chosen)
-    return replace(learned, holdout=held if held is not None and len(held) else None)
+    if scheduler is None:
+        learned = LEARNERS[kind].learn(rows, chosen)
+    else:
+        from treegen.training.cluster import on_cluster
+
+        check_heeded(kind, "scheduler", spell)
+        with on_cluster(scheduler):
+            learned = LEARNERS[kind].learn(rows, chosen)
+    return replace(learned, holdout=held if len(held) else None)

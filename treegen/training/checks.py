@@ -6,13 +6,14 @@ import difflib
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from numbers import Integral, Real
 from typing import Any
 
 from treegen.data.table import Label, Schema
 from treegen.errors import InputError
 from treegen.learn.options import Options
+from treegen.model.model import check_name
 from treegen.training.learners import find_learner, learners_that_heed
 
 Spell = Callable[[str], str]  # an option's name as the caller knows it: `--ntree`, `n_estimators`
@@ -42,6 +43,13 @@ def choose_learner(kind: str | None, given: Mapping[str, Any]) -> str:
     return kind
 
 
+def check_heeded(kind: str, name: str, spell: Spell) -> None:
+    if kind not in (heeding := learners_that_heed(name)):
+        raise InputError(
+            f"The {kind} learner would ignore {spell(name)}. Drop it, or choose {spell('model')} {_either(heeding)}."
+        )
+
+
 def check_options(kind: str, given: Mapping[str, Any], spell: Spell = str) -> Options:
     """Options from the values given. None is no value, except that `board=None` lifts the board's limit."""
     known = [field.name for field in fields(Options)]
@@ -53,11 +61,7 @@ def check_options(kind: str, given: Mapping[str, Any], spell: Spell = str) -> Op
             raise InputError(f"There is no option {name!r}. {hint}")
         if value is None and name != "board":
             continue
-        if kind not in (heeding := learners_that_heed(name)):
-            raise InputError(
-                f"The {kind} learner would ignore {spell(name)}. Drop it, or choose "
-                f"{spell('model')} {_either(heeding)}."
-            )
+        check_heeded(kind, name, spell)
         values[name] = _checked(name, value, spell(name))
     return Options(**values)
 
@@ -81,7 +85,7 @@ def check_against(schema: Schema, kind: str, given: Mapping[str, Any], spell: Sp
         )
     if isinstance(options.class_weight, Mapping):
         weights = {_find_class(schema, label, spell): w for label, w in options.class_weight.items()}
-        return Options(**{**vars(options), "class_weight": weights})
+        return replace(options, class_weight=weights)
     return options
 
 
@@ -94,6 +98,14 @@ def parse_size(text: str) -> int:
     return int(found[1]) if found[1] else int(float(found[2]) * (1024 if found[3] == "k" else 1024**2))
 
 
+def check_whole(spelt: str, value: Any, low: int, high: int) -> int:
+    if not (_is_whole(value) and value >= low):
+        raise InputError(f"{spelt} must be a whole number of at least {low}, not {value!r}.")
+    if value > high:
+        raise InputError(f"{spelt} must be at most {high:,}, not {value:,}.")
+    return int(value)
+
+
 def _checked(name: str, value: Any, spelt: str) -> Any:
     def require(holds: bool, what: str) -> None:
         if not holds:
@@ -102,10 +114,7 @@ def _checked(name: str, value: Any, spelt: str) -> Any:
     if name == "flash" and isinstance(value, str):
         value = parse_size(value)
     if name in _WHOLE:
-        low, high = _WHOLE[name]
-        require(_is_whole(value) and value >= low, f"a whole number of at least {low}")
-        require(value <= high, f"at most {high:,}")
-        return int(value)
+        return check_whole(spelt, value, *_WHOLE[name])
     if name in _POSITIVE:
         require(_is_positive(value), "a number above 0")
         return float(value)
@@ -113,6 +122,8 @@ def _checked(name: str, value: Any, spelt: str) -> Any:
         require(value in _CHOICES[name], _either(map(str, _CHOICES[name])))
     elif name == "jobs":
         require(_is_whole(value) and value != 0, "a number of cores, or -1 for all")
+    elif name == "name":
+        check_name(value)
     elif name == "board":
         require(value is None or isinstance(value, str), "a PlatformIO board ID, such as 'uno'")
     elif name == "class_weight" and value != "balanced":

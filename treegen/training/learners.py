@@ -33,7 +33,7 @@ LEARNERS = {
     "boost": Learner("learn.boost:learn_boost", {*_GROWTH, "ntree", "mtry", "learning_rate"}, regresses=True),
     "rules": Learner("rough.rules:learn_rules", {"discretizer", "complete", "reducts", "matrix", "missing"}),
     "aq15": Learner("rough.aq15:learn_aq15", {"complete"}),
-    "auto": Learner("learn.search:learn_auto", {"class_weight", "time", "pick"}, regresses=True),
+    "auto": Learner("learn.search:learn_auto", {"class_weight", "time", "pick", "scheduler"}, regresses=True),
 }
 
 
