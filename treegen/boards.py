@@ -19,6 +19,12 @@ class Board:
     ram: int | None = None
     sketch_flash: int = SKETCH_FLASH
     has_serial: bool = True
+    analog_pins: int | None = None  # A0 and up
+
+    @property
+    def serial(self) -> str:
+        """What a sketch calls the port. IDs such as zeroUSB stand for a board's native socket."""
+        return "SerialUSB" if self.id.endswith("USB") else "Serial"
 
     @property
     def is_avr(self) -> bool:
@@ -33,19 +39,20 @@ class Board:
 BOARDS = {
     board.id: board
     for board in (
-        Board("uno", "Arduino Uno", "atmelavr", "atmega328p", 32256, 2048),
-        Board("nanoatmega328", "Arduino Nano (old bootloader)", "atmelavr", "atmega328p", 30720, 2048),
-        Board("nanoatmega328new", "Arduino Nano", "atmelavr", "atmega328p", 30720, 2048),
-        Board("leonardo", "Arduino Leonardo", "atmelavr", "atmega32u4", 28672, 2560, 6000),
-        Board("megaatmega2560", "Arduino Mega 2560", "atmelavr", "atmega2560", 253952, 8192, 4000),
+        Board("uno", "Arduino Uno", "atmelavr", "atmega328p", 32256, 2048, analog_pins=6),
+        Board("nanoatmega328", "Arduino Nano (old)", "atmelavr", "atmega328p", 30720, 2048, analog_pins=8),
+        Board("nanoatmega328new", "Arduino Nano", "atmelavr", "atmega328p", 30720, 2048, analog_pins=8),
+        Board("leonardo", "Arduino Leonardo", "atmelavr", "atmega32u4", 28672, 2560, 6000, analog_pins=12),
+        Board("micro", "Arduino Micro", "atmelavr", "atmega32u4", 28672, 2560, 6000, analog_pins=12),
+        Board("megaatmega2560", "Arduino Mega", "atmelavr", "atmega2560", 253952, 8192, 4000, analog_pins=16),
         Board("attiny85", "ATtiny85", "atmelavr", "attiny85", 8192, 512, 512, has_serial=False),
         Board("esp32dev", "ESP32 Dev Module", "espressif32", "esp32", 1310720, 327680, 300_000),
         Board("nodemcuv2", "NodeMCU 1.0", "espressif8266", "esp8266", 1044464, 81920, 280_000),
         Board("d1_mini", "WeMos D1 mini", "espressif8266", "esp8266", 1044464, 81920, 280_000),
         Board("pico", "Raspberry Pi Pico", "raspberrypi", "rp2040", 2097152, 270336, 100_000),
-        Board("zeroUSB", "Arduino Zero", "atmelsam", "samd21g18a", 262144, 32768, 24_000),
-        Board("mkrzero", "Arduino MKR Zero", "atmelsam", "samd21g18a", 262144, 32768, 24_000),
-        Board("nano_33_iot", "Arduino Nano 33 IoT", "atmelsam", "samd21g18a", 262144, 32768, 24_000),
+        Board("zeroUSB", "Arduino Zero", "atmelsam", "samd21g18a", 253952, 32768, 24_000),
+        Board("mkrzero", "Arduino MKR Zero", "atmelsam", "samd21g18a", 253952, 32768, 24_000),
+        Board("nano_33_iot", "Arduino Nano 33 IoT", "atmelsam", "samd21g18a", 253952, 32768, 24_000),
     )
 }
 
