@@ -1,1 +1,3 @@
 """From a model to a C header, with its size known beforehand."""
+
+MODES = ("balanced", "speed", "size", "readable")

@@ -1,0 +1,40 @@
+"""Small pieces of C that the readable and the portable code share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from treegen.data.input_types import InputType
+from treegen.model.sums import Sum
+
+
+def integer(value: int) -> str:
+    """A literal that means the same where `int` has 16 bits."""
+    if value == -(2**31):
+        return "INT32_MIN"
+    return f"{value}UL" if value >= 2**31 else str(value)
+
+
+def real(value: float) -> str:
+    if math.isinf(value):
+        return "-__builtin_inff()" if value < 0 else "__builtin_inff()"
+    return f"{np.float32(value)!s}f"
+
+
+def unsigned_type(largest: int) -> str:
+    return next(f"uint{bits}_t" for bits in (8, 16, 32) if largest < 2**bits)
+
+
+def sum_expression(name: str, input_type: InputType, terms: Sum, inputs: Sequence[str]) -> str:
+    """An int32_t expression; `inputs` spells each element of the row."""
+    text = ""
+    for column, sign, exponent in terms:
+        if input_type.is_float:
+            term = f"{name}_whole_({inputs[column]}, {exponent})"
+        else:
+            term = f"(int32_t){inputs[column]}" + f" * {2**exponent}" * (exponent > 0)
+        text += f" {'+' if sign > 0 else '-'} {term}"
+    return text.removeprefix(" + ").strip()

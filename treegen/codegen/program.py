@@ -1,0 +1,102 @@
+"""A model as the back ends see it: simplified trees of integer tests, and a way to tally their leaves."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from treegen.data.input_types import InputType
+from treegen.model.sums import TERM_LIMIT, Sum
+
+Gain = tuple[tuple[int, int], ...]  # what a leaf adds: (output, amount > 0) pairs
+
+
+def rank(value: float) -> int:
+    """A float32's place among all float32s, as an int32. Both zeros rank as 0.0 does."""
+    (bits,) = struct.unpack("<i", struct.pack("<f", value + 0.0))
+    return bits if bits >= 0 else bits ^ 0x7FFFFFFF
+
+
+def bytes_for(largest: int) -> int:
+    return (largest.bit_length() + 7) // 8
+
+
+class Test(NamedTuple):
+    """Holds when the value (a float's rank) is at most `limit`, or is one of `levels`."""
+
+    feature: int
+    limit: int = 0
+    missing: bool = False  # the outcome for the input type's missing value; False with levels
+    levels: frozenset[int] | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    shape: int  # the same for subtrees that are the same
+    share: float  # how often a prediction is expected to come here
+    gain: Gain = ()
+    test: Test | None = None
+    children: tuple[Node, ...] = ()  # where to go when the test holds, and when it does not
+    splits: int = 0  # in this subtree
+    depth: int = 0  # of this subtree
+
+    def walk(self) -> Iterator[Node]:
+        """The subtree, parents first."""
+        todo = [self]
+        while todo:
+            node = todo.pop()
+            yield node
+            todo += reversed(node.children)
+
+
+# What the function does with the totals: nothing, as its one leaf names the class; answer 1 when the
+# one total is not negative; return the one total; answer the highest; or leave them all for the caller.
+Result = Literal["leaf", "sign", "total", "highest", "scores"]
+
+
+@dataclass(frozen=True)
+class Program:
+    input_type: InputType
+    inputs: int
+    sums: tuple[Sum, ...]
+    trees: tuple[Node, ...]  # no tree is just a leaf, unless the result is "leaf"
+    result: Result
+    start: tuple[int, ...]  # the totals before any tree
+
+    @cached_property
+    def splits(self) -> list[Node]:
+        return [node for tree in self.trees for node in tree.walk() if node.test]
+
+    @cached_property
+    def tests(self) -> list[Test]:
+        return list(dict.fromkeys(node.test for node in self.splits if node.test))
+
+    @cached_property
+    def gains(self) -> list[set[Gain]]:
+        """By tree."""
+        return [{node.gain for node in tree.walk() if not node.test} for tree in self.trees]
+
+    def terms(self, feature: int) -> Sum:
+        """Empty for a plain input."""
+        return self.sums[feature - self.inputs] if feature >= self.inputs else ()
+
+    def diverts_missing(self, test: Test) -> bool:
+        """Whether comparing with the limit is not enough to send a missing value the right way."""
+        if test.levels is not None or test.feature >= self.inputs:
+            return False
+        return self.input_type.is_float or test.missing != (self.input_type.missing <= test.limit)
+
+
+def sum_range(terms: Sum, kind: InputType) -> tuple[int, int]:
+    low = high = 0
+    for _, sign, exponent in terms:
+        ends = (
+            (-TERM_LIMIT, TERM_LIMIT)
+            if kind.is_float
+            else (int(kind.low) << exponent, int(kind.high) << exponent)
+        )
+        low, high = low + min(sign * end for end in ends), high + max(sign * end for end in ends)
+    return low, high

@@ -1,0 +1,116 @@
+"""The trees as nested if/else, just as they are plotted, with the user's words in comments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from treegen.codegen import c_text
+from treegen.codegen.names import Names
+from treegen.codegen.render import comment, render
+from treegen.model.conditions import Condition, branches, describe, sides
+from treegen.model.model import Model
+from treegen.model.tree import LEAF, Tree
+
+# Compilers limit nesting, so deeper subtrees become functions of their own.
+MAX_NESTING = 40
+MAX_BRANCHES = 100
+
+
+def readable_code(model: Model, names: Names) -> str:
+    lone = len(model.trees) == 1 and not model.schema.is_regression
+    writer = _Writer(model, names, lone)
+    functions = [list(writer.functions(number))[::-1] for number in range(len(model.trees))]
+    return render(
+        "header/readable.h.j2",
+        name=model.name,
+        lone=lone,
+        trees=functions,
+        bias=[c_text.integer(value) for value in model.bias],
+        is_regression=model.schema.is_regression,
+    )
+
+
+class _Writer:
+    def __init__(self, model: Model, names: Names, lone: bool) -> None:
+        self.model, self.names, self.lone = model, names, lone
+        self.inputs = [f"x[{name}]" for name in names.inputs]
+
+    def functions(self, number: int) -> Iterator[tuple[str, list[str]]]:
+        """Each function's name and lines, callers first."""
+        tree, roots = self.model.trees[number], [0]
+
+        def function(node: int) -> str:
+            return f"{self.model.name}_tree{number + 1}_" + f"part{node}_" * (node > 0)
+
+        def hand_over(node: int) -> str:
+            roots.append(node)
+            return f"return {function(node)}(x);" if self.lone else f"{function(node)}(x, totals);"
+
+        for root in roots:
+            yield function(root), list(self._lines(tree, root, hand_over))
+
+    def _lines(self, tree: Tree, root: int, hand_over: Callable[[int], str]) -> Iterator[str]:
+        todo: list[tuple[int, int | str]] = [(0, root)]
+        while todo:
+            depth, item = todo.pop()
+            indent = "  " * depth
+            if isinstance(item, str):
+                yield indent + item
+            elif tree.feature[item] == LEAF:
+                yield from (indent + line for line in self._leaf(tree, item))
+            elif depth >= MAX_NESTING:
+                yield indent + hand_over(item)
+            else:
+                steps: list[tuple[int, int | str]] = []
+                node = item
+                *tested, (rest, last) = branches(self.model, tree, item)
+                for condition, child in tested[:MAX_BRANCHES]:
+                    test = self._test(sides(self.model, tree, node)[0])
+                    opening = f"{'} else ' * bool(steps)}if ({test}) {{"
+                    steps += [(depth, opening + self._note(condition)), (depth + 1, child)]
+                    node = int(tree.right[node])
+                if node == last:
+                    steps += [(depth, "} else {" + self._note(rest)), (depth + 1, last)]
+                else:
+                    steps += [(depth, "} else {"), (depth + 1, hand_over(node))]
+                todo += [(depth, "}"), *reversed(steps)]
+
+    def _note(self, condition: Condition) -> str:
+        return f"  /* {comment(describe(self.model, condition))} */"
+
+    def _leaf(self, tree: Tree, node: int) -> list[str]:
+        scores = tree.scores[node]
+        if self.lone:
+            answer = int(np.argmax(scores + np.array(self.model.bias)))
+            return [
+                f"return {self.names.classes[answer]};  /* {comment(self.model.schema.classes[answer])} */"
+            ]
+        outputs = self.names.classes or ["0"]
+        gains = [f"totals[{outputs[at]}] += {c_text.integer(scores[at])};" for at in np.flatnonzero(scores)]
+        return gains or ["/* adds nothing */"]
+
+    def _test(self, left: Condition) -> str:
+        model, kind = self.model, self.model.input_type
+        if (at := left.feature - len(self.inputs)) >= 0:
+            total = c_text.sum_expression(model.name, kind, model.sums[at], self.inputs)
+            return f"{total} <= {int(np.clip(left.high, -(2**30), 2**30))}"
+        value = self.inputs[left.feature]
+        if left.levels is not None:
+            value = f"{model.name}_whole_({value}, 0)" if kind.is_float else value
+            levels = list(enumerate(self.names.levels[left.feature]))
+            if left.missing:
+                return (
+                    " && ".join(f"{value} != {name}" for at, name in levels if at not in left.levels) or "1"
+                )
+            return " || ".join(f"{value} == {name}" for at, name in levels if at in left.levels) or "0"
+        if kind.is_float:  # NaN fails every comparison
+            limit = c_text.real(left.high)
+            return f"!({value} > {limit})" if left.missing else f"{value} <= {limit}"
+        always, never = left.high >= kind.high, left.high < kind.low
+        test = "1" if always else "0" if never else f"{value} <= {c_text.integer(int(left.high))}"
+        if not model.schema.inputs[left.feature].optional or left.missing == (kind.missing <= left.high):
+            return test
+        missing = f"{model.name}_MISSING"
+        return f"{value} == {missing} || {test}" if left.missing else f"{value} != {missing} && {test}"
