@@ -1,0 +1,21 @@
+"""treegen flash"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+
+@click.command("flash")
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--port", metavar="PORT", help="The board's port, or auto. Without it, only build.")
+@click.option("--sketch", metavar="NAME", help="Another sketch folder in DIR, such as the example.")
+def command(folder: Path, port: str | None, sketch: str | None) -> None:
+    """Build a project with PlatformIO and upload it to a board."""
+    from treegen.device.platformio import flash
+
+    built = flash(folder, port, sketch)
+    known = built.flash is not None and built.ram is not None
+    sizes = f": {built.flash:,} bytes of flash, {built.ram:,} of RAM" if known else ""
+    click.echo(f"Flashed the board on {built.port}{sizes}." if built.port else f"Built the sketch{sizes}.")

@@ -1,0 +1,35 @@
+"""treegen generate"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from treegen.codegen import MODES
+
+
+@click.command("generate")
+@click.argument("model_file", metavar="MODEL.json", type=click.Path(path_type=Path))
+@click.option("-o", "--output", metavar="DIR", required=True, type=click.Path(path_type=Path), help="Where.")
+@click.option("--board", metavar="ID", help="A PlatformIO board ID.  [default: the model's, or uno]")
+@click.option("--optimize", type=click.Choice(MODES), help="[default: the model's budget, or balanced]")
+@click.option("--platform", metavar="NAME", help="The PlatformIO platform of a board that treegen lacks.")
+@click.option("--force", is_flag=True, help="Replace files that you edited, and keep copies of them.")
+def command(
+    model_file: Path, output: Path, board: str | None, optimize: str | None, platform: str | None, force: bool
+) -> None:
+    """Write a model as a header, with sketches and a PlatformIO project."""
+    from treegen.device.project import write_project
+    from treegen.model.file import load
+    from treegen.views.summary import closing
+
+    project = write_project(load(model_file), output, board, optimize, force, platform)
+    cost = f": {project.flash:,} bytes of flash" if project.flash is not None else ""
+    cost += f", at most {project.cycles:,} cycles" if project.cycles is not None else ""
+    click.echo(f"{project.name} for the {project.board.title}, optimized for {project.optimize}{cost}.")
+    written, steps = [project.header], [["treegen", "validate", output]]
+    if project.board.has_serial:
+        written += [project.example, output / "platformio.ini"]
+        steps.append(["treegen", "flash", output, "--port", "auto"])
+    click.echo(closing(written, steps), err=True)

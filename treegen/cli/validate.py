@@ -1,0 +1,39 @@
+"""treegen validate"""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from treegen.device.validation import Validation
+
+
+@click.command("validate")
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--port", metavar="PORT", help="The board's port, or auto.  [default: the virtual board]")
+@click.option("--data", metavar="DATA", type=click.Path(path_type=Path), help="[default: the held-out rows]")
+@click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+def command(folder: Path, port: str | None, data: Path | None, as_json: bool) -> None:
+    """Check that a board answers exactly as the model does.
+
+    Exits with 1 if it does not, and with 3 if the board fails or holds another model.
+    """
+    from treegen.device.validate import validate
+
+    show(validate(folder, port, data), as_json)
+
+
+def show(validation: Validation, as_json: bool) -> None:
+    """Print the result, and exit with 1 if the board disagrees."""
+    from treegen.views.summary import validation_summary
+
+    click.echo(validation_summary(validation.model, validation), err=as_json)
+    if as_json:
+        click.echo(json.dumps(validation.to_json()))
+    if not validation.passed:
+        sys.exit(1)

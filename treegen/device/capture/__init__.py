@@ -1,0 +1,1 @@
+"""Recording labelled rows from a board's serial port."""

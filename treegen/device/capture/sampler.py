@@ -1,0 +1,90 @@
+"""The sketch that prints analog pins at a fixed rate, and readings to simulate it with."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from treegen.boards import Board
+from treegen.codegen.render import render
+from treegen.device.generated import write_generated
+from treegen.device.platformio import build, flash
+from treegen.device.ports import BAUD
+from treegen.device.targets import project_board
+from treegen.device.virtual import CHIPS, LARGEST_READING, virtual_board
+from treegen.errors import InputError
+
+SKETCH = "capture"
+SLOWEST_RATE = 0.01
+LINE_SHARE = 0.9  # of the serial line; the rest is slack, so that printing never delays a reading
+
+
+def check_sampling(board: Board, pins: Sequence[str], rate: float) -> None:
+    """Refuse pins that the board lacks, and a rate that its serial line cannot carry."""
+    if not board.has_serial:
+        raise InputError(f"The {board.title} has no serial port to capture from. Choose another --board.")
+    for pin in pins:
+        if board.analog_pins and pin not in (f"A{at}" for at in range(board.analog_pins)):
+            raise InputError(f"The {board.title} has no pin {pin!r}. It has A0 to A{board.analog_pins - 1}.")
+        if not re.fullmatch(r"A?(0|[1-9][0-9]?)", pin):
+            raise InputError(f"{pin!r} is not an analog pin. Name pins like A0,A1 or by number.")
+    fastest = int(LINE_SHARE * BAUD / 10 / (len("1023,") * len(pins) + 1))
+    if not SLOWEST_RATE <= rate <= fastest:
+        raise InputError(
+            f"With these pins --rate can be {SLOWEST_RATE} to {fastest} rows a second, not {rate:g}."
+        )
+
+
+def write_sampler(folder: Path, board: Board, pins: Sequence[str], rate: float) -> None:
+    check_sampling(board, pins, rate)
+    values = {"board": project_board(board), "baud": BAUD}
+    files = {
+        f"{SKETCH}/{SKETCH}.ino": render(
+            "project/capture.ino.j2", pins=pins, period=round(1e6 / rate), **values
+        )
+    }
+    if not (folder / "treegen.json").exists():  # a model's project keeps its own settings
+        files["platformio.ini"] = render("project/platformio.ini.j2", sketch=SKETCH, **values)
+    write_generated(folder, files, force=False)
+
+
+@contextlib.contextmanager
+def sampling_board(
+    board: Board, pins: Sequence[str], rate: float, port: str | None, simulate: Path | None, keep: Path | None
+) -> Iterator[str]:
+    """Put the sketch on the board at `port`, or on a virtual one fed from `simulate`, and yield its port."""
+    with tempfile.TemporaryDirectory(prefix="treegen-") as scratch:
+        folder = keep or Path(scratch)
+        write_sampler(folder, board, pins, rate)
+        if port:
+            yield str(flash(folder, port, SKETCH).port)
+            return
+        assert simulate
+        analog = simulated_readings(simulate, board, pins)
+        with virtual_board(board, build(folder, SKETCH).image, analog=analog) as virtual_port:
+            yield virtual_port
+
+
+def simulated_readings(path: Path, board: Board, pins: Sequence[str]) -> np.ndarray:
+    """(readings, channels) for `virtual_board`, from a CSV file whose first columns are for these pins."""
+    if board.mcu not in CHIPS:
+        raise InputError(f"The {board.title} cannot be simulated. Use --board uno, or a real board's --port.")
+    try:
+        columns = np.loadtxt(
+            path, delimiter=",", skiprows=1, usecols=range(len(pins)), ndmin=2, encoding="utf-8"
+        )
+    except ValueError:
+        columns = np.empty(0)
+    if not (columns.size and ((columns >= 0) & (columns <= LARGEST_READING)).all()):
+        raise InputError(
+            f"{path} must be a CSV file with a heading, whose first {len(pins)} columns are readings from 0 "
+            f"to {LARGEST_READING}."
+        )
+    analog = np.zeros((len(columns), board.analog_pins or 0))
+    analog[:, [int(pin[1:]) for pin in pins]] = columns.round()
+    return analog

@@ -1,0 +1,62 @@
+"""Starting other programs so that they never outlive treegen or hang it."""
+
+from __future__ import annotations
+
+import contextlib
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from treegen.errors import DeviceError
+
+Command = Sequence[str | Path]
+LONGEST_SILENCE = 300  # seconds; the slowest compile that is still alive says something sooner
+LINES_SHOWN = 20
+
+
+@contextlib.contextmanager
+def started(command: Command, **options: Any) -> Iterator[subprocess.Popen[Any]]:
+    """The running command. Leaving the block ends it, with all that it started."""
+    guarded = [sys.executable, "-I", "-S", Path(__file__).with_name("guard.py"), *command]
+    process = subprocess.Popen(guarded, stdin=subprocess.PIPE, start_new_session=True, **options)
+    try:
+        yield process
+    finally:
+        assert process.stdin
+        process.stdin.close()
+        process.wait()
+
+
+def run_tool(
+    command: Command,
+    failure: str,
+    *,
+    env: dict[str, str] | None = None,
+    on_line: Callable[[str], str] = lambda line: line,
+) -> str:
+    """The command's output. If it fails, the error is `failure` and the end of that output."""
+    lines: list[str] = []
+    arriving: queue.SimpleQueue[str] = queue.SimpleQueue()
+    merged = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with started(command, env=env, encoding="utf-8", errors="replace", **merged) as process:
+        threading.Thread(target=_forward, args=(process.stdout, arriving), daemon=True).start()
+        try:
+            while line := arriving.get(timeout=LONGEST_SILENCE):
+                lines.append(on_line(line))
+        except queue.Empty:
+            lines.append(f"It said nothing more for {LONGEST_SILENCE} s, and was stopped.")
+        else:
+            if process.wait() == 0:
+                return "".join(lines)
+    raise DeviceError(f"{failure}\n{''.join(lines[-LINES_SHOWN:]).rstrip()}")
+
+
+def _forward(output: Any, arriving: queue.SimpleQueue[str]) -> None:
+    with output:
+        for line in output:
+            arriving.put(line)
+    arriving.put("")

@@ -1,0 +1,139 @@
+"""The folder that `generate` writes: a PlatformIO project whose sketches also open in the Arduino IDE."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from treegen.boards import SKETCH_RAM, Board, find_board
+from treegen.codegen.header import render_header
+from treegen.codegen.names import c_names
+from treegen.codegen.render import render
+from treegen.device.generated import write_generated
+from treegen.device.ports import BAUD
+from treegen.device.targets import project_board
+from treegen.errors import DoesNotFit, InputError
+from treegen.files import bundled
+from treegen.model.file import dumps
+from treegen.model.model import Model, check_name
+
+Folder = str | os.PathLike[str]
+MANIFEST = "treegen.json"
+HARNESS = "treegen_harness.h"
+# A sketch's folder comes first on the include path, so NAME.h would hide a header of the same name.
+TAKEN_NAMES = {
+    *("arduino", "assert", "ctype", "errno", "float", "inttypes", "limits", "math", "pgmspace", "signal"),
+    *("stdarg", "stdbool", "stddef", "stdint", "stdio", "stdlib", "string", "time", "treegen_harness"),
+}
+
+
+@dataclass(frozen=True)
+class Project:
+    folder: Path
+    name: str
+    board: Board
+    optimize: str
+    flash: int | None  # the model's bytes; None off AVR
+    stack: int | None
+    cycles: int | None  # worst case
+
+    @property
+    def header(self) -> Path:
+        return self.folder / self.name / f"{self.name}.h"
+
+    @property
+    def model_path(self) -> Path:
+        return self.folder / f"{self.name}.model.json"
+
+    @property
+    def example(self) -> Path:
+        return self.folder / f"{self.name}_example"
+
+
+def write_project(
+    model: Model,
+    folder: Folder,
+    board: str | Board | None = None,
+    optimize: str | None = None,
+    force: bool = False,
+    platform: str | None = None,
+) -> Project:
+    """Write the project for `board`: by default the one that the model was sized for, or an Uno."""
+    name, board = model.name, board or model.board or "uno"
+    if name.lower() in TAKEN_NAMES:
+        raise InputError(
+            f"{name}.h would hide a header that sketches need. Give the model another name with --name, "
+            f"such as {name}_model."
+        )
+    if Path(folder).is_file():
+        raise InputError(f"{folder} is a file. A project needs a folder: choose another name.")
+    board = find_board(board) if isinstance(board, str) else board
+    target = project_board(board, platform)
+    header = render_header(model, board, optimize)
+    _check_ram(model, board, header.stack or 0)
+
+    project = Project(Path(folder), name, board, header.optimize, header.flash, header.stack, header.cycles)
+    manifest = asdict(project) | {"board": board.id}
+    del manifest["folder"]
+    exact = {
+        f"{name}/{name}.h": header.text,
+        project.model_path.name: dumps(model),
+        MANIFEST: json.dumps(manifest, indent=1) + "\n",
+    }
+    editable = {}
+    if board.has_serial:
+        exact[f"{name}_example/{name}.h"] = header.text  # the Arduino IDE sees only a sketch's own folder
+        editable = {
+            "platformio.ini": render("project/platformio.ini.j2", sketch=name, board=target, baud=BAUD),
+            f"{name}_example/{name}_example.ino": _example(model, board),
+            **{f"{name}/{file}": text for file, text in validation_sketch(model, board).items()},
+        }
+    write_generated(project.folder, exact | editable, force, exact)
+    return project
+
+
+def read_project(folder: Folder) -> Project:
+    path = Path(folder, MANIFEST)
+    way_out = f"Write the project with `treegen generate MODEL.json -o {folder}`."
+    try:
+        manifest = json.loads(path.read_bytes())
+        check_name(manifest["name"])
+        return Project(Path(folder), **manifest | {"board": find_board(manifest["board"])})
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(f"{folder} is not a treegen project: it has no {MANIFEST}. {way_out}") from None
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"{path} is damaged. Delete it. {way_out}") from None
+
+
+def validation_sketch(model: Model, board: Board) -> dict[str, str]:
+    """The files that go beside the model's header, by name."""
+    return {
+        f"{model.name}.ino": render("project/validation.ino.j2", name=model.name, board=board, baud=BAUD),
+        HARNESS: (bundled("firmware") / "harness" / HARNESS).read_text(encoding="utf-8"),
+    }
+
+
+def _example(model: Model, board: Board) -> str:
+    # Nothing here depends on what was learned, so a user's edits survive training again.
+    names = c_names(model)
+    return render(
+        "project/example.ino.j2",
+        name=model.name,
+        board=board,
+        baud=BAUD,
+        readings=[(column, levels[0] if levels else 0) for column, levels in zip(names.inputs, names.levels)],
+        first_class=names.classes[0] if names.classes else None,
+    )
+
+
+def _check_ram(model: Model, board: Board, stack: int) -> None:
+    row = len(model.schema.inputs) * model.input_type.size
+    sketch = SKETCH_RAM if board.has_serial else 0
+    if board.ram is not None and row + stack + sketch > board.ram:
+        raise DoesNotFit(
+            f"The sketch needs {row + stack + sketch:,} bytes of RAM ({row:,} for one row of inputs, "
+            f"{stack:,} to predict and {sketch:,} for the rest), and the {board.title} has "
+            f"{board.ram:,}. Try a narrower --input-type, fewer columns, or a larger --board."
+        )

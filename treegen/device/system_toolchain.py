@@ -1,0 +1,100 @@
+"""A private PlatformIO home that builds with the system's AVR packages and downloads nothing."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from treegen.boards import BOARDS
+from treegen.device.cache import cached
+from treegen.files import bundled, write_atomically
+
+ARDUINO_ROOT = Path("/usr/share/arduino/hardware/arduino/avr")
+INSTALL = "sudo apt-get install gcc-avr avr-libc arduino-core-avr avrdude"
+
+
+class Wiring(NamedTuple):
+    macro: str
+    variant: str
+    protocol: str
+    upload_speed: int
+    usb_product: int | None = None  # for a chip that is its own USB port
+
+
+WIRING = {
+    "uno": Wiring("UNO", "standard", "arduino", 115200),
+    "nanoatmega328": Wiring("NANO", "eightanaloginputs", "arduino", 57600),
+    "nanoatmega328new": Wiring("NANO", "eightanaloginputs", "arduino", 115200),
+    "leonardo": Wiring("LEONARDO", "leonardo", "avr109", 57600, 0x8036),
+    "micro": Wiring("MICRO", "micro", "avr109", 57600, 0x8037),
+    "megaatmega2560": Wiring("MEGA2560", "mega", "wiring", 115200),
+}
+HERTZ = 16_000_000  # on all of those
+
+
+def is_present(uploading: bool = False) -> bool:
+    return all(map(shutil.which, ["avr-g++", *["avrdude"] * uploading])) and ARDUINO_ROOT.is_dir()
+
+
+def core_dir() -> Path:
+    """What PLATFORMIO_CORE_DIR must be for an ordinary `platform = atmelavr` project to build."""
+    from platformio.dependencies import get_core_dependencies
+
+    scripts = {path.name: path.read_text() for path in (bundled("firmware") / "platform").glob("*.py")}
+    scons = {"name": "tool-scons", "version": get_core_dependencies()["tool-scons"].lstrip("~^")}
+    platform = {"name": "atmelavr", "version": "1.0.0"}
+    descriptions = {
+        "packages/tool-scons/package.json": scons,
+        "packages/tool-scons/.piopm": _receipt("tool", scons),
+        "platforms/atmelavr/.piopm": _receipt("platform", platform),
+        "platforms/atmelavr/platform.json": {
+            **platform,
+            "title": "Atmel AVR (the system's packages)",
+            "frameworks": {"arduino": {"script": "builder/arduino.py"}},
+        },
+        **{f"platforms/atmelavr/boards/{board_id}.json": _board(board_id) for board_id in WIRING},
+    }
+    files = {path: json.dumps(value) for path, value in descriptions.items()} | {
+        "packages/tool-scons/scons.py": scripts["scons.py"],
+        "platforms/atmelavr/builder/main.py": scripts["main.py"],
+        "platforms/atmelavr/builder/arduino.py": scripts["arduino.py"],
+    }
+
+    def make(folder: Path) -> None:
+        for path, text in files.items():
+            write_atomically(folder / path, text)
+
+    return cached("platformio", files, make)
+
+
+def _receipt(kind: str, package: dict[str, str]) -> dict[str, Any]:
+    """What PlatformIO leaves in a package that it has installed."""
+    spec = {"owner": "platformio", "id": None, "name": package["name"], "requirements": None, "uri": None}
+    return {"type": kind, **package, "spec": spec}
+
+
+def _board(board_id: str) -> dict[str, Any]:
+    board, wiring = BOARDS[board_id], WIRING[board_id]
+    usb = f" -DUSB_VID=0x2341 -DUSB_PID={wiring.usb_product}" if wiring.usb_product else ""
+    return {
+        "name": board.title,
+        "vendor": "Arduino",
+        "url": "https://www.arduino.cc",
+        "frameworks": ["arduino"],
+        "build": {
+            "mcu": board.mcu,
+            "f_cpu": f"{HERTZ}L",
+            "variant": wiring.variant,
+            "extra_flags": f"-DARDUINO_AVR_{wiring.macro}{usb}",
+            "arduino_root": str(ARDUINO_ROOT),
+        },
+        "upload": {
+            "maximum_size": board.flash,
+            "maximum_ram_size": board.ram,
+            "protocol": wiring.protocol,
+            "speed": wiring.upload_speed,
+            "use_1200bps_touch": bool(usb),
+        },
+    }

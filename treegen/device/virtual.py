@@ -1,0 +1,113 @@
+"""The virtual board: real firmware on a simulated chip, behind a serial port."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from treegen.boards import Board
+from treegen.device.cache import cached
+from treegen.device.processes import Command, run_tool, started
+from treegen.device.system_toolchain import HERTZ
+from treegen.errors import DeviceError
+from treegen.files import bundled
+
+CHIPS = ("atmega328p", "atmega2560")  # those whose serial port works in simavr
+ANALOG_CHANNELS, LARGEST_READING = 16, 1023
+INSTALL = "sudo apt-get install g++ libsimavr-dev libelf-dev"
+REAL_BOARD = "attach a real board and give --port auto"
+
+
+@contextlib.contextmanager
+def virtual_board(
+    board: Board,
+    image: str | None = None,
+    *,
+    bootloader: Path | None = None,
+    analog: np.ndarray | None = None,
+    realtime: bool = False,
+) -> Iterator[str]:
+    """Run a Build's image, and yield the name of the board's port. Opening the port resets the board.
+
+    `analog` is (readings, channels): each analogRead takes its channel's next reading, round and round.
+    The board runs as fast as it can while its port is busy, unless `realtime` is set.
+    """
+    command: list[str | Path] = [simulator(), "-m", board.mcu, "-f", str(HERTZ), *["-r"] * realtime]
+    with tempfile.TemporaryDirectory(prefix="treegen-") as scratch:
+        if bootloader:
+            command += ["-b", bootloader]
+        if analog is not None:
+            command += ["-a", Path(scratch, "analog")]
+            np.pad(analog, [(0, 0), (0, ANALOG_CHANNELS - analog.shape[1])]).astype("u2").tofile(command[-1])
+        if image:
+            command.append(Path(scratch, "program.hex"))
+            Path(command[-1]).write_text(image)
+        with behind_port(command) as port:
+            yield port
+
+
+@contextlib.contextmanager
+def desktop_board(sketch: Path) -> Iterator[str]:
+    """Run a sketch as a program on this computer: the stand-in for chips that simavr does not have."""
+    compiler, shim = _compiler("c++"), bundled("firmware") / "desktop"
+    with tempfile.TemporaryDirectory(prefix="treegen-") as scratch:
+        program = Path(scratch, "sketch")
+        flags = ["-std=gnu++11", "-O0", "-I", shim, "-o", program]
+        run_tool([compiler, *flags, shim / "main.cpp", "-x", "c++", sketch], "The sketch does not compile:")
+        with behind_port([program]) as port:
+            yield port
+
+
+@contextlib.contextmanager
+def behind_port(command: Command) -> Iterator[str]:
+    """Run a program with one end of a pty as its standard output, and yield the name of the other end."""
+    import tty
+
+    near, far = os.openpty()
+    name = os.ttyname(far)
+    tty.setraw(far)
+    os.close(far)
+    with contextlib.ExitStack() as stack:
+        with open(near, "wb") as end:  # closed here, so that the port goes when the program does
+            process = stack.enter_context(started(command, stdout=end, stderr=subprocess.DEVNULL))
+        try:
+            yield name
+        except DeviceError:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(0.2)
+                raise DeviceError(
+                    "The sketch crashed the virtual board. If it was edited, generate it again with --force."
+                ) from None
+            raise
+
+
+def simulator() -> Path:
+    """The simulator, built on first use. It is a program of its own because libsimavr is under the GPL."""
+    compiler, source = _compiler("cc"), bundled("firmware") / "simulator" / "simulator.c"
+
+    def make(folder: Path) -> None:
+        run_tool(
+            [compiler, "-O2", source, "-o", folder / "simulator", "-lsimavr", "-lelf"],
+            f"The virtual board needs libsimavr. Run `{INSTALL}`, or {REAL_BOARD}. The compiler said:",
+        )
+
+    # The recipe includes the system, so an upgrade that changes the library's layout builds it again.
+    header = Path("/usr/include/simavr/sim_avr.h")
+    recipe = (source.read_bytes(), os.uname().machine, header.exists() and header.read_bytes())
+    return cached("simulator", recipe, make) / "simulator"
+
+
+def _compiler(name: str) -> str:
+    if sys.platform == "win32":
+        raise DeviceError(f"The virtual board does not run on Windows. Use WSL, or {REAL_BOARD}.")
+    if not (path := shutil.which(name)):
+        raise DeviceError(f"The virtual board needs a compiler. Run `{INSTALL}`, or {REAL_BOARD}.")
+    return path
