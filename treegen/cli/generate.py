@@ -11,7 +11,14 @@ from treegen.codegen import MODES
 
 @click.command("generate")
 @click.argument("model_file", metavar="MODEL.json", type=click.Path(path_type=Path))
-@click.option("-o", "--output", metavar="DIR", required=True, type=click.Path(path_type=Path), help="Where.")
+@click.option(
+    "-o",
+    "--output",
+    metavar="DIR",
+    required=True,
+    type=click.Path(path_type=Path),
+    help="The folder to write.",
+)
 @click.option("--board", metavar="ID", help="A PlatformIO board ID.  [default: the model's, or uno]")
 @click.option("--optimize", type=click.Choice(MODES), help="[default: the model's budget, or balanced]")
 @click.option("--platform", metavar="NAME", help="The PlatformIO platform of a board that treegen lacks.")
@@ -27,9 +34,10 @@ def command(
     project = write_project(load(model_file), output, board, optimize, force, platform)
     cost = f": {project.flash:,} bytes of flash" if project.flash is not None else ""
     cost += f", at most {project.cycles:,} cycles" if project.cycles is not None else ""
-    click.echo(f"{project.name} for the {project.board.title}, optimized for {project.optimize}{cost}.")
-    written, steps = [project.header], [["treegen", "validate", output]]
+    click.echo(f"{project.name} for the {project.board.title}, --optimize {project.optimize}{cost}.")
+    written = [(project.header, "the model, as a C header")]
+    steps = [(["treegen", "validate", str(output)], "check it on the virtual board")]
     if project.board.has_serial:
-        written += [project.example, output / "platformio.ini"]
-        steps.append(["treegen", "flash", output, "--port", "auto"])
+        written.append((project.example, "a sketch that calls it"))
+        steps.append((["treegen", "flash", str(output), "--port", "auto"], "put it on your board"))
     click.echo(closing(written, steps), err=True)

@@ -5,12 +5,8 @@ from __future__ import annotations
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
-
-if TYPE_CHECKING:
-    from treegen.device.validation import Validation
 
 
 @click.command("validate")
@@ -24,14 +20,9 @@ def command(folder: Path, port: str | None, data: Path | None, as_json: bool) ->
     Exits with 1 if it does not, and with 3 if the board fails or holds another model.
     """
     from treegen.device.validate import validate
-
-    show(validate(folder, port, data), as_json)
-
-
-def show(validation: Validation, as_json: bool) -> None:
-    """Print the result, and exit with 1 if the board disagrees."""
     from treegen.views.summary import validation_summary
 
+    validation = validate(folder, port, data)
     click.echo(validation_summary(validation.model, validation), err=as_json)
     if as_json:
         click.echo(json.dumps(validation.to_json()))

@@ -26,9 +26,9 @@ HELLO_BODY, READY_BODY = struct.Struct("<IHHB"), struct.Struct("<BIIHHHBHIH")
 POSITIONS = 1 << 16  # places in the stream are sent modulo this
 PREDICT = 0  # a place in the sketch's list of tasks
 
-# In seconds. Waits double, because the Mega's bootloader starts the sketch only once the line is quiet.
-FIRST_WAIT, SHORTEST_WAIT = 0.25, 0.05
-GIVE_UP = 12.0
+# In seconds. Once the Mega's bootloader has heard a byte, it starts the sketch only after a long silence.
+FIRST_WAIT, SHORTEST_WAIT, LONG_SILENCE = 0.25, 0.05, 8.0
+GIVE_UP = 15.0
 
 
 class Ready(NamedTuple):
@@ -97,7 +97,8 @@ class Link:
                         raise self._wrong_sketch("a sketch whose rows are not this model's")
                     self.ready = ready
                     return ready
-            wait *= 2 if silent else 1
+            if silent:
+                wait = 2 * wait if wait < 1.5 else LONG_SILENCE
 
     def _check(self, message: bytes) -> Ready:
         if len(message) != 1 + READY_BODY.size or message[1] != VERSION:

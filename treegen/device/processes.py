@@ -38,7 +38,7 @@ def run_tool(
     env: dict[str, str] | None = None,
     on_line: Callable[[str], str] = lambda line: line,
 ) -> str:
-    """The command's output. If it fails, the error is `failure` and the end of that output."""
+    """The command's output. If it fails, the error is `failure` and the output from its first complaint."""
     lines: list[str] = []
     arriving: queue.SimpleQueue[str] = queue.SimpleQueue()
     merged = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -52,7 +52,9 @@ def run_tool(
         else:
             if process.wait() == 0:
                 return "".join(lines)
-    raise DeviceError(f"{failure}\n{''.join(lines[-LINES_SHOWN:]).rstrip()}")
+    first = next((at for at, line in enumerate(lines) if "error" in line.lower()), len(lines))
+    shown = lines[max(0, min(first, len(lines) - LINES_SHOWN)) :][:LINES_SHOWN]
+    raise DeviceError(f"{failure}\n{''.join(shown).rstrip()}")
 
 
 def _forward(output: Any, arriving: queue.SimpleQueue[str]) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import os
+import time
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from treegen.progress import log, progress_bar
 MISMATCHES_KEPT = 10
 TIMED_ROWS = 64
 TIMED_MICROSECONDS = 1000  # each timing lasts about this long, since an AVR's clock ticks every 4
+MEGA_BOOT = 2  # seconds; a hello sent sooner would keep it in its bootloader for longer
 VIRTUAL_GIVE_UP = 3 * GIVE_UP  # a simulator slows down with the computer
 
 
@@ -44,6 +46,8 @@ def validate(folder: Folder, port: Folder | None = None, data: Any = None) -> Va
     with contextlib.ExitStack() as stack:
         device = _real_device(project, port) if port else stack.enter_context(virtual_device(project, model))
         line = stack.enter_context(contextlib.closing(Port(device.port, device.baud)))
+        if port and project.board.mcu == "atmega2560":
+            time.sleep(MEGA_BOOT)
         link = Link(line, fingerprint(model), VIRTUAL_GIVE_UP if device.simulated else GIVE_UP)
         log.info("Sending %s rows and %s probe rows.", f"{len(x):,}", f"{len(records) - len(x):,}")
         with progress_bar("Validating", len(records)) as advance:
