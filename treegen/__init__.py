@@ -9,13 +9,22 @@ from typing import Any
 _HOMES = {
     "DecisionTree": "builder",
     "DeviceError": "errors",
-    "ForestClassifier": "interop.estimators",
     "InputError": "errors",
     "Model": "model.model",
+    "evaluate": "experiments",
     "from_sklearn": "interop.importers",
     "load": "model.file",
     "read_table": "data.read",
     "train": "training",
+    "validate": "device.validate",
+    "write_project": "device.project",
+    **{f"{kind}Classifier": "interop.estimators" for kind in ("AQ15", "ID3", "Rules")},
+    **{
+        kind + task: "interop.estimators"
+        for kind in ("Boost", "Budget", "Forest", "Tree")
+        for task in ("Classifier", "Regressor")
+    },
+    **dict.fromkeys(("Discretizer", "ReductSelector"), "interop.transformers"),
 }
 _PACKAGES = ("membrane", "rough")
 __all__ = [*_HOMES, *_PACKAGES]
