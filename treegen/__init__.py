@@ -12,6 +12,7 @@ _HOMES = {
     "InputError": "errors",
     "Model": "model.model",
     "evaluate": "experiments",
+    "from_file": "interop.importers",
     "from_sklearn": "interop.importers",
     "load": "model.file",
     "read_table": "data.read",
