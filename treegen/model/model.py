@@ -122,6 +122,27 @@ class Model:
 
         save(self, path)
 
+    def plot(self, path: str | os.PathLike[str] | None = None, show: str | None = None, **options: Any) -> Any:
+        """A picture as a matplotlib figure. See `treegen.views.plot.plot`."""
+        from treegen.views.plot import plot
+
+        return plot(self, path, show, **options)
+
+    def explain(self, row: Any, top: int | None = None) -> str:
+        """Which tests or rules decide the answer for one row."""
+        from treegen.views.explain import explain
+        from treegen.views.plot import one_row
+
+        return explain(self, one_row(self, row), top)
+
+    def __str__(self) -> str:
+        from treegen.views.text import model_text
+
+        return model_text(self)
+
+    def _repr_svg_(self) -> str:
+        return self.plot().render("svg").decode()
+
 
 def check_name(name: str) -> None:
     """A name becomes a folder, a file and the prefix of C names."""

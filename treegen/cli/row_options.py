@@ -1,0 +1,58 @@
+"""How plot, explain and membrane are given one row."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from treegen.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from treegen.model.model import Model
+
+ROW_HELP = "Values in column order (sunny,hot), pairs (outlook=sunny,wind=weak), or a row number in --data."
+model_argument = click.argument("model_path", metavar="MODEL", type=click.Path(path_type=Path))
+
+
+def read_row(model: Model, words: Sequence[str], data: Path | None = None) -> np.ndarray:
+    """The coded row that was typed, or the one in `data` with that number. Inputs left out are missing."""
+    from treegen.data.input_types import check_fit
+    from treegen.data.rows import read_rows
+    from treegen.views.plot import one_row
+
+    if data:
+        x, place = read_rows(model.schema, data), " ".join(words) or "1"
+        if not (place.isdecimal() and len(place) < 20 and 1 <= int(place) <= len(x)):
+            raise InputError(f"{data} has no row {place!r}. Give a number from 1 to {len(x)}.")
+        check_fit(model.schema, x[: int(place)], model.input_type)
+        return x[int(place) - 1]
+    names = model.schema.names
+    cells = (
+        list(words)
+        if len(words) > 1
+        else next(csv.reader(" ".join(words).splitlines()[:1], skipinitialspace=True), [])
+    )
+    if (
+        cells
+        and all("=" in cell for cell in cells)
+        and (len(cells) != len(names) or _pair(cells[0], names)[0] in names)
+    ):
+        return one_row(model, dict(_pair(cell, names) for cell in cells))
+    if len(cells) != len(names):
+        raise InputError(
+            f"The row needs a value for each of the {len(names)} inputs, and has {len(cells)}. Give them in "
+            f"the order {names}, or as name=value pairs, or give a row number and --data."
+        )
+    return one_row(model, cells)
+
+
+def _pair(cell: str, names: Sequence[str]) -> tuple[str, str]:
+    """Names and values may hold `=` themselves."""
+    name = max((name for name in names if cell.startswith(f"{name}=")), key=len, default=cell.split("=")[0])
+    return name, cell[len(name) + 1 :]

@@ -1,0 +1,109 @@
+"""The views of a model as text for the terminal."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from treegen.model.model import Model
+from treegen.model.quality import ClassQuality
+from treegen.views import facts
+from treegen.views.outline import Item, Outline
+from treegen.views.words import columns, count, listing, number, percent, plain
+
+SCREENFUL = 60  # leaves or rules
+WIDEST_MATRIX = 88  # characters
+
+
+def model_text(model: Model) -> str:
+    """A heading, then the rules or the first tree."""
+    heading = f"{model.name}: {model.kind}, {model.size_text}"
+    if model.rules:
+        return f"{heading}\n{rules_text(model)}"
+    if not model.trees:
+        return f"{heading}\nalways {facts.default_answer(model)}"
+    return f"{heading}\n{tree_text(model)}"
+
+
+def tree_text(model: Model, tree: int = 0, depth: int | None = None, x: np.ndarray | None = None) -> str:
+    """One tree, folded at `depth` or else to about a screenful. The path of the coded row `x` is marked."""
+    outline = Outline(model, tree, x)
+    outline.fold(outline.fitting_depth(SCREENFUL) if depth is None else depth)
+    target = plain(model.schema.target.name)
+    title = target if outline.alone else f"{target}, tree {tree + 1} of {len(model.trees)}"
+    lines, starts = [], {outline.root: ("", "")}
+    for item in outline.root.walk():
+        own, below = starts.pop(item)
+        lines.append(own + (outline.test(item) or title) + _ending(outline, item))
+        for child in item.children:
+            last = child is item.children[-1]
+            starts[child] = (below + ("└── " if last else "├── "), below + ("    " if last else "│   "))
+    return "\n".join(lines)
+
+
+def _ending(outline: Outline, item: Item) -> str:
+    note = outline.evidence(item)
+    if item.children:
+        text, note = "", "" if item.depth else note
+    elif item.hidden:
+        text = f" … {count(item.hidden, 'leaf', 'leaves')} folded"
+        note = ", ".join(filter(None, [note, outline.majority(item)]))
+    else:
+        text = f" → {outline.answer(item)[0]}"
+    return text + f"  ({note})" * bool(note) + "  ◀ this row" * (outline.on_path(item) and item.depth > 0)
+
+
+def rules_text(model: Model, top: int | None = None) -> str:
+    """The rules that cover most training rows."""
+    ranked, names = facts.ranked_rules(model), facts.class_names(model)
+    shown = ranked[: top or SCREENFUL]
+    rows = [
+        [
+            str(at),
+            f"{rule.support:,}",
+            percent(facts.rule_precision(rule), 0),
+            f"{' and '.join(facts.rule_tests(model, rule))} → {names[facts.rule_class(rule)]}",
+        ]
+        for at, rule in shown
+    ]
+    lines = columns([["rule", "rows", "right", ""], *rows], ">>><", indent="")
+    if len(ranked) > len(shown):
+        lines.append(f"… and {count(len(ranked) - len(shown), 'rule')} that cover no more rows than these")
+    return "\n".join([*lines, f"With no rule met, the answer is {facts.default_answer(model)}."])
+
+
+def importance_text(model: Model, top: int | None = None) -> str:
+    ranked, unused = facts.ranked_inputs(model)[:top], facts.unused_inputs(model)
+    rows = [[name, percent(share), "█" * round(40 * share / (ranked[0][1] or 1))] for name, share in ranked]
+    return "\n".join(
+        columns(rows, "<><", "") + [f"Never used: {listing(unused, len(unused))}"] * bool(unused)
+    )
+
+
+def confusion_text(model: Model, quality: ClassQuality) -> str:
+    names = facts.class_names(model)
+    rows = [[name, *(f"{n:,}" if n else "·" for n in line)] for name, line in zip(names, quality.confusion)]
+    lines = columns([["true \\ answer", *names], *rows], "<" + ">" * len(names), "")
+    if len(lines[0]) > WIDEST_MATRIX:  # long names go down the side only
+        numbers = [str(at) for at in range(1, len(names) + 1)]
+        rows = [[f"{at} {name}", *cells] for at, (name, *cells) in zip(numbers, rows)]
+        lines = columns([["true \\ answer", *numbers], *rows], "<" + ">" * len(names), "")
+    return "\n".join(lines)
+
+
+def search_text(model: Model) -> str:
+    """The models that a search tried, numbered for --pick."""
+    regression = model.schema.is_regression
+    rows = [
+        [
+            str(at),
+            f"{point.flash:,}",
+            f"{point.cycles:,}",
+            number(point.error) if regression else percent(1 - point.error),
+            plain(point.title),
+            "◀ chosen" * point.chosen,
+        ]
+        for at, point in enumerate(model.search, 1)
+    ]
+    heading = ["#", "bytes", "cycles", "RMSE" if regression else "accuracy", "model", ""]
+    title = "Search (scored within the training rows; --pick N takes another model)"
+    return "\n".join([title, *columns([heading, *rows], ">>>><<")])

@@ -1,0 +1,60 @@
+"""Numbers and users' labels as short, safe text."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+# Controls, line breaks and direction overrides would act on a terminal, and some are illegal in XML.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def plain(label: object) -> str:
+    """A user's label on one line, with control characters spelled out."""
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), str(label))
+
+
+def count(number: float, one: str, many: str | None = None) -> str:
+    whole = round(number)
+    return f"{whole:,} {one if whole == 1 else many or one + 's'}"
+
+
+def percent(share: float, digits: int = 1) -> str:
+    """Only all is 100% and only none is 0%."""
+    if share in (0, 1):
+        return f"{share:.0%}"
+    step = 10.0**-digits
+    if 100 * share < step / 2:
+        return f"<{step:.{digits}f}%"
+    return f"{min(100 * share, 100 - step):.{digits}f}%"
+
+
+def number(value: float, sign: str = "") -> str:
+    """About four significant digits, without an exponent at everyday sizes."""
+    return f"{value:{sign},.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:{sign}.4g}"
+
+
+def duration(microseconds: float) -> str:
+    return f"{microseconds:,.1f} µs" if microseconds < 1000 else f"{microseconds / 1000:,.2f} ms"
+
+
+def listing(words: Sequence[str], most: int = 12) -> str:
+    more = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + more
+
+
+def columns(rows: Sequence[Sequence[str]], align: str, indent: str = "  ") -> list[str]:
+    """Lines with the cells lined up. `align` has a `<` or `>` for each column."""
+    widths = [max(map(_width, cells)) for cells in zip(*rows)]
+
+    def pad(cell: str, width: int, side: str) -> str:
+        gap = " " * (width - _width(cell))
+        return cell + gap if side == "<" else gap + cell
+
+    return [(indent + "  ".join(map(pad, row, widths, align))).rstrip() for row in rows]
+
+
+def _width(text: str) -> int:
+    """Terminal cells."""
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") - bool(unicodedata.combining(c)) for c in text)
