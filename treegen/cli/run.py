@@ -1,0 +1,95 @@
+"""treegen run"""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from treegen.cli.train_options import train_from, train_options
+from treegen.codegen import MODES
+from treegen.errors import DeviceError
+
+if TYPE_CHECKING:
+    from treegen.device.project import Project
+    from treegen.device.validation import Validation
+
+
+@click.command("run")
+@click.argument("data", type=click.Path(path_type=Path))
+@click.option(
+    "-o",
+    "--output",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where to write.  [default: NAME_project]",
+)
+@click.option(
+    "--port", metavar="PORT", help="Flash the board on this port, or auto.  [default: the virtual board]"
+)
+@click.option("--optimize", type=click.Choice(MODES), help="[default: the model's budget, or balanced]")
+@click.option("--force", is_flag=True, help="Replace files that you edited, and keep copies of them.")
+@click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+@train_options
+def command(
+    data: Path,
+    output: Path | None,
+    port: str | None,
+    optimize: str | None,
+    force: bool,
+    as_json: bool,
+    **values: Any,
+) -> None:
+    """Train, plot, generate, flash and validate, in one go.
+
+    Without --port the sketch runs on a simulated board. Exits with 1 if the board disagrees with the model.
+    """
+    from treegen.device.ports import find_port
+    from treegen.device.project import write_project
+    from treegen.views.plot import plot
+    from treegen.views.report import write_report
+    from treegen.views.summary import closing, model_summary, run_summary
+
+    if port is not None:
+        port = find_port(port)  # before the wait for a model
+    model = train_from(data, values)
+    project = write_project(model, output or f"{model.name}_project", values["board"], optimize, force)
+    picture, report = (project.folder / f"{model.name}.{end}" for end in ("model.png", "report.html"))
+    report.unlink(missing_ok=True)  # it vouches for the model that has just been replaced
+    plot(model, picture)
+    written = [(project.header, "the model, as a C header"), (picture, "its picture")]
+    if project.board.has_serial:
+        written.insert(1, (project.example, "a sketch that calls it"))
+    try:
+        validation = _check(project, port)
+    except DeviceError:
+        click.echo(model_summary(model), err=as_json)
+        click.echo(closing(written, []), err=True)
+        raise
+    write_report(model, validation, report)
+
+    click.echo(run_summary(model, validation), err=as_json)
+    if as_json:
+        click.echo(json.dumps({**validation.to_json(), "folder": str(project.folder), "report": str(report)}))
+    click.echo(closing([*written, (report, "the report")], _next_steps(project, validation)), err=True)
+    if not validation.passed:
+        sys.exit(1)
+
+
+def _check(project: Project, port: str | None) -> Validation:
+    from treegen.device.platformio import flash
+    from treegen.device.validate import validate
+
+    return validate(project.folder, port and flash(project.folder, port).port)
+
+
+def _next_steps(project: Project, validation: Validation) -> list[tuple[list[Any], str]]:
+    if not (validation.passed and validation.simulated and project.board.has_serial):
+        return []
+    return [
+        (["treegen", "flash", project.folder, "--port", "auto"], "put it on your board"),
+        (["treegen", "validate", project.folder, "--port", "auto"], "check it there"),
+    ]

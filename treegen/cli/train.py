@@ -1,0 +1,45 @@
+"""treegen train"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from treegen.cli.train_options import train_from, train_options
+from treegen.errors import DoesNotFit, InputError
+from treegen.progress import log
+
+
+@click.command("train")
+@click.argument("data", type=click.Path(path_type=Path))
+@click.option(
+    "-o",
+    "--output",
+    metavar="MODEL.json",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The model file to write.",
+)
+@train_options
+def command(data: Path, output: Path, **values: Any) -> None:
+    """Learn a model from a table, and save it."""
+    from treegen.boards import find_board
+    from treegen.codegen.header import render_header
+    from treegen.views.summary import closing, model_summary
+
+    sources = [Path(path) for path in (data, values["data_header_file"], data.with_suffix(".hdr")) if path]
+    if output.exists() and any(source.exists() and output.samefile(source) for source in sources):
+        raise InputError(f"{output} holds the table itself. Give -o another name, such as model.json.")
+    model = train_from(data, values)
+    model.save(output)
+    steps = [(["treegen", "plot", output, "-o", f"{model.name}.png"], "see it")]
+    try:
+        header = render_header(model, find_board(model.board or "uno"))
+        steps.append((["treegen", "generate", output, "-o", f"{model.name}_project"], "make the sketch"))
+    except DoesNotFit as error:
+        header = None
+        log.warning("This model is too big for the board. %s", error)
+    click.echo(model_summary(model, header))
+    click.echo(closing([(output, "the model")], steps), err=True)

@@ -1,0 +1,112 @@
+"""The options that `train`, `run` and `evaluate` share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from treegen.cli.data_options import data_options, read_data
+from treegen.errors import InputError
+from treegen.training.learners import LEARNERS, learners_that_heed
+
+if TYPE_CHECKING:
+    from treegen.model.model import Model
+
+Decorator = Callable[[Any], Any]
+
+
+def flag(option: str) -> str:
+    """How the command line spells an option."""
+    return "--no-prune" if option == "prune" else "--" + option.replace("_", "-")
+
+
+def _class_weight(context: click.Context, parameter: click.Parameter, text: str | None) -> Any:
+    if text is None or text == "balanced":
+        return text
+    try:
+        pairs = [pair.rsplit("=", 1) for pair in text.split(",")]
+        return {label.strip(): float(weight) for label, weight in pairs}
+    except ValueError:
+        raise click.BadParameter("give 'balanced', or weights by class, as in fault=5,idle=0.5.") from None
+
+
+def _option(name: str, metavar: str | None, text: str, **settings: Any) -> Decorator:
+    """An option that is None unless given. Its help names the learners that heed it."""
+    kinds = learners_that_heed(name)
+    heeding = "" if len(kinds) == len(LEARNERS) else f"  ({', '.join(kinds)})"
+    return click.option(flag(name), name, metavar=metavar, default=None, help=text + heeding, **settings)
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def decorate(function: Any) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+learner_options = _together(
+    _option("board", "ID", "A PlatformIO board ID.  [default: uno]"),
+    _option("flash", "BYTES", "The most flash that the model may take: 2048, 2k."),
+    _option("max_cycles", "N", "The most cycles that a prediction may take on an AVR.", type=int),
+    _option("input_type", "TYPE", "uint8, int8, int16, int32 or float.  [default: one with room to spare]"),
+    _option("seed", "N", "The same seed gives the same result.  [default: 0]", type=int),
+    _option("jobs", "N", "How many cores to use.  [default: all]", type=int),
+    _option("class_weight", "WEIGHTS", "balanced, or by class: fault=5,idle=0.5.", callback=_class_weight),
+    _option("time", "SECONDS", "Stop the search after this long, with the best so far.", type=float),
+    _option("ntree", "N", "How many trees.", type=int),
+    _option("mtry", "N", "How many inputs each split chooses from.", type=int),
+    _option("max_depth", "N", "The most questions on the way to a leaf.", type=int),
+    _option("max_leaves", "N", "The most leaves in a tree.", type=int),
+    _option("min_leaf", "N", "The fewest rows in a leaf.", type=int),
+    _option("prune", None, "Keep branches that look like noise.", flag_value=False),
+    _option("vote", "hard|soft", "Count the trees' classes, or add their shares."),
+    _option("learning_rate", "RATE", "How far each tree corrects the ones before.", type=float),
+    _option("discretizer", "METHOD", "How numeric columns are cut; see treegen discretize."),
+    _option("complete", "METHOD", "How missing cells are filled."),
+    _option("reducts", "KIND", "Which reducts the rules come from."),
+    _option("matrix", "KIND", "all, decision, generalized or both."),
+    _option("missing", "KIND", "distinct, symmetric or nonsymmetric."),
+)
+
+train_options = _together(
+    _option("model", None, "[default: tree, or auto with a budget]", type=click.Choice(list(LEARNERS))),
+    _option("name", "NAME", "Names the sketch and its functions.  [default: from the file's name]"),
+    _option("holdout", "FRACTION", "The share of rows kept aside to judge it.  [default: 0.2]", type=float),
+    _option("leave_out", "N", "Keep the last N rows aside instead.", type=int),
+    learner_options,
+    _option("pick", "N", "Take this numbered point of the search instead.", type=int),
+    _option("scheduler", "ADDRESS", "Search on this Dask cluster."),
+    data_options,
+)
+
+
+def learner_values(values: dict[str, Any]) -> dict[str, Any]:
+    """Those of a command's values that were given and are for the learner."""
+    from dataclasses import fields
+
+    from treegen.learn.options import Options
+
+    return {field.name: values[field.name] for field in fields(Options) if values.get(field.name) is not None}
+
+
+def train_from(data: Path, values: dict[str, Any]) -> Model:
+    """Read DATA and learn from it, as `train_options` ask."""
+    from treegen.model.model import name_from
+    from treegen.progress import log
+    from treegen.training import train
+    from treegen.training.checks import check_options, choose_learner
+
+    options = {"name": name_from(data.stem), **learner_values(values)}
+    kind = choose_learner(values["model"], options)
+    check_options(kind, options, flag)  # before the wait for a large file
+    split = {name: values[name] for name in ("holdout", "leave_out") if values[name] is not None}
+    if len(split) > 1:
+        raise InputError("Give --holdout or --leave-out, not both.")
+    table = read_data(str(data), values)
+    log.info("Learning from %s rows of %s inputs (--model %s).", f"{len(table):,}", table.x.shape[1], kind)
+    return train(table, kind, scheduler=values["scheduler"], spell=flag, **split, **options)
