@@ -2,27 +2,61 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from treegen.data.input_types import find_input_type
-from treegen.data.table import Column, Schema
-from treegen.interop.importers.scores import whole_scores
-from treegen.interop.importers.sklearn_trees import read_forest
-from treegen.model.model import Model
+from treegen.data.table import Label
+from treegen.errors import InputError
+from treegen.interop.importers.convert import to_model
+from treegen.interop.importers.given import Given
+from treegen.interop.importers.own import own_model
+from treegen.interop.importers.readers import check_fitted, read_estimator, read_file, unwrap
+from treegen.model.model import Model, name_from
 
 
-def from_sklearn(estimator: Any, name: str = "model", input_type: str = "float", vote: str = "soft") -> Model:
-    source = read_forest(estimator, "forest" if hasattr(estimator, "estimators_") else "tree", vote)
-    names = [f"x{at}" for at in range(source.width)] if source.names is None else source.names
-    inputs = tuple(Column(str(name), optional=at in source.saw_missing) for at, name in enumerate(names))
-    scores = whole_scores(source)
-    return Model(
-        name,
-        f"imported {source.kind}",
-        Schema(inputs, Column("target", source.classes)),
-        find_input_type(input_type),
-        tuple(scores.trees),
-        scores.bias,
-        scores.scale,
-        tolerance=scores.tolerance,
+def from_sklearn(
+    estimator: Any,
+    name: str = "model",
+    input_type: str | None = None,
+    vote: str = "soft",
+    *,
+    data: Any = None,
+    labels: Any = None,
+) -> Model:
+    """A fitted scikit-learn, LightGBM or XGBoost tree model, alone or after scalers and imputers.
+
+    `input_type` is the board's type for a reading, `float` by default. In a forest, `vote="soft"` averages
+    the trees' probabilities as scikit-learn does, and `"hard"` counts each tree's class. The result is
+    checked against `estimator` on generated rows and on `data`, which with `labels` are kept for validation.
+    """
+    if vote not in ("soft", "hard"):
+        raise InputError(f"There is no vote {vote!r}. Choose 'soft' or 'hard'.")
+    steps, estimator = unwrap(estimator)
+    for part in *steps, estimator:
+        check_fitted(part)
+    given, own = Given.of(data, labels), own_model(estimator)
+    if own and not steps and input_type in (None, own.input_type.name):
+        holdout = None if given is None else given.read(own.schema, labels is not None, own.input_type)[2]
+        return replace(own, name=name, holdout=holdout and replace(holdout, schema=own.schema))
+    return to_model(
+        read_estimator(estimator, vote), steps, name, find_input_type(input_type or "float"), given
     )
+
+
+def from_file(
+    path: str | os.PathLike[str],
+    name: str | None = None,
+    input_type: str | None = None,
+    *,
+    data: Any = None,
+    labels: Any = None,
+    classes: Sequence[Label] | None = None,
+) -> Model:
+    """A model that LightGBM or XGBoost saved. Those files number their classes; `classes` names them."""
+    kind = find_input_type(input_type or "float")
+    name = name_from(Path(path).stem) if name is None else name
+    return to_model(read_file(path), (), name, kind, Given.of(data, labels), classes)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from treegen.errors import InputError
 from treegen.interop.importers.source import Source
+from treegen.model.model import Model
 from treegen.model.tree import LEAF, Tree
 
 MAX_TOTAL = 2**31 - 1
@@ -23,9 +24,12 @@ class Scores(NamedTuple):
     bias: tuple[int, ...]
     scale: float
     tolerance: float
+    link: Literal["share", "softmax"] = "share"
 
 
 def whole_scores(source: Source) -> Scores:
+    if isinstance(own := source.leaves, Model):
+        return Scores(list(own.trees), own.bias, own.scale, own.tolerance, own.link)
     trees = [replace(t, scores=np.where(t.feature[:, None] == LEAF, t.scores, 0)) for t in source.trees]
     if not (np.isfinite(source.bias).all() and all(np.isfinite(tree.scores).all() for tree in trees)):
         raise InputError("The model has a leaf that is infinite or NaN. Check its targets and fit it again.")
@@ -37,13 +41,18 @@ def whole_scores(source: Source) -> Scores:
 def _lone_tree(tree: Tree) -> Scores:
     """With nothing to add up, each leaf need only keep its winner and its proportions."""
     leaves, shares = tree.leaves, tree.scores
-    if tree.counts is not None and tree.rows.max() <= MAX_TOTAL and (tree.counts % 1 == 0).all():
-        scores = np.where(shares == 1, 1, tree.counts * (shares % 1 > 0))
+    winner = shares[leaves].argmax(axis=1)
+    counts = None if tree.counts is None else np.where(shares % 1 == 0, shares, tree.counts)
+    if counts is not None and _are_whole(counts) and (counts[leaves].argmax(axis=1) == winner).all():
+        scores = counts
     else:
         scores = np.rint(shares * LONE_TREE_UNITS)
-    winner = shares[leaves].argmax(axis=1)
-    scores[leaves, winner] += scores[leaves].argmax(axis=1) != winner
+        scores[leaves, winner] += scores[leaves].argmax(axis=1) != winner
     return Scores([replace(tree, scores=scores.astype("i4"))], (0,) * shares.shape[1], 1.0, 0.0)
+
+
+def _are_whole(counts: np.ndarray) -> bool:
+    return bool(counts.max() <= MAX_TOTAL and (counts % 1 == 0).all())
 
 
 def _votes(trees: list[Tree]) -> Scores:
@@ -89,7 +98,13 @@ def _fixed_point(source: Source, trees: list[Tree]) -> Scores:
     # The source rounds at each addition, and again when it turns margins into probabilities.
     drift = np.finfo(source.precision).eps * ((terms + 1) * reach / 2 + (source.classes is not None))
     tolerance = error + np.abs(bias * scale - source.bias) + drift
-    return Scores(rounded, tuple(map(int, bias)), scale, float(tolerance.max()))
+    return Scores(
+        rounded,
+        tuple(map(int, bias)),
+        scale,
+        float(tolerance.max()),
+        "softmax" if source.classes else "share",
+    )
 
 
 def _rounded(trees: list[Tree], unit: float) -> tuple[list[Tree], np.ndarray]:

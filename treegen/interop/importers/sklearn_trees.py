@@ -8,18 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from treegen.errors import InputError
-from treegen.interop.importers.source import Source
+from treegen.interop.importers.source import Source, labels_of, refusal
 from treegen.model.tree import LEAF, Tree
 
 
 def read_forest(estimator: Any, kind: str, vote: str) -> Source:
     """A lone decision tree is read as a forest of one."""
     if estimator.n_outputs_ > 1:
-        raise InputError(
-            f"This {type(estimator).__name__} has {estimator.n_outputs_} targets, and multi-output models "
-            "cannot be imported. Fit and import one model for each target."
-        )
+        raise refusal(f"a multi-output {type(estimator).__name__}", "Fit one model for each target.")
     members = getattr(estimator, "estimators_", [estimator])
     trees = [read_tree(member) for member in members]
     if not hasattr(estimator, "classes_"):
@@ -33,7 +29,7 @@ def read_forest(estimator: Any, kind: str, vote: str) -> Source:
         answers = [
             member.predict_proba(rows if member is estimator else np.asarray(rows)) for member in members
         ]
-        return estimator.classes_[sum(map(winners, answers)).argmax(axis=1)]  # type: ignore[attr-defined]
+        return estimator.classes_[np.sum(list(map(winners, answers)), axis=0).argmax(axis=1)]
 
     trees = [replace(tree, scores=winners(tree.scores)) for tree in trees]
     return replace(source, trees=trees, predict=majority, predict_proba=None)
@@ -53,12 +49,6 @@ def source_of(estimator: Any, kind: str, trees: list[Tree], **details: Any) -> S
         predict_proba=getattr(estimator, "predict_proba", None),
         **details,
     )
-
-
-def labels_of(values: Iterable[Any]) -> tuple[Any, ...]:
-    """Plain Python labels; what JSON cannot hold, such as an interval or a date, becomes its text."""
-    plain = (value.item() if isinstance(value, np.generic) else value for value in values)
-    return tuple(value if isinstance(value, str | int | float) else str(value) for value in plain)
 
 
 def read_tree(member: Any) -> Tree:

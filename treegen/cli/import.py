@@ -1,0 +1,51 @@
+"""treegen import"""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+from pathlib import Path
+
+import click
+
+from treegen.errors import InputError
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option(
+    "-o",
+    "--output",
+    metavar="MODEL.json",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The model file to write.",
+)
+@click.option("--name", help="Names the sketch and its functions.  [default: the file's]")
+@click.option("--input-type", metavar="TYPE", help="uint8, int8, int16, int32 or float.  [default: float]")
+@click.option("--classes", metavar="A,B,C", help="Labels for the model's classes 0, 1, 2, ...")
+@click.option("--data", type=click.Path(path_type=Path), help="Rows to check on, and to validate with later.")
+@click.option("--target", metavar="COLUMN", help="The true answers in --data.  [default: the last column]")
+def command(
+    file: Path,
+    output: Path,
+    name: str | None,
+    input_type: str | None,
+    classes: str | None,
+    data: Path | None,
+    target: str | None,
+) -> None:
+    """Convert a model that LightGBM or XGBoost saved."""
+    from treegen.interop.importers import from_file
+    from treegen.views.summary import closing, model_summary
+
+    for given in filter(None, (file, data)):
+        if output.exists() and given.exists() and output.samefile(given):
+            raise InputError(f"{output} would replace your own file. Give -o another name.")
+    labels = None if classes is None else [label.strip() for label in classes.split(",")]
+    with contextlib.redirect_stdout(sys.stderr):  # both libraries print their messages
+        model = from_file(file, name, input_type, data=data, labels=target, classes=labels)
+    model.save(output)
+    click.echo(model_summary(model))
+    steps = [(["treegen", "generate", str(output), "-o", f"{model.name}_project"], "make the sketch")]
+    click.echo(closing([(output, "the model")], steps), err=True)

@@ -1,0 +1,85 @@
+"""From a Source and the steps before it to a checked Model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+from treegen.data.input_types import InputType
+from treegen.data.table import Column, Label, Schema
+from treegen.errors import InputError
+from treegen.interop.importers.check import Check
+from treegen.interop.importers.given import Given
+from treegen.interop.importers.inputs import Inputs
+from treegen.interop.importers.markers import with_markers
+from treegen.interop.importers.pipeline import Preprocessing, does_nothing
+from treegen.interop.importers.scores import whole_scores
+from treegen.interop.importers.source import Source
+from treegen.interop.importers.thresholds import on_raw_inputs
+from treegen.model.model import Model
+
+
+def to_model(
+    source: Source,
+    steps: Sequence[Any],
+    name: str,
+    input_type: InputType,
+    given: Given | None = None,
+    classes: Sequence[Label] | None = None,
+) -> Model:
+    steps = [step for step in steps if not does_nothing(step)]
+    width, fitted_names = _fitted_columns(source, steps)
+    inputs = Inputs(source, Preprocessing(steps, width), input_type)
+    names, target = given.names(fitted_names, width) if given else (fitted_names, None)
+    schema = Schema(
+        inputs.columns(names or [f"x{at}" for at in range(width)]),
+        Column(target or "target", _classes(source, classes)),
+    )
+    x = holdout = None
+    if given:
+        schema, x, holdout = given.read(schema, target is not None, input_type)
+        inputs.follow(x, given.dtype)
+    scores = whole_scores(source)
+    model = Model(
+        name=name,
+        kind=f"imported {source.kind}",
+        schema=schema,
+        input_type=input_type,
+        trees=tuple(with_markers(on_raw_inputs(scores.trees, inputs, width), inputs.gaps, input_type)),
+        bias=scores.bias,
+        scale=scores.scale,
+        link=scores.link,
+        tolerance=scores.tolerance,
+    )
+
+    def transform(rows: Any) -> Any:
+        return reduce(lambda x, step: step.transform(x), steps, rows)
+
+    Check(model, inputs, transform, fitted_names).run(x)
+    return replace(model, holdout=holdout)
+
+
+def _fitted_columns(source: Source, steps: Sequence[Any]) -> tuple[int, list[str] | None]:
+    """How many columns the user's table had, and their names if it had any."""
+    width, names = source.width, source.names
+    if steps:
+        width, names = (
+            getattr(steps[0], "n_features_in_", width),
+            getattr(steps[0], "feature_names_in_", None),
+        )
+    return width, None if names is None else list(map(str, names))
+
+
+def _classes(source: Source, labels: Sequence[Label] | None) -> tuple[Label, ...] | None:
+    if labels is None:
+        return source.classes
+    if source.classes is None:
+        raise InputError("This is a regression model, which has no classes to name. Leave them out.")
+    if not len(source.classes) == len(labels) == len(set(labels)):
+        raise InputError(
+            f"The model has {len(source.classes)} classes. Give that many different labels, in the order of "
+            f"its class numbers, not {list(labels)}."
+        )
+    return tuple(labels)

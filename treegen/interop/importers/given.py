@@ -1,0 +1,103 @@
+"""The user's own rows: to check an import on, to show which columns have gaps, and to validate with."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from treegen.data.formats import open_sheet
+from treegen.data.input_types import InputType, choose_input_type
+from treegen.data.rows import encode_rows, read_labelled
+from treegen.data.sheet import Spelling, find_name, listed, name_key
+from treegen.data.table import Schema, Table
+from treegen.errors import InputError
+from treegen.interop.importers.source import label_codes
+
+
+@dataclass(frozen=True, eq=False)
+class Given:
+    data: Any  # a path, a DataFrame, an array or lists
+    labels: Any  # the true answers; for a path, the name of their column
+
+    @classmethod
+    def of(cls, data: Any, labels: Any) -> Given | None:
+        if data is None and labels is not None:
+            raise InputError("Labels were given without their rows. Give the data too.")
+        return None if data is None else cls(data, labels)
+
+    @property
+    def is_file(self) -> bool:
+        return isinstance(self.data, str | os.PathLike)
+
+    @property
+    def dtype(self) -> str | None:
+        """What scikit-learn would compute in for these rows. A file does not say."""
+        if self.is_file:
+            return None
+        kinds = self.data.dtypes if hasattr(self.data, "columns") else [getattr(self.data, "dtype", None)]
+        numbers = [kind for kind in kinds if isinstance(kind, np.dtype) and kind.kind in "fiu"]
+        return "f4" if numbers and np.result_type(*numbers) == "f4" else "f8"
+
+    def names(self, fitted: list[str] | None, width: int) -> tuple[list[str] | None, str | None]:
+        """The inputs' names and, where a file has one, the target's. Data name unnamed inputs."""
+        target = None
+        if self.is_file:
+            sheet = open_sheet(self.data, Spelling())
+            found = list(sheet.names)
+            if self.labels is not None:
+                if (at := find_name(found, self.labels)) is None:
+                    raise InputError(
+                        f"{self.data} has no column {self.labels!r}. It has {listed(found, 30)}."
+                    )
+                target = found.pop(at)
+            elif len(found) > width and name_key(found[-1]) not in map(name_key, fitted or ()):
+                target = found.pop()
+        else:
+            found = list(getattr(self.data, "columns", ()))
+        if fitted is not None or not (found and all(isinstance(name, str) for name in found)):
+            return fitted, target
+        if len(found) != width:
+            raise InputError(
+                f"The model takes {width} unnamed inputs, and the data have {len(found)}. "
+                "Give just the columns that it was trained on, in the same order."
+            )
+        return found, target
+
+    def read(
+        self, schema: Schema, has_target: bool, kind: InputType
+    ) -> tuple[Schema, np.ndarray, Table | None]:
+        """The schema with the gaps that the rows show, the coded rows, and with labels a hold-out."""
+        if has_target and self.is_file:
+            table = read_labelled(schema, self.data)
+            x, y = table.x, table.y
+        else:
+            x = encode_rows(schema, self.data)
+            y = None if self.labels is None else _coded_labels(schema, self.labels, len(x))
+        if y is not None and len(y) and not schema.is_regression and (y < 0).all():
+            raise InputError(
+                f"None of the data's labels is one of the model's classes, {list(schema.classes)}. "
+                "For a saved model, name its classes in order with --classes."
+            )
+        # A real reading that equals the type's mark for a gap keeps its meaning, unless there are gaps too.
+        gaps, marks = np.isnan(x).any(axis=0), (x == kind.missing).any(axis=0)
+        inputs = [
+            replace(column, optional=bool(gap or (column.optional and not mark)))
+            for column, gap, mark in zip(schema.inputs, gaps, marks)
+        ]
+        table = Table(replace(schema, inputs=tuple(inputs)), x, np.zeros(len(x)) if y is None else y)
+        choose_input_type(table, kind.name)
+        return table.schema, x, None if y is None else table
+
+
+def _coded_labels(schema: Schema, labels: Any, rows: int) -> np.ndarray:
+    labels = np.ravel(labels)
+    if len(labels) != rows:
+        raise InputError(f"There are {len(labels):,} labels for {rows:,} rows. Give one for each row.")
+    if not schema.is_regression:
+        return label_codes(schema.classes, labels)
+    if labels.dtype.kind not in "fiub" or not np.isfinite(labels).all():
+        raise InputError("A regression model's labels must all be numbers. Correct them or leave them out.")
+    return labels.astype("f8")
