@@ -34,7 +34,7 @@ def command(
     project = write_project(load(model_file), output, board, optimize, force, platform)
     cost = f": {project.flash:,} bytes of flash" if project.flash is not None else ""
     cost += f", at most {project.cycles:,} cycles" if project.cycles is not None else ""
-    click.echo(f"{project.name} for the {project.board.title}, --optimize {project.optimize}{cost}.")
+    click.echo(f"{project.name} for the {project.board.title} (layout: {project.optimize}){cost}.")
     written = [(project.header, "the model, as a C header")]
     steps = [(["treegen", "validate", str(output)], "check it on the virtual board")]
     if project.board.has_serial:

@@ -20,6 +20,10 @@ from treegen.files import write_atomically
 from treegen.progress import log
 
 LAST_UPLOAD = Path(".pio", "treegen-upload.json")
+UPLOAD_FAILED = (
+    "Could not put the sketch on {}. Check the port, and that its board ID is {}: a Nano is "
+    "nanoatmega328 or nanoatmega328new, by the age of its bootloader."
+)
 
 
 @dataclass(frozen=True)
@@ -84,9 +88,10 @@ def build(folder: Path, sketch: str | None = None, port: str | None = None) -> B
         places = {"PLATFORMIO_SRC_DIR": str(copy), "PLATFORMIO_BUILD_DIR": str(Path(scratch, "build"))}
         command = [sys.executable, "-m", "platformio", "run", "-d", str(folder), "-e", settings.environment]
         upload = ["-t", "upload", "--upload-port", port] if port else []
+        failure = UPLOAD_FAILED.format(port, settings.board) if port else "The sketch does not build."
         output = run_tool(
             command + upload,
-            f"PlatformIO could not {f'put the sketch on {port}' if port else 'build the sketch'}:",
+            f"{failure} PlatformIO said:",
             env=os.environ | tools.environment | places,
             on_line=lambda line: toolchain.watch(line).replace(str(copy), str(source)),
         )

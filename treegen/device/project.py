@@ -7,14 +7,14 @@ import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from treegen.boards import SKETCH_RAM, Board, find_board
+from treegen.boards import Board, find_board
 from treegen.codegen.header import render_header
 from treegen.codegen.names import c_names
 from treegen.codegen.render import render
 from treegen.device.generated import write_generated
 from treegen.device.ports import BAUD
 from treegen.device.targets import project_board
-from treegen.errors import DoesNotFit, InputError
+from treegen.errors import InputError
 from treegen.files import bundled
 from treegen.model.file import dumps
 from treegen.model.model import Model, check_name
@@ -72,7 +72,6 @@ def write_project(
     board = find_board(board) if isinstance(board, str) else board
     target = project_board(board, platform)
     header = render_header(model, board, optimize)
-    _check_ram(model, board, header.stack or 0)
 
     project = Project(Path(folder), name, board, header.optimize, header.flash, header.stack, header.cycles)
     manifest = asdict(project) | {"board": board.id}
@@ -126,14 +125,3 @@ def _example(model: Model, board: Board) -> str:
         readings=[(column, levels[0] if levels else 0) for column, levels in zip(names.inputs, names.levels)],
         first_class=names.classes[0] if names.classes else None,
     )
-
-
-def _check_ram(model: Model, board: Board, stack: int) -> None:
-    row = len(model.schema.inputs) * model.input_type.size
-    sketch = SKETCH_RAM if board.has_serial else 0
-    if board.ram is not None and row + stack + sketch > board.ram:
-        raise DoesNotFit(
-            f"The sketch needs {row + stack + sketch:,} bytes of RAM ({row:,} for one row of inputs, "
-            f"{stack:,} to predict and {sketch:,} for the rest), and the {board.title} has "
-            f"{board.ram:,}. Try a narrower --input-type, fewer columns, or a larger --board."
-        )

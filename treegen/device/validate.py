@@ -12,7 +12,6 @@ import numpy as np
 
 from treegen.codegen.probes import probe_rows
 from treegen.data.input_types import to_board
-from treegen.data.rows import read_labelled
 from treegen.data.table import Column, Label, Table
 from treegen.device.link import GIVE_UP, Link
 from treegen.device.platformio import last_upload, read_settings
@@ -20,6 +19,7 @@ from treegen.device.ports import Port, choose_port
 from treegen.device.project import Folder, Project, read_project
 from treegen.device.stand_in import Device, virtual_device
 from treegen.device.validation import Mismatch, Validation
+from treegen.errors import InputError
 from treegen.model.file import fingerprint, load
 from treegen.model.model import Model
 from treegen.model.quality import assess
@@ -94,10 +94,16 @@ def validate(folder: Folder, port: Folder | None = None, data: Any = None) -> Va
 def _rows(model: Model, data: Any) -> tuple[np.ndarray, Table | None]:
     """The user's coded rows, and the same with their labels if they have any."""
     if data is None:
-        table = model.holdout
-    else:
+        return (model.holdout.x if model.holdout else np.empty((0, len(model.schema.inputs)))), model.holdout
+    from treegen.data.rows import read_labelled, read_rows
+
+    try:
         table = read_labelled(model.schema, data)
-    return (table.x, table) if table else (np.empty((0, len(model.schema.inputs))), None)
+    except InputError as error:
+        x = read_rows(model.schema, data)  # if this works, it was only the labels that were wanting
+        log.warning("The board is compared with the host, but not scored. %s", error)
+        return x, None
+    return table.x, table
 
 
 def _real_device(project: Project, port: Folder) -> Device:
