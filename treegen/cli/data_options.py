@@ -1,0 +1,74 @@
+"""The options that say how to read a table, for every command that takes one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from treegen.data.table import Table
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+# Each is a keyword of read_table. The command gets it as data_NAME, apart from its own options.
+COLUMNS: dict[str, dict[str, Any]] = {
+    "target": {"metavar": "COLUMN", "help": "The column to predict.  [default: the last]"},
+    "task": {"type": click.Choice(["classification", "regression"]), "help": "How to read the target."},
+    "nominal": {"metavar": "all|COL,COL", "help": "Read these columns as levels."},
+    "numeric": {"metavar": "all|COL,COL", "help": "Read these columns as numbers."},
+    "columns": {"metavar": "COL,COL", "help": "Use only these inputs."},
+    "drop": {"metavar": "COL,COL", "help": "Leave these columns out."},
+    "keep": {
+        "metavar": "all|COL,COL",
+        "help": "Keep columns that look like row numbers, IDs or time stamps.",
+    },
+    "exact_labels": {"is_flag": True, "help": "Keep spellings such as Yes and yes apart."},
+}
+SPELLING: dict[str, dict[str, Any]] = {
+    "missing_as": {
+        "multiple": True,
+        "metavar": "TEXT",
+        "help": "Read this as a missing cell. Can be repeated.",
+    },
+    "separator": {"metavar": "CHAR|tab|space", "help": "What separates the cells."},
+    "decimal": {"type": click.Choice([".", ","]), "help": "The decimal mark."},
+    "encoding": {"metavar": "NAME", "help": "The text encoding, such as cp1250."},
+    "header_line": {
+        "type": click.IntRange(0),
+        "metavar": "N",
+        "help": "The line of column names; 0 for none.",
+    },
+    "header_file": {"metavar": "FILE", "help": "An Rseslib header for the data."},
+    "sheet": {"metavar": "NAME", "help": "The sheet of a workbook.  [default: the first]"},
+    "skip_bad_lines": {"is_flag": True, "help": "Leave out lines with too few or too many cells."},
+}
+
+
+def data_options(command: Command) -> Command:
+    """Adds the options for a table to learn from. Pass the command's keywords to `read_data`."""
+    return _add(command, COLUMNS | SPELLING)
+
+
+def spelling_options(command: Command) -> Command:
+    """Adds the options for rows whose columns a model has fixed. Get them with `take_data_options`."""
+    return _add(command, SPELLING)
+
+
+def take_data_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Removes these options from a command's keywords, and returns them as the readers take them."""
+    return {name: options.pop(f"data_{name}") for name in COLUMNS | SPELLING if f"data_{name}" in options}
+
+
+def read_data(path: str, options: dict[str, Any]) -> Table:
+    """Reads the table, and removes the data options from the command's keywords."""
+    from treegen.data.read import read_table
+
+    return read_table(path, **take_data_options(options))
+
+
+def _add(command: Command, options: dict[str, dict[str, Any]]) -> Command:
+    for name, settings in reversed(options.items()):
+        command = click.option(f"--{name.replace('_', '-')}", f"data_{name}", **settings)(command)
+    return command

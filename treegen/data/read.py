@@ -1,0 +1,199 @@
+"""Tables to learn from, out of files, DataFrames, arrays and lists."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from treegen.data.formats import open_sheet
+from treegen.data.formats.memory import column_cells, memory_sheet
+from treegen.data.kinds import Coded, code_input, code_target
+from treegen.data.limits import MAX_TEXT
+from treegen.data.sheet import Sheet, Spelling, counted, find_name, listed
+from treegen.data.split import with_ranges
+from treegen.data.table import Schema, Table
+from treegen.errors import InputError
+from treegen.progress import log
+
+Names = str | int | Iterable[str | int] | None  # a list of names or positions, or "a,b"
+TASKS = ("classification", "regression")
+
+
+@dataclass(frozen=True, eq=False)
+class Understood:
+    """A table, and what was left out to make it."""
+
+    table: Table
+    source: str
+    dropped: dict[str, str]  # why, by column
+    unlabelled: int  # rows
+
+
+def read_table(source: Any, target: str | int | None = None, nominal: Names = None, **options: Any) -> Table:
+    """The table in a file ("-" is standard input), a DataFrame, an array or lists of rows.
+
+    The target is the last column unless named, and `nominal` is "all" or names. For the other
+    options see `understand` and `Spelling`.
+    """
+    return understand(source, target, nominal, **options).table
+
+
+def understand(
+    source: Any,
+    target: str | int | None = None,
+    nominal: Names = None,
+    *,
+    numeric: Names = None,
+    columns: Names = None,
+    drop: Names = None,
+    keep: Names = None,
+    task: str | None = None,
+    exact_labels: bool = False,
+    **spelling: Any,
+) -> Understood:
+    """`columns` are the only inputs; `keep` ("all" or names) saves those that look like row numbers."""
+    _check_task(task)
+    sheet = open_sheet(source, Spelling(**spelling), labels=[-1 if target is None else target])
+    if not sheet.rows:
+        raise InputError(f"{sheet.source} has no rows to learn from.")
+    unwanted = _select(sheet, drop, "--drop")
+    at_target = _find_target(sheet, sheet.target if target is None else target, unwanted)
+    kinds = dict.fromkeys(_select(sheet, nominal, "--nominal", but=at_target), "nominal")
+    numerics = _select(sheet, numeric, "--numeric", but=at_target)
+    if nominal != "all" and (both := [sheet.names[at] for at in numerics if at in kinds]):
+        raise InputError(f"--nominal and --numeric both name {listed(both)}. Choose one.")
+    kinds |= dict.fromkeys(numerics, "numeric")
+    task = task or {"nominal": "classification", "numeric": "regression"}.get(kinds.get(at_target, ""))
+
+    chosen = _select(sheet, columns, "--columns")
+    kept = chosen | _select(sheet, keep, "--keep")
+    wanted = sorted((chosen or set(range(len(sheet.names)))) - unwanted - {at_target})
+    if not wanted:
+        raise InputError(
+            f"{sheet.source} has no input column beside the target {sheet.names[at_target]!r}. "
+            "Check --separator, --columns and --drop."
+        )
+    answers = code_target(sheet, at_target, task, exact_labels)
+    found = {at: code_input(sheet, at, kinds.get(at), exact_labels, at in kept) for at in wanted}
+    dropped = {sheet.names[at]: reason for at, reason in found.items() if isinstance(reason, str)}
+    if len(dropped) == len(found):
+        if len(wanted) > 1 or not isinstance(lone := found[wanted[0]], str) or "number" not in lone:
+            reasons = "; ".join(f"{name!r} is {reason}" for name, reason in list(dropped.items())[:5])
+            raise InputError(
+                f"{sheet.source} has no column to learn from: {reasons}. Insist with --keep all."
+            )
+        found, dropped = {at: code_input(sheet, at, None, exact_labels, True) for at in wanted}, {}
+    for name, reason in dropped.items():
+        verb = "is" if reason == "empty" else "looks like"
+        log.warning("Left out column %r: it %s %s. --keep %r keeps it.", name, verb, reason, name)
+
+    table = _assemble([coded for coded in found.values() if isinstance(coded, Coded)], answers)
+    if answers.column.optional:
+        table = with_ranges(table.take(labelled_rows(sheet, at_target, answers.gaps)))
+    return Understood(table, sheet.source, dropped, sheet.rows - len(table))
+
+
+def table_from(
+    X: Any,
+    y: Any,
+    nominal: Names = None,
+    *,
+    task: str | None = None,
+    names: Sequence[str] | None = None,
+    target: str | None = None,
+) -> Table:
+    """A table of every row and column of X, with the labels of y as they are.
+
+    Columns without names are called x0, x1, ...
+    """
+    _check_task(task)
+    sheet = memory_sheet(X, Spelling(), names, "X")
+    cells, rows = column_cells(y, "y")
+    if rows != sheet.rows or not rows or not sheet.names:
+        raise InputError(
+            f"X has {counted(sheet.rows, 'row')} and {counted(len(sheet.names), 'column')}, and y has "
+            f"{counted(rows, 'value')}. Give at least one row and column, and a value of y for each row."
+        )
+    nominals = _select(sheet, nominal, "nominal")
+    inputs = [
+        code_input(sheet, at, "nominal" if at in nominals else None, True, True)
+        for at in range(len(sheet.names))
+    ]
+    if cells.numbers is None:  # labels are the caller's own objects, even "", "?" and "3"
+        values = cells.spelled()[0]
+        if task != "regression" and not cells.levels and all(isinstance(value, str) for value in values):
+            cells.kind, cells.levels = "nominal", sorted(values)
+    name = target or getattr(y, "name", None)
+    name = name if isinstance(name, str) else "y"
+    while name in sheet.names:
+        name += "_"
+    labels = Sheet("y", [name], [cells], rows, is_text=False)
+    answers = code_target(labels, 0, task, True)
+    if answers.column.optional:
+        raise InputError(f"y is missing in row {answers.gaps.argmax() + 1}. Fill it, or leave the row out.")
+    return _assemble([coded for coded in inputs if isinstance(coded, Coded)], answers)
+
+
+def labelled_rows(sheet: Sheet, at: int, gaps: np.ndarray) -> np.ndarray:
+    """A mask of the rows that have a target. The user hears of the others."""
+    if gaps.all():
+        raise InputError(f"{sheet.source}: the target, column {sheet.names[at]!r}, is empty. Check --target.")
+    if gaps.any():
+        log.warning(
+            "Left out %s with no target, first at %s.",
+            counted(gaps.sum(), "row"),
+            sheet.where(gaps.argmax(), at),
+        )
+    return ~gaps
+
+
+def stack(columns: Sequence[np.ndarray]) -> np.ndarray:
+    """Columns as a row-major matrix, filled in blocks that stay in the cache."""
+    x = np.empty((len(columns[0]), len(columns)))
+    step = max(256, 32_768 // len(columns))
+    for start in range(0, len(x), step):
+        x[start : start + step] = np.array([column[start : start + step] for column in columns]).T
+    return x
+
+
+def _assemble(inputs: list[Coded], target: Coded) -> Table:
+    for coded in (*inputs, target):
+        if len(coded.column.name) > MAX_TEXT:
+            raise InputError(
+                f"The column name {listed([coded.column.name])} is past {MAX_TEXT:,} characters. Shorten it."
+            )
+    x = stack([np.where(c.gaps, np.nan, c.values) if c.column.optional else c.values for c in inputs])
+    schema = Schema(tuple(coded.column for coded in inputs), replace(target.column, optional=False))
+    return Table(schema, x, np.array(target.values))
+
+
+def _check_task(task: str | None) -> None:
+    if task not in (None, *TASKS):
+        raise InputError(f"There is no task {task!r}. Choose {' or '.join(TASKS)}.")
+
+
+def _find_target(sheet: Sheet, name: str | int | None, unwanted: set[int]) -> int:
+    if name is not None:
+        return _find(sheet, name, "--target")
+    return max(set(range(len(sheet.names))) - unwanted, default=0)
+
+
+def _select(sheet: Sheet, names: Names, option: str, but: int | None = None) -> set[int]:
+    if names is None:
+        return set()
+    if isinstance(names, str):
+        if names == "all":
+            return set(range(len(sheet.names))) - {but}
+        names = [names] if find_name(sheet.names, names) is not None else filter(None, names.split(","))
+    return {_find(sheet, name, option) for name in (names if isinstance(names, Iterable) else [names])}
+
+
+def _find(sheet: Sheet, name: str | int, option: str) -> int:
+    if (at := find_name(sheet.names, name)) is None:
+        raise InputError(
+            f"{option}: {sheet.source} has no column {name!r}. It has {listed(sheet.names, 30)}."
+        )
+    return at

@@ -1,0 +1,154 @@
+"""New rows for a schema that is already fixed: what a model is asked about, or checked on."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from treegen.data.formats import open_sheet
+from treegen.data.formats.memory import memory_sheet
+from treegen.data.levels import label_key, match_levels, written
+from treegen.data.numbers import NO_NUMBER, only_numbers, read_numbers
+from treegen.data.read import labelled_rows, stack
+from treegen.data.sheet import Sheet, Spelling, counted, fold, listed, name_key
+from treegen.data.table import Column, Schema, Table
+from treegen.errors import InputError
+from treegen.progress import log
+
+
+def encode_rows(schema: Schema, rows: Any) -> np.ndarray:
+    """Coded rows from a DataFrame, dicts or a Table (by name), arrays or lists (by position), or a path.
+
+    A nominal cell holds a label, or a level code where no label could be meant. Unseen levels are NaN.
+    """
+    if isinstance(rows, str | os.PathLike):
+        return read_rows(schema, rows)
+    if isinstance(rows, Table) and _meaning(rows.schema) == _meaning(schema):
+        return rows.x
+    if isinstance(rows, Mapping) and not any(np.ndim(value) for value in rows.values()):
+        rows = [rows]
+    width = len(schema.inputs)
+    if isinstance(rows, list | tuple | np.ndarray):
+        if not len(rows):
+            return np.empty((0, width))
+        if _is_cell(rows[0]):
+            rows = [[cell] for cell in rows] if width == 1 else [list(rows)]
+    numeric = not any(column.is_nominal for column in schema.inputs)
+    if numeric and type(rows) is np.ndarray and rows.dtype.kind in "biuf" and rows.shape[1:] == (width,):
+        return np.ascontiguousarray(rows, "f8")
+    return _inputs(schema, *_located(schema, memory_sheet(rows, Spelling(), source="The data")))
+
+
+def read_rows(schema: Schema, source: Any, **spelling: Any) -> np.ndarray:
+    """Coded rows from a file. Columns are matched by name, and any others are ignored."""
+    return _inputs(schema, *_located(schema, _open(schema, source, spelling)))
+
+
+def read_labelled(schema: Schema, source: Any, **spelling: Any) -> Table:
+    """The rows of a file that have a target. A class that the schema lacks is -1."""
+    sheet, places = _located(schema, _open(schema, source, spelling), with_target=True)
+    x, at = _inputs(schema, sheet, places), places[-1]
+    if not sheet.rows:
+        raise InputError(f"{sheet.source} has no rows.")
+    if schema.is_regression:
+        y = only_numbers(sheet, at, read_numbers(sheet, at))
+        gaps = ~np.isfinite(y)
+    else:
+        y, gaps = _level_codes(sheet, at, schema.target, False, "count as wrong")
+    return Table(schema, x, y).take(labelled_rows(sheet, at, gaps))
+
+
+def _is_cell(item: Any) -> bool:
+    return isinstance(item, str) or not hasattr(item, "__len__")
+
+
+def _meaning(schema: Schema) -> list[tuple[str, Any]]:
+    return [(column.name, column.levels) for column in schema.inputs]
+
+
+def _open(schema: Schema, source: Any, spelling: dict[str, Any]) -> Sheet:
+    columns = (*schema.inputs, schema.target)
+    labels = [column.name for column in columns if column.is_nominal]
+    return open_sheet(source, Spelling(**spelling), labels, [column.name for column in columns])
+
+
+def _located(schema: Schema, sheet: Sheet, with_target: bool = False) -> tuple[Sheet, list[int]]:
+    """The sheet, and where each input is in it, then the target if that is wanted."""
+    wanted = schema.names + [schema.target.name] * with_target
+    exact = {name: at for at, name in enumerate(sheet.names)}
+    spare = Counter(name_key(name) for name in exact.keys() - set(wanted))
+    near = {
+        name_key(name): at for name, at in exact.items() if name not in wanted and spare[name_key(name)] == 1
+    }
+    places = [exact[name] if name in exact else near.pop(name_key(name), -1) for name in wanted]
+    if -1 not in places and (sheet.named or sheet.is_text):
+        return sheet, places
+    if sheet.named:
+        absent = [name for name, at in zip(wanted, places) if at < 0]
+        raise InputError(
+            f"{sheet.source} has no column {listed(absent)}, which the model needs. "
+            f"It has {listed(sheet.names, 30)}."
+        )
+    extra = len(sheet.names) - len(wanted)
+    if not (extra == 0 or (extra == 1 and not with_target and _ends_in_classes(schema, sheet))):
+        raise InputError(
+            f"{sheet.source} has {counted(len(sheet.names), 'column')} without names, and the model needs "
+            f"{len(wanted)}: {listed(wanted, 30)}. Give exactly those, or name the columns."
+        )
+    if sheet.is_text:
+        log.warning("%s has no column names, so its columns are taken as %s.", sheet.source, listed(wanted))
+    sheet.names[: len(wanted)] = wanted
+    return sheet, list(range(len(wanted)))
+
+
+def _ends_in_classes(schema: Schema, sheet: Sheet) -> bool:
+    return sheet.is_text and None not in match_levels(schema.classes, sheet.cells[-1].spelled()[0])
+
+
+def _inputs(schema: Schema, sheet: Sheet, places: list[int]) -> np.ndarray:
+    words = [[isinstance(label_key(level), str) for level in c.levels or ()] for c in schema.inputs]
+    # Where a column of words holds numbers, the rows are coded, and so then is a column like 2, 4, more.
+    coded = any(w and all(w) and sheet.cells[at].numbers is not None for w, at in zip(words, places))
+    columns = []
+    for column, at, is_word in zip(schema.inputs, places, words):
+        if column.is_nominal:
+            as_codes = (
+                not sheet.is_text
+                and sheet.cells[at].kind is None
+                and (all(is_word) or (coded and any(is_word)))
+            )
+            codes, _ = _level_codes(sheet, at, column, as_codes, "are treated as missing")
+            columns.append(np.where(codes < 0, np.nan, codes))
+        else:
+            columns.append(only_numbers(sheet, at, read_numbers(sheet, at)))
+    return stack(columns)
+
+
+def _level_codes(
+    sheet: Sheet, at: int, column: Column, as_codes: bool, fate: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's level, -1 where it is missing or unseen; and a mask of those that are missing."""
+    (values, codes), raw = written(sheet, at), sheet.cells[at].spelled()[0]
+    found = match_levels(column.levels or (), raw, as_codes)
+    is_gap = np.array([code is None and value is None for code, value in zip(found, values)] + [True])
+    unseen = [
+        place
+        for place in np.unique(codes)
+        if not is_gap[place] and found[place] is None and fold(str(values[place])) not in NO_NUMBER
+    ]
+    if unseen:
+        rows = np.isin(codes, unseen)
+        log.warning(
+            "%s: the model never saw %s. Such cells (%s) %s.",
+            *(
+                sheet.where(rows.argmax(), at),
+                listed([values[place] for place in unseen], 5),
+                f"{rows.sum():,}",
+                fate,
+            ),
+        )
+    return np.array([-1 if code is None else code for code in found] + [-1], "i4")[codes], is_gap[codes]
