@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -106,7 +107,7 @@ def apply_cuts(table: Table, cuts: Mapping[int, np.ndarray]) -> Table:
 def interval_labels(cuts: np.ndarray) -> tuple[str, ...]:
     """`(-inf, 2.5]`, `(2.5, inf)`."""
     edges = ["-inf", *cut_texts(cuts)]
-    return (*(f"({low}, {high}]" for low, high in zip(edges, edges[1:])), f"({edges[-1]}, inf)")
+    return (*(f"({low}, {high}]" for low, high in pairwise(edges)), f"({edges[-1]}, inf)")
 
 
 def cut_texts(cuts: np.ndarray) -> list[str]:

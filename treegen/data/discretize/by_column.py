@@ -26,7 +26,8 @@ def equal_frequency(values: np.ndarray, intervals: int) -> np.ndarray:
 
 def one_rule(values: np.ndarray, y: np.ndarray, min_frequency: int) -> np.ndarray:
     """Holte's 1R: an interval grows until a class has `min_frequency` rows, then while that class goes on."""
-    middles, counts = _class_counts(values, y)
+    _, first_row, y = np.unique(y, return_index=True, return_inverse=True)
+    middles, counts = _class_counts(values, first_row[y])  # a tie goes to the class seen first
     sole_class = np.where((counts > 0).sum(axis=1) == 1, counts.argmax(axis=1), -1)
     cuts, seen = [], np.zeros(counts.shape[1], int)
     for at, middle in enumerate(middles):

@@ -1,0 +1,33 @@
+"""Rough sets: discernibility, reducts and rules. Columns are compared by value, so cut numeric ones first."""
+
+from treegen.data.discretize import apply_cuts, cut_points, find_cuts
+from treegen.rough.discernibility import (
+    core,
+    discernibility_matrix,
+    lower_approximation,
+    positive_region,
+    upper_approximation,
+)
+from treegen.rough.greedy import johnson_reduct, johnson_reducts, partial_local_reducts, partial_reduct
+from treegen.rough.hitting import prime_implicants
+from treegen.rough.limits import TooManyReducts
+from treegen.rough.reducts import global_reducts, local_reducts
+
+__all__ = [
+    "TooManyReducts",
+    "apply_cuts",
+    "core",
+    "cut_points",
+    "discernibility_matrix",
+    "find_cuts",
+    "global_reducts",
+    "johnson_reduct",
+    "johnson_reducts",
+    "local_reducts",
+    "lower_approximation",
+    "partial_local_reducts",
+    "partial_reduct",
+    "positive_region",
+    "prime_implicants",
+    "upper_approximation",
+]

@@ -1,0 +1,114 @@
+"""All reducts: the prime implicants of the discernibility matrix, or of one row of it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from treegen.data.table import Table
+from treegen.rough.hitting import hitting_sets
+from treegen.rough.limits import GLOBAL_LIMIT, LOCAL_LIMIT, Budget
+from treegen.rough.masks import Reducts, absorb, shortest_first, unpack
+from treegen.rough.objects import Objects
+from treegen.rough.partitions import check_sets, partition_by, scratch_for
+
+SEED_ROWS = 8  # rows of the matrix that the search for global reducts starts from
+FAILURES = 512  # sets that may fail before the candidates are drawn anew
+
+
+def global_reducts(
+    table: Table,
+    matrix: str = "decision",
+    missing: str = "distinct",
+    *,
+    transitive_closure: bool = False,
+    limit: int = GLOBAL_LIMIT,
+) -> Reducts:
+    """Every minimal set of columns that discerns what all columns do, shortest first.
+
+    The list is empty when there is nothing to discern. Raises TooManyReducts past `limit`.
+    """
+    objects = Objects(table, matrix, missing, transitive_closure)
+    return Reducts(all_global(objects, limit), objects.names)
+
+
+def local_reducts(
+    table: Table,
+    matrix: str = "decision",
+    missing: str = "distinct",
+    *,
+    transitive_closure: bool = False,
+    limit: int = LOCAL_LIMIT,
+) -> list[Reducts]:
+    """For each row, every minimal set of columns that discerns it from the rows that all columns do.
+
+    A row with nothing to discern has an empty list. Raises TooManyReducts past `limit` in all.
+    """
+    objects = Objects(table, matrix, missing, transitive_closure)
+    budget = Budget(limit, LOCAL_LIMIT // 4, "local reducts")
+    found, total = {}, 0
+    for at, fields, _ in objects.rows_of_matrix():
+        masks = hitting_sets(absorb(fields), budget.limit - total + 1, budget)
+        total += masks.shape[1]
+        budget.check(total)
+        found[at] = Reducts(masks, objects.names)
+    return [found[at] for at in objects.of_row.tolist()]
+
+
+def all_global(objects: Objects, limit: int = GLOBAL_LIMIT) -> np.ndarray:
+    budget = Budget(limit, GLOBAL_LIMIT, "global reducts")
+    if objects.is_partition:
+        masks = _from_partitions(objects, budget)
+    else:
+        masks = hitting_sets(_clauses(objects, np.arange(len(objects))), budget.limit + 1, budget)
+    budget.check(masks.shape[1])
+    return shortest_first(masks, objects.width)
+
+
+def _clauses(objects: Objects, subjects: np.ndarray) -> np.ndarray:
+    """The absorbed fields of some rows of the matrix."""
+    parts = []
+    for _, fields, _ in objects.rows_of_matrix(subjects):
+        parts.append(absorb(fields))
+        if len(parts) > 256:
+            parts = [absorb(np.hstack(parts))]
+    return absorb(np.hstack(parts))
+
+
+def _from_partitions(objects: Objects, budget: Budget) -> np.ndarray:
+    """Find the few fields that matter without visiting the rest.
+
+    A minimal hitting set of some fields is a reduct if it leaves no pair undiscerned. If it leaves
+    one, that pair's field joins the others. Once every set passes, there is no other reduct.
+    """
+    label, scratch = _merged_label(objects), scratch_for(objects.codes)
+    whole = partition_by(np.zeros(len(objects), "u1"))
+    order = np.argsort([np.square(np.bincount(column)).sum() for column in objects.codes], kind="stable")
+    clauses = _clauses(objects, np.linspace(0, len(objects) - 1, SEED_ROWS).astype(int))
+    proven = clauses[:, :0]
+    while True:
+        sets = hitting_sets(clauses, budget.limit + 1, budget)
+        fresh = sets[:, ~np.isin(_keys(sets), _keys(proven))]
+        fresh = fresh.take(np.lexsort(unpack(fresh, objects.width).T[order[::-1]]), axis=1)
+        passed, missed, steps = check_sets(
+            fresh, order, whole, objects.codes, label, scratch, FAILURES, budget.steps
+        )
+        budget.spend(steps + 500 * sets.shape[1] + clauses.size * clauses.shape[1])
+        if passed.all():
+            return sets
+        proven = np.hstack((proven, fresh[:, passed]))
+        budget.check(proven.shape[1])
+        clauses = absorb(np.hstack((clauses, missed)))
+
+
+def _merged_label(objects: Objects) -> np.ndarray:
+    """A label that differs for two objects just when the reducts must tell their values apart."""
+    if objects.matrix == "all":
+        return objects.look
+    if objects.matrix != "decision":  # different sets of decisions always hold two different decisions
+        return objects.generalized
+    ambiguous = np.bincount(objects.look)[objects.look] > 1
+    return np.where(ambiguous, -1 - objects.look, objects.decision)
+
+
+def _keys(masks: np.ndarray) -> np.ndarray:
+    return masks[0] if len(masks) == 1 else masks.T.copy().view(f"V{4 * len(masks)}")[:, 0]
