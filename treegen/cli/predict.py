@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 import click
@@ -21,6 +20,7 @@ def command(model_file: str, data: str, **options: Any) -> None:
     """
     from treegen.data.input_types import check_fit
     from treegen.data.rows import read_rows
+    from treegen.data.sheet import printable
     from treegen.model.file import load
 
     model = load(model_file)
@@ -33,8 +33,3 @@ def command(model_file: str, data: str, **options: Any) -> None:
         labels = [f"{printable(str(label))}\n" for label in model.schema.classes]
         lines = [labels[answer] for answer in answers.tolist()]
     click.echo("".join(lines), nl=False)
-
-
-def printable(text: str) -> str:
-    """On one line, and with nothing that a terminal would obey."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", lambda match: ascii(match[0])[1:-1], text)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -27,9 +27,9 @@ class Understood:
     """A table, and what was left out to make it."""
 
     table: Table
-    source: str
     dropped: dict[str, str]  # why, by column
     unlabelled: int  # rows
+    line_of: Callable[[int], int]  # where a row of the table came from
 
 
 def read_table(source: Any, target: str | int | None = None, nominal: Names = None, **options: Any) -> Table:
@@ -93,7 +93,12 @@ def understand(
     table = _assemble([coded for coded in found.values() if isinstance(coded, Coded)], answers)
     if answers.column.optional:
         table = with_ranges(table.take(labelled_rows(sheet, at_target, answers.gaps)))
-    return Understood(table, sheet.source, dropped, sheet.rows - len(table))
+
+    def line_of(row: int) -> int:
+        row = int(np.flatnonzero(~answers.gaps)[row])
+        return sheet.line_of(row) if sheet.line_of else row + 1
+
+    return Understood(table, dropped, sheet.rows - len(table), line_of)
 
 
 def table_from(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -114,6 +115,11 @@ def listed(items: Sequence[Any], most: int = 8) -> str:
     """Users' text for a message: quoted, escaped and cut short."""
     shown = ", ".join(repr(item[:60] if isinstance(item, str) else item) for item in items[:most])
     return shown + f" and {len(items) - most:,} more" * (len(items) > most)
+
+
+def printable(text: str) -> str:
+    """On one line, and with nothing that a terminal would obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", lambda match: ascii(match[0])[1:-1], text)
 
 
 def counted(number: int, noun: str) -> str:

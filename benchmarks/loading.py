@@ -1,0 +1,46 @@
+"""CPU time of read_table against pandas.read_csv: python benchmarks/loading.py [CSV ...]
+
+Without arguments it makes four tables of a million rows.
+"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from treegen import read_table
+
+ROWS = 1_000_000
+
+
+def made_tables(folder):
+    rng = np.random.default_rng(0)
+    words = np.array(["walk", "run", "sit", "stand", "lie"])
+    columns = {
+        "whole": lambda at: rng.integers(1024, size=ROWS),
+        "real": lambda at: rng.normal(size=ROWS).round(3),
+        "nominal": lambda at: rng.choice(words, ROWS),
+        "mixed": lambda at: columns[("whole", "real", "nominal")[at % 3]](at),
+    }
+    for name, column in columns.items():
+        frame = pd.DataFrame({f"f{at}": column(at) for at in range(10)})
+        frame["label"] = rng.integers(5, size=ROWS) if name == "whole" else rng.choice(words, ROWS)
+        frame.to_csv(path := Path(folder) / f"{name}.csv", index=False)
+        yield path
+
+
+def seconds(read, path):
+    start = time.process_time()
+    read(path)
+    return time.process_time() - start
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    for table in map(Path, sys.argv[1:] or made_tables(scratch)):
+        theirs, ours = np.min(
+            [[seconds(pd.read_csv, table), seconds(read_table, table)] for _ in range(5)], axis=0
+        )
+        print(f"{table.name}: pandas {theirs:.3f} s, treegen {ours:.3f} s, ratio {ours / theirs:.2f}")
