@@ -49,7 +49,7 @@ def read_row(model: Model, words: Sequence[str], data: Path | None = None) -> np
             f"The row needs a value for each of the {len(names)} inputs, and has {len(cells)}. Give them in "
             f"the order {names}, or as name=value pairs, or give a row number and --data."
         )
-    return one_row(model, cells)
+    return one_row(model, dict(zip(names, cells)))
 
 
 def _pair(cell: str, names: Sequence[str]) -> tuple[str, str]:

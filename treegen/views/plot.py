@@ -112,14 +112,12 @@ class Request:
 
 def one_row(model: Model, row: Any) -> np.ndarray:
     """A coded row from a list of values, a mapping by name, or a table of one row."""
-    import numpy as np
-
     names = model.schema.names
     if hasattr(row, "keys") and not hasattr(row, "columns"):  # a dict or a pandas Series
         if unknown := [name for name in dict(row) if name not in [*names, model.schema.target.name]]:
             raise InputError(f"The model has no input {unknown[0]!r}. Its inputs are {names}.")
-        row = [row.get(name) for name in names]
-    x = model.encode([row] if np.ndim(row) == 1 else row)
+        row = {name: row.get(name) for name in names}
+    x = model.encode(row)
     if len(x) != 1:
         raise InputError(f"Give one row, not {len(x)}.")
     return x[0]

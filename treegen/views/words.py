@@ -39,9 +39,9 @@ def duration(microseconds: float) -> str:
     return f"{microseconds:,.1f} µs" if microseconds < 1000 else f"{microseconds / 1000:,.2f} ms"
 
 
-def listing(words: Sequence[str], most: int = 12) -> str:
+def listing(words: Sequence[str], most: int = 12, between: str = ", ") -> str:
     more = f" and {len(words) - most:,} more" if len(words) > most else ""
-    return ", ".join(words[:most]) + more
+    return between.join(words[:most]) + more
 
 
 def columns(rows: Sequence[Sequence[str]], align: str, indent: str = "  ") -> list[str]:

@@ -1,0 +1,115 @@
+"""The picture of nested membranes, with their objects at one step."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+
+from treegen.membrane.rules import ENVIRONMENT
+from treegen.membrane.system import Configuration, children_of
+from treegen.views.canvas import Canvas, Picture, Words, house_style
+from treegen.views.membranes import contents
+from treegen.views.palette import ACCENT, CLASS_COLOURS, MUTED, PAPER, WARNING, tint
+from treegen.views.words import count, plain
+
+MAX_MEMBRANES = 120
+PAD, GAP = 8, 7
+
+
+@dataclass(eq=False)
+class Region:
+    label: Words
+    objects: Words
+    note: Words  # what is folded away
+    depth: int
+    inside: list[Region] = field(default_factory=list)
+    x: float = 0  # within the region around it, until it is drawn
+    y: float = 0
+    width: float = 0
+    height: float = 0
+
+
+def plot_membranes(
+    now: Configuration, path: str | os.PathLike[str] | None = None, title: str = "P system"
+) -> Picture:
+    """A large system is folded, but the way to its first objects stays open."""
+    with house_style():
+        regions = _regions(now)
+        for region in reversed(regions):
+            _pack(region)
+        canvas, subtitle = Canvas(), count(len(now.parents), "membrane")
+        subtitle += f"  ·  {count(len(now.fired), 'rule')} fired in this step" * bool(now.fired)
+        regions[0].y = canvas.heading(
+            f"{title}: step {now.step}" if now.objects else title, subtitle, regions[0].width
+        )
+        for region in regions:
+            _draw(canvas, region)
+        picture = canvas.finish()
+    if path is not None:
+        picture.save(path)
+    return picture
+
+
+def _regions(now: Configuration) -> list[Region]:
+    """Those to draw, outer ones first."""
+    children, shown = children_of(now.parents), {ENVIRONMENT}
+    for label in now.objects:
+        way = []
+        while label not in shown:
+            way.append(label)
+            label = now.parents[label]
+        shown.update(way[::-1][: max(0, MAX_MEMBRANES - len(shown))])
+    queue = [ENVIRONMENT]
+    for label in queue:
+        if len(shown) + len(children[label]) <= MAX_MEMBRANES:
+            shown.update(children[label])
+        queue += [child for child in children[label] if child in shown]
+    regions: dict[str, Region] = {}
+    for label in queue:
+        hidden = sum(child not in shown for child in children[label])
+        outer = regions.get(now.parents.get(label, ""))
+        regions[label] = Region(
+            Words(plain(label), 8.5, MUTED, wrap=30),
+            Words(contents(now, label), 9.5, bold=True, wrap=44),
+            Words(f"+ {hidden:,} folded" * bool(hidden), 7.5, MUTED),
+            outer.depth + 1 if outer else 0,
+        )
+        if outer:
+            outer.inside.append(regions[label])
+    return list(regions.values())
+
+
+def _pack(region: Region) -> None:
+    """Lay the inner membranes in rows, as many to a row as makes the shape most like a page on its side."""
+    texts = region.label, region.objects, region.note
+    top, least = (
+        PAD - 3 + sum(words.height for words in texts) + 4,
+        max(44, *(words.width for words in texts)),
+    )
+
+    def place(across: int) -> float:
+        region.width, region.height = least + 2 * PAD, top
+        for start in range(0, len(region.inside), across):
+            row, x = region.inside[start : start + across], float(PAD)
+            for inner in row:
+                inner.x, inner.y, x = x, region.height, x + inner.width + GAP
+            region.width = max(region.width, x - GAP + PAD)
+            region.height += max(inner.height for inner in row) + GAP
+        region.height = max(region.height + 1, 38)
+        return (region.width * region.height) ** 2 * max(region.width / 2.5, region.height)
+
+    place(min(range(1, len(region.inside) + 1), key=place, default=1))
+
+
+def _draw(canvas: Canvas, region: Region) -> None:
+    full = bool(region.objects.text)
+    if region.depth:
+        fill = tint(CLASS_COLOURS[0], 0.25) if full else tint(ACCENT, 0.07) if region.depth % 2 else PAPER
+        line = {"edgecolor": WARNING if full else tint(ACCENT, 0.7), "linewidth": 1.8 if full else 1}
+        canvas.box(region.x, region.y, region.width, region.height, 11, facecolor=fill, **line)
+    y = region.y + PAD - 3
+    for words in region.label, region.objects, region.note:
+        canvas.write(words, region.x + PAD, y)
+        y += words.height
+    for inner in region.inside:
+        inner.x, inner.y = region.x + inner.x, region.y + inner.y
