@@ -130,6 +130,7 @@ def test_lightgbm_keeps_labels(examples):
         (XRegressor(objective="reg:gamma"), 1, "reg:gamma"),
         (XRegressor(objective="binary:logistic"), 1, "binary:logistic"),
         (xgboost.XGBRegressor(booster="gblinear", n_jobs=1), 1, "gblinear"),
+        (XRegressor(n_estimators=0), 1, "no trees"),
         (XRegressor(), 2, "multi-output"),
     ],
 )

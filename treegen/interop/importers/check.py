@@ -34,6 +34,9 @@ class Check:
         trials = trial_rows(self.model, self._takes_gaps())
         self._near_ties(trials, "generated")
         log.info(f"Checked against {self.inputs.source.kind} on {len(trials):,} generated rows.")
+        if self.model.tolerance:
+            what = "value" if self.model.schema.is_regression else "class score"
+            log.info(f"On any input, a {what} is within {self.model.tolerance:.2g} of the original's.")
         if given is None or not len(given):
             return
         ties = self._near_ties(given, "given")

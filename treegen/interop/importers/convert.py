@@ -29,13 +29,19 @@ def to_model(
     given: Given | None = None,
     classes: Sequence[Label] | None = None,
 ) -> Model:
+    if not source.trees:
+        raise InputError("The model has no trees. Train it for at least one round.")
     steps = [step for step in steps if not does_nothing(step)]
     width, fitted_names = _fitted_columns(source, steps)
     inputs = Inputs(source, Preprocessing(steps, width), input_type)
     names, target = given.names(fitted_names, width) if given else (fitted_names, None)
+    names = names or [f"x{at}" for at in range(width)]
+    target_name = target or "target"
+    while target_name in names:
+        target_name += "_"
     schema = Schema(
-        inputs.columns(names or [f"x{at}" for at in range(width)]),
-        Column(target or "target", _classes(source, classes)),
+        inputs.columns(names),
+        Column(target_name, _classes(source, classes)),
     )
     x = holdout = None
     if given:

@@ -43,6 +43,8 @@ def read_lightgbm(estimator: Any) -> Source:
     margins = int(head["num_tree_per_iteration"])
     classes = tuple(range(max(2, margins))) if objective in CLASSIFIERS else None
     targets, outputs = margin_outputs(margins, classes)
+    if not blocks:
+        raise refusal("a model with no trees", "Train it for at least one round.")
     trees = [_tree(block, targets[at % margins], outputs) for at, block in enumerate(blocks)]
     kinds = np.concatenate([_numbers(block, "decision_type", "i4") for block in blocks]) & MISSING_BITS
     features = np.concatenate([tree.feature[tree.splits] for tree in trees])

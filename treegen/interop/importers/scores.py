@@ -32,7 +32,9 @@ def whole_scores(source: Source) -> Scores:
         return Scores(list(own.trees), own.bias, own.scale, own.tolerance, own.link)
     trees = [replace(t, scores=np.where(t.feature[:, None] == LEAF, t.scores, 0)) for t in source.trees]
     if not (np.isfinite(source.bias).all() and all(np.isfinite(tree.scores).all() for tree in trees)):
-        raise InputError("The model has a leaf that is infinite or NaN. Check its targets and fit it again.")
+        raise InputError(
+            "The model has an infinite or NaN score. Check that its targets are finite and vary."
+        )
     if source.leaves == "terms":
         return _fixed_point(source, trees)
     return _lone_tree(trees[0]) if len(trees) == 1 else _votes(trees)

@@ -52,7 +52,8 @@ def read_xgboost(estimator: Any) -> Source:
     ]
     start = as_float32(np.ravel(json.loads(settings["base_score"])))
     bias = np.zeros(outputs)
-    bias[targets] = np.log(start / (1 - start)) if objective == "binary:logistic" else start
+    with np.errstate(divide="ignore"):  # one class alone; the infinite margin is refused later
+        bias[targets] = np.log(start / (1 - start)) if objective == "binary:logistic" else start
     missing = getattr(estimator, "missing", None)
     missing = np.nan if missing is None else float(missing)
     coded, labelled = _coded_categories(trees), _category_labels(model)
