@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,6 +38,11 @@ class Binning:
 class Binned:
     features: Sequence[Binning]
     codes: np.ndarray  # uint16 (features, rows)
+
+    def take(self, rows: np.ndarray) -> Binned:
+        part = copy.copy(self)  # keeps what is cached
+        object.__setattr__(part, "codes", self.codes.take(rows, axis=1))
+        return part
 
     @cached_property
     def bins(self) -> np.ndarray:

@@ -49,10 +49,26 @@ class Grown:
         child = np.where(splits & (self.child > 0), np.cumsum(alive)[self.child] - 1, 0)
         return Grown(**{name: array[alive] for name, array in vars(replace(self, child=child)).items()})
 
+    def sides(self, binned: Binned) -> np.ndarray:
+        """(nodes, bins): 1 where a split sends the bin to its second child, as `tree` does."""
+        nodes, feature = np.arange(len(self)), np.maximum(self.feature, 0)
+        sides = np.arange(binned.bins.max() + 1) > self.cut[:, None]
+        sides[nodes, binned.bins[feature]] = self.missing_left == 0
+        if (nominal := nodes[binned.nominal[feature] & (self.child > 0)]).size:
+            members, named = self.members[nominal], self._named_side(nominal)[:, None]
+            sides[nominal, : members.shape[1]] = (members == named) == (named == 2)
+        return sides.view("u1")
+
+    def _named_side(self, nodes: np.ndarray) -> np.ndarray:
+        """Whose levels each nominal split lists: a lone level's side, or else the side with fewer rows."""
+        first, second = ((self.members[nodes] == side).sum(axis=1) == 1 for side in (1, 2))
+        child = self.child[nodes]
+        return 1 + np.where(first != second, second, self.size[child] > self.size[child + 1])
+
     def tree(
         self, binned: Binned, scores: np.ndarray, rows: np.ndarray, counts: np.ndarray | None = None
     ) -> Tree:
-        """The score tree. What training never saw at a split goes the way that most rows did."""
+        """The score tree. What training never saw at a split goes, as a rule, the way that most rows did."""
         is_split = self.child > 0
         feature = np.where(is_split, self.feature, 0)
         nominal = is_split & binned.nominal[feature]
@@ -60,10 +76,11 @@ class Grown:
         threshold = np.where(numeric, binned.thresholds(feature, self.cut * numeric), 0)
         missing_left = numeric & binned.optional[feature] & (self.missing_left > 0)
         left, right, levels = self.child.copy(), self.child + 1, {}
-        for node in np.flatnonzero(nominal).tolist():
-            binning, side = binned.features[feature[node]], 1
-            if self.size[left[node]] > self.size[right[node]]:
-                left[node], right[node], side = right[node], left[node], 2
+        nodes = np.flatnonzero(nominal)
+        for node, side in zip(nodes.tolist(), self._named_side(nodes).tolist()):
+            binning = binned.features[feature[node]]
+            if side == 2:
+                left[node], right[node] = right[node], left[node]
             goes_left = self.members[node, : len(binning) + 1] == side
             levels[node] = frozenset(np.asarray(binning.levels)[goes_left[:-1]].tolist())
             missing_left[node] = goes_left[-1]
@@ -100,7 +117,8 @@ def grow(
     """
     features, total_rows = binned.codes.shape
     rows = np.arange(total_rows, dtype="u4") if rows is None else rows.astype("u4")
-    amounts = np.ascontiguousarray(amounts, "f8").reshape(total_rows, -1)
+    amounts = np.ascontiguousarray(amounts, "f8")
+    amounts = amounts[:, None] if amounts.ndim == 1 else amounts
     labels = np.zeros(0, "i4") if labels is None else np.ascontiguousarray(labels, "i4")
     data = inner.Examples(binned.codes, binned.bins, binned.nominal, labels, amounts)
     width, bins = classes or amounts.shape[1], int(data.bins.max()) + 2
@@ -113,7 +131,7 @@ def grow(
         sums=np.zeros((4, width + 1)),
         slots=np.zeros(width, "u4"),
         row_slots=np.empty(len(rows), "u4"),
-        row_weights=np.empty(len(rows)),
+        row_amounts=np.empty((1 if classes else min(width, 2 * inner.MAX_OUTPUTS), len(rows))),
         offers=np.zeros((features, 2)),
     )
     room = 2 * max(1, min(rules.max_leaves, len(rows) // rules.min_leaf, 2 ** min(rules.max_depth, 31)))

@@ -17,6 +17,7 @@ GINI, ENTROPY, GAIN_RATIO, MANY_WAY, NEWTON = range(5)
 FEATURE, CUT, MISSING_LEFT, CHILD, START, SIZE, LEFT_SIZE, DEPTH = range(8)  # the columns of `nodes`
 WHOLE, LEFT, RIGHT = range(3)  # the rows of `Scratch.sums`
 MAX_ORDERINGS = 12  # a nominal column's levels are sorted by this many classes at most
+MAX_OUTPUTS = 4  # a NEWTON split looks at this many outputs at most
 TINY = 1e-9
 
 
@@ -27,6 +28,7 @@ class Rules(NamedTuple):
     max_leaves: int
     min_leaf: int
     ridge: float
+    one_level: bool = False  # a nominal split parts one level from the rest, which needs no bit mask
 
 
 class Examples(NamedTuple):
@@ -44,9 +46,9 @@ class Scratch(NamedTuple):
     keys: np.ndarray  # by bin: what to sort on
     best: np.ndarray  # the best split yet: how many bins go left, how many hold rows, then their order
     sums: np.ndarray
-    slots: np.ndarray  # by class: its place among the classes that the node holds
+    slots: np.ndarray  # by class: its place in the node's histograms
     row_slots: np.ndarray
-    row_weights: np.ndarray
+    row_amounts: np.ndarray  # the node's own amounts, in the order of its rows and slots
     offers: np.ndarray  # by feature tried: its gain and its gain ratio
 
 
@@ -61,8 +63,9 @@ def _merit(totals: np.ndarray, at: int, width: int, rules: Rules) -> float:
     merit = weight = 0.0
     if rules.criterion == NEWTON:
         for k in range(width // 2):
-            merit += totals[at, 2 * k] * totals[at, 2 * k] / (totals[at, 2 * k + 1] + rules.ridge)
-        return merit
+            drop = totals[at, 2 * k] * totals[at, 2 * k] / (totals[at, 2 * k + 1] + rules.ridge)
+            merit, weight = merit + drop, max(weight, drop)
+        return (merit + 2 * weight) / 3  # a leaf moves one output; later splits may move the others
     if rules.criterion == GINI:
         for k in range(width):
             weight += totals[at, k]
@@ -75,15 +78,33 @@ def _merit(totals: np.ndarray, at: int, width: int, rules: Rules) -> float:
 
 
 @helper
-def _gather(data: Examples, rows: np.ndarray, totals: np.ndarray, rules: Rules, s: Scratch) -> int:
-    """Add up a node's totals. Returns the width of its histograms, or 0 if it is pure."""
-    if rules.criterion == NEWTON:
-        for row in rows:
-            for k in range(len(totals)):
-                totals[k] += data.amounts[row, k]
+def _gather_pulls(data: Examples, rows: np.ndarray, totals: np.ndarray, s: Scratch) -> int:
+    """Add up a node's totals, and pick the outputs that are pulled hardest. Returns the histograms' width."""
+    strength, width, strongest = s.sums[LEFT], 0, 0.0
+    for k in range(len(totals)):
+        strength[k] = 0.0
+    for row in rows:
         for k in range(len(totals)):
-            s.sums[WHOLE, k] = totals[k]
-        return len(totals)
+            totals[k] += data.amounts[row, k]
+            strength[k] += abs(data.amounts[row, k])
+    for _ in range(MAX_OUTPUTS if len(totals) > 4 else 1):  # two classes mirror each other
+        best = 0
+        for k in range(0, len(totals), 2):
+            best = k if strength[k] > strength[best] else best
+        if strength[best] <= strongest / 10:
+            break
+        strongest, strength[best] = max(strongest, strength[best]), 0.0
+        for k in range(2):
+            s.sums[WHOLE, width + k] = totals[best + k]
+            for at in range(len(rows)):
+                s.row_amounts[width + k, at] = data.amounts[rows[at], best + k]
+        width += 2
+    return width
+
+
+@helper
+def _gather_classes(data: Examples, rows: np.ndarray, totals: np.ndarray, s: Scratch) -> int:
+    """Add up a node's totals. Returns the width of its histograms, or 0 if it is pure."""
     for row in rows:
         totals[data.labels[row]] += data.amounts[row, 0]
     width = 0
@@ -91,7 +112,7 @@ def _gather(data: Examples, rows: np.ndarray, totals: np.ndarray, rules: Rules, 
         s.slots[k], s.sums[WHOLE, width] = width, totals[k]
         width += int(totals[k] > 0)
     for at in range(len(rows)):
-        s.row_slots[at], s.row_weights[at] = s.slots[data.labels[rows[at]]], data.amounts[rows[at], 0]
+        s.row_slots[at], s.row_amounts[0, at] = s.slots[data.labels[rows[at]]], data.amounts[rows[at], 0]
     return width if width > 1 else 0
 
 
@@ -106,20 +127,22 @@ def _sort(order: np.ndarray, found: int, keys: np.ndarray) -> None:
 
 
 @helper
-def _fill(data: Examples, feature: int, rows: np.ndarray, rules: Rules, s: Scratch) -> int:
+def _fill(data: Examples, feature: int, rows: np.ndarray, width: int, rules: Rules, s: Scratch) -> int:
     """Add up the rows by bin, list the bins that hold any, and return how many do."""
     column, found = data.codes[feature], 0
     if rules.criterion == NEWTON:
-        for row in rows:
-            code = column[row]
+        for at in range(len(rows)):
+            code = column[rows[at]]
             s.sizes[code] += 1
-            for k in range(data.amounts.shape[1]):
-                s.histogram[code, k] += data.amounts[row, k]
+            for k in range(0, 2 * MAX_OUTPUTS, 2):  # a fixed length, so that it is unrolled
+                if k < width:
+                    s.histogram[code, k] += s.row_amounts[k, at]
+                    s.histogram[code, k + 1] += s.row_amounts[k + 1, at]
     else:
         for at in range(len(rows)):
             code = column[rows[at]]
             s.sizes[code] += 1
-            s.histogram[code, s.row_slots[at]] += s.row_weights[at]
+            s.histogram[code, s.row_slots[at]] += s.row_amounts[0, at]
     if len(rows) * len(rows) > data.bins[feature]:
         for code in range(data.bins[feature] + 1):
             s.order[found] = code
@@ -154,8 +177,10 @@ def _reorder(ordering: int, nominal: bool, found: int, width: int, rules: Rules,
 
 
 @helper
-def _scan(found: int, width: int, size: int, least: int, rules: Rules, s: Scratch) -> tuple[float, int, int]:
-    """The best cut of the listed bins: its merit, and the bins and rows to its left."""
+def _scan(
+    found: int, width: int, size: int, least: int, ends: bool, rules: Rules, s: Scratch
+) -> tuple[float, int, int]:
+    """The best cut of the listed bins: its merit, and the bins and rows to its left. Only `ends`, if so."""
     best, best_bins, best_size, left_size = -math.inf, 0, 0, 0
     if rules.criterion == MANY_WAY:
         best = 0.0
@@ -170,7 +195,7 @@ def _scan(found: int, width: int, size: int, least: int, rules: Rules, s: Scratc
         for k in range(width):
             s.sums[LEFT, k] += s.histogram[code, k]
             s.sums[RIGHT, k] = s.sums[WHOLE, k] - s.sums[LEFT, k]
-        if least <= left_size <= size - least:
+        if least <= left_size <= size - least and not (ends and 0 < at < found - 2):
             merit = _merit(s.sums, LEFT, width, rules) + _merit(s.sums, RIGHT, width, rules)
             if merit > best + TINY:
                 best, best_bins, best_size = merit, at + 1, left_size
@@ -182,7 +207,7 @@ def _try(
     data: Examples, feature: int, rows: np.ndarray, width: int, to_beat: float, rules: Rules, s: Scratch
 ) -> tuple[float, int, int]:
     """A feature's best merit, the rows then on the left, and the bins in use. Keeps a winning split."""
-    found, nominal, least = _fill(data, feature, rows, rules, s), data.nominal[feature], rules.min_leaf
+    found, nominal, least = _fill(data, feature, rows, width, rules, s), data.nominal[feature], rules.min_leaf
     orderings = 1 + int(s.sizes[data.bins[feature]] > 0)
     if nominal:
         orderings = width // 2 if rules.criterion == NEWTON else width if width > 2 else 1
@@ -192,7 +217,9 @@ def _try(
     for ordering in range(min(orderings, MAX_ORDERINGS) if found > 1 else 0):
         if nominal or ordering:
             _reorder(ordering, nominal, found, width, rules, s)
-        merit, left_bins, left_size = _scan(found, width, len(rows), least, rules, s)
+        merit, left_bins, left_size = _scan(
+            found, width, len(rows), least, nominal and rules.one_level, rules, s
+        )
         if merit > best + TINY:
             best, best_size = merit, left_size
             if merit > to_beat:
@@ -298,7 +325,10 @@ def grow(
         for at in range(done, made):
             node = nodes[at]
             rows = all_rows[node[START] : node[START] + node[SIZE]]
-            width = _gather(data, rows, totals[at], rules, s)
+            if rules.criterion == NEWTON:
+                width = _gather_pulls(data, rows, totals[at], s)
+            else:
+                width = _gather_classes(data, rows, totals[at], s)
             has_room = node[DEPTH] < rules.max_depth and made < 2 * rules.max_leaves - 1
             if width and has_room and len(rows) >= 2 * rules.min_leaf:
                 node[FEATURE], gains[at], state = _choose(data, features, rows, width, state, rules, s)

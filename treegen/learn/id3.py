@@ -32,7 +32,7 @@ def learn_id3(table: Table, options: Options) -> Model:
     whole, limits = make(most), Limits.of(options)
     if not (options.flash or options.max_cycles) or limits.allow(whole):
         return whole
-    if not (depth := limits.largest(make, most - 1)):
+    if not (depth := limits.largest(lambda depth: limits.cost(make(depth)), most - 1, guess=1)):
         raise limits.refuse(make(1))
     log.info(f"The tree was stopped at depth {depth} to fit {limits}.")
     return make(depth)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import bisect
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,15 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from treegen.boards import BOARDS, Board, find_board
+from treegen.codegen import fit
 from treegen.errors import DoesNotFit
 from treegen.learn.grower import Grown
 from treegen.learn.options import Options
 from treegen.model.model import Model
 
-try:  # TEMPORARY
-    from treegen.codegen import fit
-except ImportError:
-    fit = None
+CODE_BYTES, SPLIT_BYTES = 300, 3  # of a packed model; first guesses only
 
 
 @dataclass(frozen=True)
@@ -35,17 +32,12 @@ class Limits:
 
     def cost(self, model: Model) -> fit.Cost | None:
         """The model's least flash within the cycle limit, if it can keep that limit."""
-        if self.cycles is None:
-            return fit.smallest(model, self.board)
         return fit.cheapest(model, self.board, self.cycles)
 
     def allow(self, model: Model) -> bool:
-        if fit is None or (self.flash is None and self.cycles is None):
-            return True
-        try:
-            cost = self.cost(model)
-        except DoesNotFit:
-            return False
+        return (self.flash is None and self.cycles is None) or self.holds(self.cost(model))
+
+    def holds(self, cost: fit.Cost | None) -> bool:
         return cost is not None and (self.flash is None or cost.flash <= self.flash)
 
     def refuse(self, least: Model) -> DoesNotFit:
@@ -66,17 +58,35 @@ class Limits:
         ]
         return " and ".join(parts)
 
-    def largest(self, make: Callable[[int], Model], most: int) -> int:
-        """The largest size from 1 to `most` whose model is allowed, or 0."""
-        if self.flash is not None:
-            most = min(most, 2 * self.flash)  # a size counts splits or trees, and none is under 4 bits
-        return bisect.bisect_left(range(1, most + 1), True, key=lambda size: not self.allow(make(size)))
+    def largest(
+        self, cost_of: Callable[[int], fit.Cost | None], most: int, guess: int = 0, slack: float = 0.004
+    ) -> int:
+        """The largest size from 1 to `most` that keeps the limits, give or take a share `slack`; or 0.
+
+        Costs are slow to work out and nearly in line with the size, so most steps interpolate.
+        """
+        good, bad, size = 0, most + 1, min(most, guess or most)
+        before, flash_before, steps = 0, CODE_BYTES, 0
+        while bad - good > max(1, slack * good):
+            cost, steps = cost_of(size), steps + 1
+            good, bad = (size, bad) if self.holds(cost) else (good, size)
+            aim = min((good + bad) // 2, 2 * size)
+            if cost and self.flash:
+                if (1 - slack) * self.flash <= cost.flash <= self.flash:
+                    break
+                slope = (cost.flash - flash_before) / (size - before)
+                if slope > 0 and (steps < 5 or steps % 2):
+                    aim = size + int(((1 - slack / 2) * self.flash - cost.flash) / slope)
+                before, flash_before = size, cost.flash
+            size = max(good + 1, min(aim, bad - 1))
+        return good
 
 
 def cut_to_fit(grown: Sequence[Grown], assemble: Callable[[Sequence[Grown]], Model], limits: Limits) -> Model:
     """The model with as many of the trees' splits as the limits allow, taken best first."""
     splits = sum(len(tree) // 2 for tree in grown)
-    if splits <= 2 * (limits.flash or splits) and limits.allow(whole := assemble(grown)):
+    # Costing a model that is far too large takes long.
+    if (limits.flash is None or splits <= limits.flash) and limits.allow(whole := assemble(grown)):
         return whole
     worth = np.concatenate([_worth(tree) for tree in grown])
     gain, depth = (np.concatenate([getattr(tree, name) for tree in grown]) for name in ("gain", "depth"))
@@ -88,12 +98,18 @@ def cut_to_fit(grown: Sequence[Grown], assemble: Callable[[Sequence[Grown]], Mod
         kept[order[:size]] = True
         return assemble([tree.keeping(flags) for tree, flags in zip(grown, np.split(kept, ends))])
 
+    def cost_of(order: np.ndarray, size: int) -> fit.Cost | None:
+        return limits.cost(make(order, size))
+
     # The worst case in cycles follows the depth, so under a cycle limit shallower trees may keep more.
     best = ranked[:0]
     deepest = int(depth.max())
     for cap in range(1, deepest + 1) if limits.cycles else [deepest]:
         order = ranked[depth[ranked] < cap]
-        size = limits.largest(functools.partial(make, order), len(order))
+        guess = (limits.flash or 0) // SPLIT_BYTES
+        size = limits.largest(
+            functools.partial(cost_of, order), len(order), guess, 0.03 if limits.cycles else 0.004
+        )
         if size and (not len(best) or gain[order[:size]].sum() >= gain[best].sum()):
             best = order[:size]
         elif size < len(order):

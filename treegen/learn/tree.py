@@ -24,6 +24,14 @@ WEIGHT_STEPS = 256  # weighted counts keep this many parts of a row
 
 
 def learn_tree(table: Table, options: Options) -> Model:
+    model, leaves = fitted_tree(table, options)
+    if len(model.trees[0].leaves) < leaves:
+        log.info(f"The tree had {leaves:,} leaves, and was cut back to fit {Limits.of(options)}.")
+    return model
+
+
+def fitted_tree(table: Table, options: Options) -> tuple[Model, int]:
+    """The tree within the limits, and how many leaves it would have without them."""
     model = empty_model(table, options, "tree")
     binned = bin_table(table, model.input_type, 255 if len(table) > LARGE_TABLE else 2047)
     is_tiny = len(table) < TINY_TABLE
@@ -48,11 +56,7 @@ def learn_tree(table: Table, options: Options) -> Model:
             model, trees=(trees[0].tree(binned, whole_scores(counts, steps), counts.sum(1), counts),)
         )
 
-    limits = Limits.of(options)
-    fitted = cut_to_fit([grown], assemble, limits)
-    if len(fitted.trees[0]) < len(grown):
-        log.info(f"The tree had {len(grown) // 2 + 1:,} leaves, and was cut back to fit {limits}.")
-    return fitted
+    return cut_to_fit([grown], assemble, Limits.of(options)), len(grown) // 2 + 1
 
 
 def whole_scores(amounts: np.ndarray, steps: float) -> np.ndarray:

@@ -1,0 +1,56 @@
+"""Gradient boosting on the plain inputs, with the user's settings."""
+
+from __future__ import annotations
+
+from treegen.codegen.fit import Cost
+from treegen.data.table import Table
+from treegen.learn.bins import bin_table
+from treegen.learn.booster import Booster, Style
+from treegen.learn.grower import UNLIMITED
+from treegen.learn.limits import SPLIT_BYTES, Limits
+from treegen.learn.options import Options
+from treegen.learn.targets import empty_model, row_weights
+from treegen.model.model import Model
+from treegen.progress import log
+
+MAX_BINS = 255
+TREES, LEAVES = 100, 31
+SAMPLE = 20_000
+
+
+def learn_boost(table: Table, options: Options) -> Model:
+    empty, limits = empty_model(table, options, "boost"), Limits.of(options)
+    is_regression, trees = table.schema.is_regression, options.ntree or TREES
+    leaves = max(LEAVES, 4 * len(table.schema.classes))  # a leaf speaks for one class
+    rate = options.learning_rate or (0.1 if is_regression else 0.3)
+    if limits.flash and (share := limits.flash / (SPLIT_BYTES * trees * leaves)) < 1:
+        # Fewer splits than usual will fit, so make the trees smaller and their steps longer.
+        leaves = max(2, round(leaves * share ** (1 if options.ntree else 0.5)))
+        rate = options.learning_rate or min(0.8, rate / share**0.5)
+    style = Style(
+        options.max_leaves or (2 ** min(options.max_depth, 16) if options.max_depth else leaves),
+        rate,
+        reach=4 * min(rate, 1),
+        weight_bits=7 if is_regression else 5,
+        sample=SAMPLE,
+        mtry=options.mtry or UNLIMITED,
+        min_leaf=options.min_leaf or max(1, min(10, len(table) // 50)),
+        max_depth=options.max_depth or UNLIMITED,
+    )
+    binned, features = bin_table(table, empty.input_type, MAX_BINS), range(len(table.schema.inputs))
+    booster = Booster(binned, table, row_weights(table, options), style, options.seed)
+    while (
+        len(booster.members) < trees and booster.splits < (limits.flash or UNLIMITED) and booster.add_tree()
+    ):
+        pass
+    if limits.allow(whole := booster.model(empty, features)):
+        return whole
+
+    def cost(splits: int) -> Cost | None:
+        return limits.cost(booster.model(empty, features, splits))
+
+    if not (splits := limits.largest(cost, booster.splits, (limits.flash or 0) // SPLIT_BYTES)):
+        raise limits.refuse(booster.model(empty, features, 1))
+    fitted = booster.model(empty, features, splits)
+    log.info(f"Boosting was stopped at tree {len(fitted.trees):,} to fit {limits}.")
+    return fitted
