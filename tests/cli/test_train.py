@@ -1,0 +1,123 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+import treegen
+from tests.made_tables import TENNIS, machine_frame, wear_frame
+from treegen.cli import main
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_with_tables(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    machine_frame().to_csv("my machine.csv", index=False)
+    wear_frame().to_csv("wear.csv", index=False)
+
+
+def treegen_(line, *more):
+    return CliRunner().invoke(main, [*line.split(), *map(str, more)], catch_exceptions=False)
+
+
+def test_train_saves_a_model_and_says_how_good_it_is():
+    done = treegen_("train -o m.json --leave-out 40 --class-weight fault=3,idle=0.5", "my machine.csv")
+    model = treegen.load("m.json")
+    assert (done.exit_code, model.name, model.kind, len(model.holdout)) == (0, "my_machine", "tree", 40)
+    assert "40 held-out rows" in done.stdout and "treegen generate m.json" in done.stderr
+
+
+def test_a_budget_starts_a_search_and_any_point_can_be_picked():
+    assert "--pick" in treegen_("train -o m.json --flash 0.5k", "my machine.csv").stdout
+    model = treegen.load("m.json")
+    assert model.flash == 512
+    other = next(at for at, point in enumerate(model.search) if not point.chosen)
+    treegen_(f"train -o picked.json --flash 512 --pick {other + 1}", "my machine.csv")
+    assert [at for at, point in enumerate(treegen.load("picked.json").search) if point.chosen] == [other]
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--ntree 5", "would ignore --ntree. Drop it, or choose --model forest or boost"),
+        ("--model forest --no-prune", "would ignore --no-prune"),
+        ("--holdout 0.3 --leave-out 2", "not both"),
+        ("--flash lots", "not a size"),
+        ("--max-depth 0", "--max-depth must be"),
+        ("--class-weight yes", "fault=5"),
+        ("--class-weight maybe=2", "'maybe', which is no class"),
+    ],
+)
+def test_bad_options_exit_with_2(tmp_path, options, words):
+    done = treegen_(f"train -o m.json {options}", TENNIS)
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert words in done.stderr and not (tmp_path / "m.json").exists()
+
+
+def test_the_table_is_never_overwritten(tmp_path):
+    before = (tmp_path / "wear.csv").read_bytes()
+    assert treegen_("train wear.csv -o ./wear.csv").exit_code == 2
+    assert (tmp_path / "wear.csv").read_bytes() == before
+
+
+def test_a_model_too_big_for_the_board_is_saved_with_a_warning_but_not_run(tmp_path):
+    frame = machine_frame(4000)
+    frame.assign(state=frame.state.sample(frac=1, random_state=0).to_numpy()).to_csv("noise.csv", index=False)
+    trained = treegen_("train noise.csv -o m.json --model id3 --board attiny85")
+    assert trained.exit_code == 0 and "too big" in trained.stderr and (tmp_path / "m.json").exists()
+    ran = treegen_("run noise.csv --model id3 --board attiny85")
+    assert ran.exit_code == 2 and "--flash" in ran.stderr and not (tmp_path / "noise_project").exists()
+
+
+def test_a_small_table_loads_no_heavy_library():
+    script = "import sys; from treegen.cli import main; main(standalone_mode=False); print(*sys.modules)"
+    command = [sys.executable, "-c", script, "train", TENNIS, "-o", "m.json"]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert not {"matplotlib", "numba", "sklearn"} & set(loaded)
+
+
+def test_run_goes_from_a_table_to_a_validated_sketch(tmp_path):
+    shutil.copy("my machine.csv", "time.csv")  # time.h is taken
+    done = treegen_("run time.csv --model forest --ntree 3 --json")
+    result = json.loads(done.stdout)
+    assert (done.exit_code, result["rows"], result["mismatches"], result["simulated"]) == (0, 48, 0, True)
+    assert result["accuracy"] > 0.8
+    assert {".h", ".html", ".ini", ".ino", ".png"} <= {
+        path.suffix for path in (tmp_path / result["folder"]).rglob("*")
+    }
+
+
+def test_run_refuses_a_missing_port_before_any_work(tmp_path):
+    done = treegen_("run wear.csv --json --port", tmp_path / "no-port")
+    assert (done.exit_code, done.stdout) == (3, "")
+    assert not (tmp_path / "wear_project").exists()
+
+
+def test_run_exits_with_1_when_the_board_disagrees(monkeypatch):
+    from dataclasses import replace
+
+    from treegen.device import project
+
+    def wrong_header(*arguments, render=project.render_header):
+        header = render(*arguments)
+        return replace(header, text=header.text + "\n#define m_predict(x) 0\n")
+
+    monkeypatch.setattr(project, "render_header", wrong_header)
+    done = treegen_("run -o out --name m --json", "my machine.csv")
+    assert done.exit_code == 1 and json.loads(done.stdout)["mismatches"] > 0
+
+
+def test_evaluate_prints_a_table_csv_or_json():
+    line = "evaluate wear.csv --model tree,forest --ntree 3 --folds 2 --jobs"
+    text, sheet, data = (
+        treegen_(f"{line} {more}", "my machine.csv").stdout for more in ("1", "1 --csv", "2 --json")
+    )
+    results = json.loads(data)["results"]
+    assert [(one["table"], one["model"]) for one in results[1:3]] == [
+        ("wear", "forest"),
+        ("my machine", "tree"),
+    ]
+    assert [float(row.split(",")[3]) for row in sheet.splitlines()[1:]] == [one["mean"] for one in results]
+    assert len(text.splitlines()) == 5 and f"{results[3]['flash']:,} B" in text
