@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from treegen.data.read import read_table
 
 from tests.device.projects import treegen
 from treegen.boards import BOARDS
+from treegen.data.read import read_table
 from treegen.device.capture.lines import RowReader
 from treegen.device.capture.record import record
 from treegen.device.capture.recording import Recording
