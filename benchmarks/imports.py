@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier
 from sklearn import ensemble
+from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from xgboost import XGBClassifier
@@ -38,8 +39,8 @@ def main(paths: list[str]) -> None:
     for path in paths:
         frame = pd.read_csv(path).sample(frac=1, random_state=0)[:ROWS]
         x, y = frame.iloc[:, :-1].to_numpy("f8"), pd.factorize(frame.iloc[:, -1])[0]
-        for title, source in SOURCES.items():
-            source.fit(x[:TRAINING_ROWS], y[:TRAINING_ROWS])
+        for title, unfitted in SOURCES.items():
+            source = clone(unfitted).fit(x[:TRAINING_ROWS], y[:TRAINING_ROWS])
             start = time.process_time()
             model = treegen.from_sklearn(source)
             seconds = time.process_time() - start

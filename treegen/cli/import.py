@@ -5,9 +5,11 @@ from __future__ import annotations
 import contextlib
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
+from treegen.cli.data_options import spelling_options, take_data_options
 from treegen.errors import InputError
 
 
@@ -26,6 +28,7 @@ from treegen.errors import InputError
 @click.option("--classes", metavar="A,B,C", help="Labels for the model's classes 0, 1, 2, ...")
 @click.option("--data", type=click.Path(path_type=Path), help="Rows to check on, and to validate with later.")
 @click.option("--target", metavar="COLUMN", help="The true answers in --data.  [default: the last column]")
+@spelling_options
 def command(
     file: Path,
     output: Path,
@@ -34,6 +37,7 @@ def command(
     classes: str | None,
     data: Path | None,
     target: str | None,
+    **options: Any,
 ) -> None:
     """Convert a model that LightGBM or XGBoost saved."""
     from treegen.interop.importers import from_file
@@ -44,7 +48,9 @@ def command(
             raise InputError(f"{output} would replace your own file. Give -o another name.")
     labels = None if classes is None else [label.strip() for label in classes.split(",")]
     with contextlib.redirect_stdout(sys.stderr):  # both libraries print their messages
-        model = from_file(file, name, input_type, data=data, labels=target, classes=labels)
+        model = from_file(
+            file, name, input_type, data=data, labels=target, classes=labels, **take_data_options(options)
+        )
     model.save(output)
     click.echo(model_summary(model))
     steps = [(["treegen", "generate", str(output), "-o", f"{model.name}_project"], "make the sketch")]

@@ -55,8 +55,12 @@ def from_file(
     data: Any = None,
     labels: Any = None,
     classes: Sequence[Label] | None = None,
+    **spelling: Any,
 ) -> Model:
-    """A model that LightGBM or XGBoost saved. Those files number their classes; `classes` names them."""
+    """A model that LightGBM or XGBoost saved. Those files number their classes; `classes` names them.
+
+    `spelling` says how a `data` file is written, as for `read_table`.
+    """
     kind = find_input_type(input_type or "float")
     name = name_from(Path(path).stem) if name is None else name
-    return to_model(read_file(path), (), name, kind, Given.of(data, labels), classes)
+    return to_model(read_file(path), (), name, kind, Given.of(data, labels, **spelling), classes)

@@ -10,7 +10,7 @@ import numpy as np
 
 from treegen.data.formats import open_sheet
 from treegen.data.input_types import InputType, choose_input_type
-from treegen.data.rows import encode_rows, read_labelled
+from treegen.data.rows import encode_rows, read_labelled, read_rows
 from treegen.data.sheet import Spelling, find_name, listed, name_key
 from treegen.data.table import Schema, Table
 from treegen.errors import InputError
@@ -21,12 +21,13 @@ from treegen.interop.importers.source import label_codes
 class Given:
     data: Any  # a path, a DataFrame, an array or lists
     labels: Any  # the true answers; for a path, the name of their column
+    spelling: dict[str, Any]  # how a file is written
 
     @classmethod
-    def of(cls, data: Any, labels: Any) -> Given | None:
+    def of(cls, data: Any, labels: Any, **spelling: Any) -> Given | None:
         if data is None and labels is not None:
             raise InputError("Labels were given without their rows. Give the data too.")
-        return None if data is None else cls(data, labels)
+        return None if data is None else cls(data, labels, spelling)
 
     @property
     def is_file(self) -> bool:
@@ -45,7 +46,7 @@ class Given:
         """The inputs' names and, where a file has one, the target's. Data name unnamed inputs."""
         target = None
         if self.is_file:
-            sheet = open_sheet(self.data, Spelling())
+            sheet = open_sheet(self.data, Spelling(**self.spelling))
             found = list(sheet.names)
             if self.labels is not None:
                 if (at := find_name(found, self.labels)) is None:
@@ -70,9 +71,12 @@ class Given:
         self, schema: Schema, has_target: bool, kind: InputType
     ) -> tuple[Schema, np.ndarray, Table | None]:
         """The schema with the gaps that the rows show, the coded rows, and with labels a hold-out."""
+        y: np.ndarray | None
         if has_target and self.is_file:
-            table = read_labelled(schema, self.data)
+            table = read_labelled(schema, self.data, **self.spelling)
             x, y = table.x, table.y
+        elif self.is_file:
+            x, y = read_rows(schema, self.data, **self.spelling), None
         else:
             x = encode_rows(schema, self.data)
             y = None if self.labels is None else _coded_labels(schema, self.labels, len(x))
