@@ -34,7 +34,7 @@ def judge_numbers(name: str | None, numbers: np.ndarray, whole: bool, is_first: 
     by_name = any(pattern.fullmatch(words) for pattern in (ID_NAME, COUNTER_NAME, STAMP_NAME, CLOCK_NAME))
     if not by_name and not (_rises(numbers[:200]) or (whole and _distinct_share(numbers[:200]) == 1)):
         return None  # the usual sensor, at the cost of a glance
-    numbers = numbers[~np.isnan(numbers)]
+    numbers = numbers[~np.isnan(numbers)].astype("f8")
     if len(numbers) < (3 if by_name else FEW_ROWS):
         return None
     steps = np.diff(numbers if numbers[0] <= numbers[-1] or not by_name else numbers[::-1])
@@ -78,7 +78,7 @@ def _words(name: str) -> str:
 
 def _rises(numbers: np.ndarray) -> bool:
     """At nearly every step: a clock starts again when its board is reset."""
-    return len(numbers) > 1 and bool((np.diff(numbers) > 0).mean() >= 0.95)
+    return len(numbers) > 1 and bool((numbers[1:] > numbers[:-1]).mean() >= 0.95)
 
 
 def _distinct_share(numbers: np.ndarray) -> float:

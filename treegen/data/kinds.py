@@ -44,7 +44,7 @@ def code_input(sheet: Sheet, at: int, kind: str | None, exact: bool, keep: bool)
     reading = read_numbers(sheet, at)
     title = None if name == f"column{at + 1}" else name
     if kind is None and reading.words:
-        in_words, in_numbers = sum(reading.words.values()), int((~np.isnan(reading.numbers)).sum())
+        in_words, in_numbers = sum(reading.words.values()), int(np.count_nonzero(~np.isnan(reading.numbers)))
         if in_words > in_numbers:
             _refuse_units(sheet, at, reading)
             if not keep and (reason := bookkeeping.judge_words(title, reading.words)):
@@ -90,6 +90,8 @@ def code_target(sheet: Sheet, at: int, task: str | None, exact: bool) -> Coded:
 
 def _are_levels(reading: Reading, in_words: int, in_numbers: int) -> bool:
     """Whether the words in a column are its levels, rather than strays among its numbers."""
+    if not in_numbers:
+        return True
     numbers = np.unique(reading.numbers[~np.isnan(reading.numbers)])
     if in_words >= in_numbers and len(numbers) <= len(reading.words):
         return True
@@ -101,10 +103,10 @@ def _are_levels(reading: Reading, in_words: int, in_numbers: int) -> bool:
 
 
 def _are_classes(name: str, numbers: np.ndarray) -> bool:
-    numbers = numbers[~np.isnan(numbers)]
-    if (numbers != np.rint(numbers)).any():
+    if (np.floor(numbers) < numbers).any():
         return False
     values, counts = np.unique(numbers, return_counts=True)
+    values, counts = values[~np.isnan(values)], counts[~np.isnan(values)]
     if len(values) <= FEW_NUMBERS or (len(values) <= FEW_CLASSES and counts.mean() >= 2):
         return True
     numbered = values[0] in (0, 1) and np.ptp(values) < 1.1 * len(values)
@@ -124,8 +126,9 @@ def _refuse_units(sheet: Sheet, at: int, reading: Reading) -> None:
     words = [tidy(str(word)) for word in list(reading.words)[:200]]
     units = [match["unit"] or match["prefix"] for match in map(MEASUREMENT.fullmatch, words) if match]
     if len(words) > FEW_NUMBERS and len(units) >= 0.9 * len(words) and len(set(units)) <= 3:
+        row, word = reading.first_word(sheet.cells[at])
         raise InputError(
-            f"{sheet.where(reading.first_word, at)}: cells such as {listed(words[:1])} are numbers with text "
+            f"{sheet.where(row, at)}: cells such as {listed([word])} are numbers with text "
             f"attached. Leave only the number, or read them as levels with --nominal {sheet.names[at]!r}."
         )
 
@@ -144,7 +147,7 @@ def _numeric(sheet: Sheet, at: int, numbers: np.ndarray) -> Coded:
             f"{sheet.where(row, at)}: a model cannot learn from infinity. "
             f"Correct it, or read it as a missing value with --missing-as={numbers[row]}."
         )
-    whole = all((part == np.rint(part)).all() for part in (known[:100], known))
+    whole = known.dtype.kind != "f" or all((part == np.rint(part)).all() for part in (known[:100], known))
     return Coded(Column(sheet.names[at], None, whole, optional, float(low), float(high)), numbers)
 
 

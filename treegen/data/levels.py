@@ -52,9 +52,8 @@ def find_levels(
     """The levels in order, and each row's level, -1 for missing. `exact` keeps every spelling apart."""
     values, codes = written(sheet, at)
     declared = list(dict.fromkeys(sheet.cells[at].levels))
-    tally = np.bincount(codes + 1, minlength=len(values) + 1)[1:].tolist()
     counts: dict[Any, int] = {}
-    for value, count in zip(values, tally):
+    for value, count in zip(values, sheet.cells[at].tally):
         if value is not None and count:
             counts[value] = counts.get(value, 0) + count
     words = [value for value in counts if isinstance(label_key(value), str)]
@@ -66,7 +65,7 @@ def find_levels(
     levels = declared + _in_order(list(set(usual.values()) - set(declared)))
     places = {level: code for code, level in enumerate(levels)}
     recode = np.array([places[usual[value]] if value in usual else -1 for value in values] + [-1], "i4")
-    return _typed(levels, sheet.is_text, is_target), recode[codes]
+    return _typed(levels, sheet.is_text, is_target), recode.take(codes)
 
 
 def _merge(name: str, counts: dict[Any, int]) -> dict[Any, Any]:

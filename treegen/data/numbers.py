@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from treegen.data.sheet import Sheet, listed, tidy
+from treegen.data.sheet import Cells, Sheet, listed, tidy
 from treegen.errors import InputError
 
 # Among numbers these mean a missing value. Among words they are words.
@@ -58,7 +58,12 @@ class Reading:
 
     numbers: np.ndarray  # NaN where a cell is missing or is a word
     words: dict[Any, int]  # the values that are not numbers, each with how many cells hold it
-    first_word: int = 0  # a row
+
+    def first_word(self, cells: Cells) -> tuple[int, Any]:
+        """Its row, and the word."""
+        values, codes = cells.spelled()
+        row = int(np.array([value in self.words for value in values] + [False])[codes].argmax())
+        return row, values[codes[row]]
 
 
 def read_numbers(sheet: Sheet, at: int) -> Reading:
@@ -69,14 +74,14 @@ def read_numbers(sheet: Sheet, at: int) -> Reading:
     else:
         values, codes = cells.spelled()
         parsed = _parse(sheet, at, [tidy(value) if isinstance(value, str) else value for value in values])
-        is_word = np.array([number is None for number in parsed] + [False])
-        tally = np.bincount(codes[codes >= 0], minlength=len(values)).tolist() if is_word.any() else []
-        words = {values[code]: tally[code] for code in np.flatnonzero(is_word) if tally[code]}
-        first = int(is_word[codes].argmax()) if words else 0
-        reading = Reading(np.array([*parsed, math.nan], "f8")[codes], words, first)
+        words = {value: n for value, n, number in zip(values, cells.tally, parsed) if n and number is None}
+        numbers = np.array([*parsed, math.nan], "f8")
+        reading = Reading(
+            np.broadcast_to(np.nan, len(codes)) if np.isnan(numbers).all() else numbers[codes], words
+        )
     if markers:
         numbers = np.where(np.isin(reading.numbers, markers), np.nan, reading.numbers)
-        return Reading(numbers, reading.words, reading.first_word)
+        return Reading(numbers, reading.words)
     return reading
 
 
@@ -114,12 +119,11 @@ def _as_float(value: Any) -> float | None:
 def only_numbers(sheet: Sheet, at: int, reading: Reading, way_out: str = "") -> np.ndarray:
     """The numbers of a column that may hold nothing else."""
     if reading.words:
-        values, codes = sheet.cells[at].spelled()
-        word = values[codes[reading.first_word]]
+        row, word = reading.first_word(sheet.cells[at])
         others = sum(reading.words.values()) - 1
         more = f" (nor {'is 1 more cell' if others == 1 else f'are {others:,} more cells'})" * bool(others)
         raise InputError(
-            f"{sheet.where(reading.first_word, at)}: {listed([word])} is not a number{more}. Correct it, "
+            f"{sheet.where(row, at)}: {listed([word])} is not a number{more}. Correct it, "
             f"or read it as a missing value with --missing-as {listed([word])}{way_out}."
         )
     return reading.numbers

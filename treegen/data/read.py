@@ -160,7 +160,7 @@ def stack(columns: Sequence[np.ndarray]) -> np.ndarray:
     x = np.empty((len(columns[0]), len(columns)))
     step = max(256, 32_768 // len(columns))
     for start in range(0, len(x), step):
-        x[start : start + step] = np.array([column[start : start + step] for column in columns]).T
+        x[start : start + step] = np.array([column[start : start + step] for column in columns], "f8").T
     return x
 
 
@@ -172,7 +172,7 @@ def _assemble(inputs: list[Coded], target: Coded) -> Table:
             )
     x = stack([np.where(c.gaps, np.nan, c.values) if c.column.optional else c.values for c in inputs])
     schema = Schema(tuple(coded.column for coded in inputs), replace(target.column, optional=False))
-    return Table(schema, x, np.array(target.values))
+    return Table(schema, x, target.values.astype("f8" if schema.is_regression else "i4"))
 
 
 def _check_task(task: str | None) -> None:

@@ -55,7 +55,7 @@ def read_labelled(schema: Schema, source: Any, **spelling: Any) -> Table:
     if not sheet.rows:
         raise InputError(f"{sheet.source} has no rows.")
     if schema.is_regression:
-        y = only_numbers(sheet, at, read_numbers(sheet, at))
+        y = only_numbers(sheet, at, read_numbers(sheet, at)).astype("f8")
         gaps = ~np.isfinite(y)
     else:
         y, gaps = _level_codes(sheet, at, schema.target, False, "count as wrong")

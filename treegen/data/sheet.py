@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
@@ -11,6 +12,9 @@ from typing import Any, Literal
 import numpy as np
 
 from treegen.errors import InputError
+
+
+INVISIBLE = re.compile(r"[\ufeff\u200b\u200e\u200f\xad]|\x1b\[[0-9;]*m")  # the last is a terminal colour
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,12 @@ class Cells:
     def __len__(self) -> int:
         return len(self.spelled()[1] if self.numbers is None else self.numbers)
 
+    @functools.cached_property
+    def tally(self) -> list[int]:
+        """How many rows hold each value."""
+        values, codes = self.spelled()
+        return np.bincount(np.add(codes, 1, dtype=np.intp), minlength=len(values) + 1)[1:].tolist()
+
     def spelled(self) -> tuple[Sequence[Any], np.ndarray]:
         """The distinct values, and each row's place among them."""
         if self.codes is None:
@@ -91,11 +101,11 @@ class Sheet:
 
 def tidy(text: str) -> str:
     """Without the differences that nobody can see: padding, kinds of space, how accents are stored."""
-    return " ".join(unicodedata.normalize("NFC", text).strip("\ufeff\u200b").split())
+    return " ".join(unicodedata.normalize("NFC", INVISIBLE.sub("", text)).split())
 
 
 def fold(text: str) -> str:
-    return tidy(text).casefold()
+    return unicodedata.normalize("NFKC", tidy(text)).casefold()
 
 
 def distinct_names(names: Sequence[Any]) -> list[str]:
@@ -123,7 +133,7 @@ def printable(text: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def find_name(names: Sequence[str], wanted: Any) -> int | None:

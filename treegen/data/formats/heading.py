@@ -6,8 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
+from treegen.data.formats.text import Line
 from treegen.data.numbers import NO_NUMBER, is_number
 from treegen.data.sheet import counted, listed, name_key
 from treegen.errors import InputError
@@ -17,11 +17,6 @@ UNIT = re.compile(
     r"[(\[].*[)\]]|.*[°%/²³µ].*|[a-zA-Z]{0,3}|[a-z]*(deg|unit|volt|count|sec|met[er]{2})[a-zA-Z]*|-"
 )
 TARGET_NAME = re.compile(r"(?i).*(class|label|target|decision|output|category|result).*|y")
-
-
-class Line(NamedTuple):
-    number: int
-    cells: list[str]
 
 
 @dataclass(frozen=True)

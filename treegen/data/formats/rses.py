@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from treegen.data.formats.heading import Line
+from treegen.data.formats.text import Line
 from treegen.data.limits import check_size
 from treegen.data.sheet import Cells, Sheet, Spelling, counted, distinct_names, listed
 from treegen.errors import InputError

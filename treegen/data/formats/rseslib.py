@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from treegen.data.formats.heading import Line
-from treegen.data.limits import check_size
+from treegen.data.formats.text import Line, Text
+from treegen.data.limits import MAX_COLUMNS, check_size
 from treegen.data.sheet import Cells, Sheet, Spelling, counted, distinct_names, listed, tidy
 from treegen.errors import InputError
 
@@ -22,16 +22,17 @@ class Attribute:
     levels: list[str]
 
 
-def rseslib_sheet(source: str, text: str, header: tuple[str, str] | None, spelling: Spelling) -> Sheet:
-    """`header` is the name and text of a header file. It stands in for any header above the data."""
-    check_size(source, text.count("\n") // 2, 1)
+def rseslib_sheet(text: Text, header: Text | None, spelling: Spelling) -> Sheet:
+    """A `header` file stands in for any header above the data."""
+    source = text.source
+    check_size(source, text.count_lines() - MAX_COLUMNS, 1)
     lines, declared = _lines(text), []
-    if text.startswith("\\beginheader"):
+    if any(line == "\\beginheader" for _, line in lines[:1]):
         end = next((at for at, (_, line) in enumerate(lines) if line == "\\endheader"), None)
         if end is None:
             raise InputError(f"{source} has no \\endheader line. Add one after the last column.")
         declared, lines = lines[1:end], lines[end + 1 :]
-    attributes, markers = _header(header[0], _lines(header[1])) if header else _header(source, declared)
+    attributes, markers = _header(header.source, _lines(header)) if header else _header(source, declared)
     check_size(source, len(lines), len(attributes))
     rows = _rows(source, lines, len(attributes))
     used = [(at, a) for at, a in enumerate(attributes) if a.role in ("conditional", "decision")]
@@ -47,8 +48,8 @@ def rseslib_sheet(source: str, text: str, header: tuple[str, str] | None, spelli
     )
 
 
-def _lines(text: str) -> list[tuple[int, str]]:
-    stripped = enumerate(map(str.strip, text.split("\n")), 1)
+def _lines(text: Text) -> list[tuple[int, str]]:
+    stripped = enumerate(map(str.strip, text.data.decode().split("\n")), 1)
     return [(number, line) for number, line in stripped if line and not line.startswith("#")]
 
 

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from treegen.data.formats.delimited import delimited_sheet
+from treegen.data.formats.text import Text
 from treegen.data.limits import MAX_WORKBOOK_BYTES, check_size
 from treegen.data.sheet import Sheet, Spelling, find_name, listed
 from treegen.errors import InputError
@@ -18,12 +19,13 @@ from treegen.progress import log
 
 
 def workbook_sheet(
-    source: str, data: bytes, spelling: Spelling, labels: Sequence[str | int], known: Sequence[str]
+    book: Text, spelling: Spelling, labels: Sequence[str | int], known: Sequence[str]
 ) -> Sheet:
+    source = book.source
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which hold no data
-            rows = _rows(source, data, spelling.sheet)
+            rows = _rows(source, book.data, spelling.sheet)
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
@@ -34,7 +36,9 @@ def workbook_sheet(
     check_size(source, len(rows), width)
     first = min((next(at for at, cell in enumerate(row) if cell) for row in rows if row), default=0)
     csv.writer(text, lineterminator="\n").writerows((row + [""] * (width - len(row)))[first:] for row in rows)
-    return delimited_sheet(source, text.getvalue().encode(), replace(spelling, separator=","), labels, known)
+    return delimited_sheet(
+        Text(source, text.getvalue().encode()), replace(spelling, separator=","), labels, known
+    )
 
 
 def _rows(source: str, data: bytes, title: str | None) -> list[list[str]]:
