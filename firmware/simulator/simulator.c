@@ -88,6 +88,7 @@ static void connect_uart(void) {
 static void reset(void) {
   avr_reset(avr);
   avr_regbit_set(avr, avr->reset_flags.extrf); /* a bootloader listens only after this kind */
+  avr->run_cycle_limit = 1000; /* run on until a timer is due, which is faster than looking after each step */
   memset(analog_row, 0, sizeof analog_row);
   uart_full = quiet_slices = output_size = 0;
 }

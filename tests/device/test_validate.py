@@ -83,7 +83,10 @@ def test_a_regressor_is_exact_and_scored(tmp_path):
 
 def test_a_model_above_64_kb_on_the_virtual_mega(tmp_path):
     write_project(
-        labelled_model(trees=80, leaves=150, input_type="float", width=16), tmp_path, "megaatmega2560", "speed"
+        labelled_model(trees=80, leaves=150, input_type="float", width=16),
+        tmp_path,
+        "megaatmega2560",
+        "speed",
     )
     found = validate(tmp_path)
     assert found.passed and found.sketch_flash > 70_000 and "Mega" in found.device

@@ -60,7 +60,7 @@ def desktop_board(sketch: Path) -> Iterator[str]:
     compiler, shim = _compiler("c++"), bundled("firmware") / "desktop"
     with tempfile.TemporaryDirectory(prefix="treegen-") as scratch:
         program = Path(scratch, "sketch")
-        flags = ["-std=gnu++11", "-O0", "-I", shim, "-o", program]
+        flags: Command = ["-std=gnu++11", "-O0", "-I", shim, "-o", program]
         run_tool([compiler, *flags, shim / "main.cpp", "-x", "c++", sketch], "The sketch does not compile:")
         with behind_port([program]) as port:
             yield port
