@@ -38,3 +38,6 @@ class Options:
     reducts: str | None = None
     matrix: str = "decision"
     missing: str = "distinct"
+    alpha: float = 0.5  # the share of fields that a partial reduct may leave undiscerned
+    shorten: bool = True  # False keeps every rule whole, voting with its counts
+    beam: int | None = None  # candidate rules that AQ15 keeps at each step

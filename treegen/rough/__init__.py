@@ -1,6 +1,8 @@
 """Rough sets: discernibility, reducts and rules. Columns are compared by value, so cut numeric ones first."""
 
+from treegen.data.complete import learn_completion
 from treegen.data.discretize import apply_cuts, cut_points, find_cuts
+from treegen.rough.all_rules import reduct_rules
 from treegen.rough.discernibility import (
     core,
     discernibility_matrix,
@@ -23,11 +25,13 @@ __all__ = [
     "global_reducts",
     "johnson_reduct",
     "johnson_reducts",
+    "learn_completion",
     "local_reducts",
     "lower_approximation",
     "partial_local_reducts",
     "partial_reduct",
     "positive_region",
     "prime_implicants",
+    "reduct_rules",
     "upper_approximation",
 ]

@@ -103,3 +103,10 @@ def absorb(masks: np.ndarray) -> np.ndarray:
             for at in range(left):
                 keep[at] |= smallest & ~masks[word, at]
         count += 1
+
+
+def members_of(reducts: Sequence[Reduct], names: Sequence[str]) -> np.ndarray:
+    """A boolean (reducts, attributes) array."""
+    if isinstance(reducts, Reducts):
+        return unpack(reducts.masks, len(names))
+    return np.array([[name in reduct for name in names] for reduct in reducts], bool).reshape(-1, len(names))
