@@ -38,3 +38,16 @@ def sum_expression(name: str, input_type: InputType, terms: Sum, inputs: Sequenc
             term = f"(int32_t){inputs[column]}" + f" * {2**exponent}" * (exponent > 0)
         text += f" {'+' if sign > 0 else '-'} {term}"
     return text.removeprefix(" + ").strip()
+
+
+def little_endian(name: str, pointer: str, first: int, count: int) -> str:
+    """An unsigned number that is stored in flash."""
+    cast = "(uint32_t)" if count > 2 else "(unsigned)"
+    parts = [
+        f"{cast}{name}_BYTE_({pointer} + {first + at})" + f" << {8 * at}" * (at > 0) for at in range(count)
+    ]
+    return f"({' | '.join(parts)})" if parts else "0"
+
+
+def byte_rows(data: bytes) -> list[str]:
+    return [",".join(map(str, data[at : at + 26])) for at in range(0, len(data), 26)]

@@ -108,10 +108,13 @@ class Model:
         return self.labels(self.answers(self.encode(rows)))
 
     def predict_proba(self, rows: Any) -> np.ndarray:
+        return self.probabilities(self.encode(rows))
+
+    def probabilities(self, x: np.ndarray) -> np.ndarray:
         """(rows, classes): each class's share of the totals, or their softmax for boosted models."""
         if self.schema.is_regression:
             raise InputError("A regression model has no class probabilities. Use predict.")
-        totals = predictor.totals(self, self.encode(rows)).astype("f8")
+        totals = predictor.totals(self, x).astype("f8")
         if self.link == "softmax":
             totals = np.exp((totals - totals.max(axis=1, keepdims=True)) * self.scale)
         totals[totals.sum(axis=1) == 0] = 1

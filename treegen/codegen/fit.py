@@ -1,0 +1,113 @@
+"""Choosing a layout: the smallest, the fastest, a balance, or the best within a limit."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from treegen.boards import Board
+from treegen.codegen.avr.function import Function
+from treegen.codegen.layout import Layout, lay_out
+from treegen.codegen.leaves import Leaves
+from treegen.codegen.lower import lower
+from treegen.codegen.portable import most_flash
+from treegen.errors import InputError
+from treegen.model.model import Model
+
+BITS, BYTES = 1, 8  # the units of a packed table
+FEW_SPLITS = 100  # past this, branch code is never smaller than a table with its walker
+SPLIT_BYTES = 4  # the least that a split takes as code
+BALANCE = 0.5  # where `balanced` lies between the least flash and that of the fastest, on a log scale
+HOPELESS = 2**20  # bytes of table, far beyond any AVR
+CLOSE_ENOUGH = 0.01
+
+
+class Cost(NamedTuple):
+    flash: int  # exact on AVR; elsewhere an estimate on the high side
+    cycles: int  # the worst case on AVR; elsewhere 0, for unknown
+
+
+@dataclass(frozen=True)
+class Plan:
+    layout: Layout
+    avr: Function | None
+
+    @functools.cached_property
+    def flash(self) -> int:
+        return self.avr.flash if self.avr else most_flash(self.layout)
+
+    @property
+    def cost(self) -> Cost:
+        return Cost(self.flash, self.avr.cycles if self.avr else 0)
+
+
+class Planner:
+    def __init__(self, model: Model, board: Board, keep_scores: bool = False) -> None:
+        self.board, self.leaves = board, Leaves(lower(model, keep_scores))
+        self.splits = len(self.leaves.program.splits)
+        self.plan = functools.cache(self._plan)
+
+    def _plan(self, hot_splits: int, unit: int) -> Plan:
+        layout = lay_out(self.leaves, hot_splits, unit)
+        for_avr = self.board.is_avr and sum(map(len, layout.tables().values())) < HOPELESS
+        return Plan(layout, Function(layout, self.board) if for_avr else None)
+
+    def fastest(self) -> Plan:
+        return self.plan(self.splits, BYTES)
+
+    def smallest(self) -> Plan:
+        plans = [self.fastest()] if self.splits < FEW_SPLITS else []
+        if self.splits < 50 * FEW_SPLITS:  # the simpler walker of whole bytes can outweigh their padding
+            plans.append(self.plan(0, BYTES))
+        return min([*plans, self.plan(0, BITS)], key=lambda plan: plan.flash)
+
+    def balanced(self) -> Plan:
+        least, most = self.smallest().flash, self.fastest().flash
+        return self.fastest_within(
+            max(self.plan(0, BYTES).flash, int(least ** (1 - BALANCE) * most**BALANCE))
+        )
+
+    def fastest_within(self, flash: int) -> Plan:
+        """Falls back on the smallest, which may be over the limit."""
+        if self.splits * SPLIT_BYTES <= flash + FEW_SPLITS * SPLIT_BYTES and self.fastest().flash <= flash:
+            return self.fastest()
+        for unit in (BYTES, BITS):
+            if self.plan(0, unit).flash <= flash:
+                too_many = min(self.splits, (flash - self.plan(0, unit).flash) // 2 + 1)
+                return self._nearest(unit, 0, too_many, lambda plan: plan.flash <= flash)
+        return self.smallest()
+
+    def smallest_within(self, cycles: int) -> Plan | None:
+        if not self.board.is_avr:
+            raise InputError(
+                f"Cycles can be counted only for the AVR boards that treegen lists, and not for {self.board.id}. "
+                "Leave out --max-cycles."
+            )
+        for plan in (self.smallest(), self.plan(0, BYTES)):
+            if plan.cost.cycles <= cycles:
+                return plan
+        if self.fastest().cost.cycles > cycles:
+            return None
+        mixed = self._nearest(BYTES, self.splits, 0, lambda plan: plan.cost.cycles <= cycles)
+        return min(self.fastest(), mixed, key=lambda plan: plan.flash)
+
+    def _nearest(self, unit: int, good: int, bad: int, accept: Callable[[Plan], bool]) -> Plan:
+        """Bisect the number of hot splits."""
+        while abs(good - bad) > max(1, math.floor(CLOSE_ENOUGH * good)):
+            middle = (good + bad) // 2
+            good, bad = (middle, bad) if accept(self.plan(middle, unit)) else (good, middle)
+        return self.plan(good, unit)
+
+
+def smallest(model: Model, board: Board) -> Cost:
+    return Planner(model, board).smallest().cost
+
+
+def cheapest(model: Model, board: Board, max_cycles: int | None) -> Cost | None:
+    """The least flash within a limit on cycles, or None if no layout is that fast."""
+    planner = Planner(model, board)
+    plan = planner.smallest() if max_cycles is None else planner.smallest_within(max_cycles)
+    return plan.cost if plan else None

@@ -1,0 +1,69 @@
+"""The C expressions with which header/walker.h.j2 reads a packed table."""
+
+from __future__ import annotations
+
+from treegen.codegen import c_text
+from treegen.codegen.packing import Packed
+from treegen.codegen.records import Field, Record
+
+
+def walker_values(packed: Packed, name: str, function: str) -> dict[str, object]:
+    grids, unit, kind = packed.grids, packed.unit, packed.grids.program.input_type
+    base_bytes, base_low = grids.base_field
+
+    def at_position(record: Record) -> dict[str, object]:
+        """A record that starts at the position `at`."""
+        if unit == 8:
+            fields = _in_bytes(record, name, f"{function}splits_ + at")
+        else:
+            fields = {
+                part: _plus_low(f"{function}bits_(at + {field.offset}, {field.bits})", field)
+                for part, field in record.fields.items()
+            }
+        return {"size": record.size(unit), "fields": fields}
+
+    raw = grids.direct and not base_low and not kind.is_float and not grids.options["shift"].low
+    return {
+        "reads_bits": unit == 1,
+        "position_type": "unsigned" if packed.size < 2**16 - 128 else "uint32_t",
+        "end": packed.end,
+        **{
+            record: at_position(getattr(packed, record))
+            for record in ("head", "skip", "leaf", "tag", "length")
+        },
+        "direct": grids.direct,
+        "stride": 0 if grids.direct else grids.stride,
+        "base": f"{c_text.little_endian(name, 'grid', 0, base_bytes)} + (uint32_t){base_low % 2**32}UL",
+        "options": _in_bytes(grids.options, name, f"grid + {base_bytes}"),
+        "first_term": base_bytes + grids.options.size(),
+        "term": _in_bytes(grids.term, name, "term"),
+        "term_size": grids.term.size(),
+        "has_sums": bool(grids.options["sum"].bits or grids.options["sum"].low),
+        "kinds": {grid.kind for grid in grids.grids},
+        "mask_stride": grids.mask_stride,
+        "is_float": kind.is_float,
+        "diverts_missing": packed.diverts_missing,
+        "edge_type": kind.ctype if raw else "int32_t",
+    }
+
+
+def _in_bytes(record: Record, name: str, pointer: str) -> dict[str, str]:
+    fields = {}
+    for part, field in record.fields.items():
+        first, shift = divmod(field.offset, 8)
+        count = (shift + field.bits + 7) // 8
+        number = c_text.little_endian(name, pointer, first, min(4, count)) + f" >> {shift}" * (shift > 0)
+        if count > 4:
+            number = f"({number} | (uint32_t){name}_BYTE_({pointer} + {first + 4}) << {32 - shift})"
+        if field.offset + field.bits < record.bits and (shift + field.bits) % 8:
+            number += f" & {c_text.integer(2**field.bits - 1)}"
+        fields[part] = _plus_low(f"({number})", field)
+    return fields
+
+
+def _plus_low(number: str, field: Field) -> str:
+    if not field.bits:
+        return c_text.integer(field.low)
+    if field.low < 0:
+        return f"((int){number} - {-field.low})"
+    return f"((uint32_t){number} + {c_text.integer(field.low)})" if field.low else number

@@ -1,0 +1,59 @@
+"""Records of bit fields, each just wide enough for the values that a model has."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Field(NamedTuple):
+    """Holds `value - low`, lowest bit first. A field of no bits is the constant `low`."""
+
+    offset: int
+    bits: int
+    low: int
+
+
+@dataclass(frozen=True)
+class Record:
+    fields: Mapping[str, Field]
+    bits: int
+
+    def __getitem__(self, name: str) -> Field:
+        return self.fields[name]
+
+    def size(self, unit: int = 8) -> int:
+        return -(-self.bits // unit)
+
+    def encode(self, **values: int) -> int:
+        return sum(
+            (values[name] - low) << offset for name, (offset, bits, low) in self.fields.items() if bits
+        )
+
+    def to_bytes(self, **values: int) -> bytes:
+        return self.encode(**values).to_bytes(self.size(), "little")
+
+
+def fit_record(columns: Mapping[str, Collection[int]], unit: int = 8) -> Record:
+    """Fit a field to each collection of values, in a record that is padded to a whole number of units."""
+    lows = {name: int(min(values, default=0)) for name, values in columns.items()}
+    widths = {name: (max(values, default=0) - lows[name]).bit_length() for name, values in columns.items()}
+    slack = -sum(widths.values()) % unit
+    for name, low in lows.items():  # counting from zero saves an addition, where the padding has room
+        if low > 0 and widths[name] and (more := max(columns[name]).bit_length() - widths[name]) <= slack:
+            lows[name], widths[name], slack = 0, widths[name] + more, slack - more
+
+    flags = [name for name, bits in widths.items() if bits == 1]
+    offsets, end = dict.fromkeys(widths, 0), 0
+    for name in (name for name, bits in widths.items() if bits > 1):
+        # Starting on a byte saves shifts. Flags are tested where they lie, so they fill the gap.
+        if (gap := -end % 8) <= len(flags) + slack:
+            for at, flag in enumerate(flags[:gap]):
+                offsets[flag] = end + at
+            flags, slack, end = flags[gap:], slack - max(0, gap - len(flags)), end + gap
+        offsets[name], end = end, end + widths[name]
+    offsets.update({flag: end + at for at, flag in enumerate(flags)})
+    return Record(
+        {name: Field(offsets[name], widths[name], lows[name]) for name in columns}, end + len(flags)
+    )
