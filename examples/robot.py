@@ -85,7 +85,6 @@ print(f"The model drove {metres:.0f} m in 20 trips, with {crashes} crashes.")
 project = treegen.write_project(model, "robot_project")
 validation = treegen.validate(project.folder)
 print(f"It steers as the driver did in {validation.accuracy:.0%} of the steps left out.")
-print(
-    f"On {validation.device}, {project.header} {'agrees' if validation.passed else 'DISAGREES'} with the model."
-)
+verdict = "agrees" if validation.passed else "DISAGREES"
+print(f"On {validation.device}, {project.header} {verdict} with the model.")
 sys.exit(0 if validation.passed else 1)

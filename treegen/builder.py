@@ -105,7 +105,7 @@ class DecisionTree:
         return folder
 
     def flash(self, port: str | None = None) -> str | None:
-        """Upload the sketch to the board on `port`, or "auto", and return the port. With none, only build it."""
+        """Upload the sketch to `port`, or "auto", and return the port. With no port, only build it."""
         from treegen.device.platformio import flash
 
         return flash(self.folder or self.generate(), port).port
@@ -171,11 +171,11 @@ def _codes(where: str, cells: list[Any], labelled_by: str = "", labels: int | No
     for at, cell in enumerate(cells):
         if not (isinstance(cell, Real) and cell % 1 == 0 and not cell < 0):
             raise InputError(
-                f"{where}[{at}] is {cell!r:.60}. A code is a whole number from 0: its label's position in the list."
+                f"{where}[{at}] is {cell!r:.60}. A code is a label's position: a whole number from 0."
             )
         if labels is not None and not cell < labels:
             raise InputError(
-                f"{where}[{at}] is {cell}, but {labelled_by} has labels only for the codes 0 to {labels - 1}. "
+                f"{where}[{at}] is {cell}, but {labelled_by} only covers the codes 0 to {labels - 1}. "
                 "Correct the code, or add its label."
             )
     return [int(cell) for cell in cells]

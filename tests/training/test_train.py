@@ -81,6 +81,7 @@ def test_the_registry_names_real_options():
         ({"model": "tree", "max_cycles": 500, "board": "esp32dev"}, "only for the AVR"),
         ({"class_weight": {"broken": 2}}, "'broken', which is no class.*'fault'"),
         ({"class_weight": {"fault": -1}}, "weights above 0"),
+        ({"model": "rules", "alpha": 0.1}, "Only partial reducts"),
         ({"jobs": 0}, "jobs must be"),
         ({"seed": -1}, "seed must be"),
         ({"name": "2x"}, "cannot name a sketch"),

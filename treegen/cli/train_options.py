@@ -20,7 +20,7 @@ Decorator = Callable[[Any], Any]
 
 def flag(option: str) -> str:
     """How the command line spells an option."""
-    return "--no-prune" if option == "prune" else "--" + option.replace("_", "-")
+    return ("--no-" if option in ("prune", "shorten") else "--") + option.replace("_", "-")
 
 
 def _class_weight(context: click.Context, parameter: click.Parameter, text: str | None) -> Any:
@@ -67,10 +67,13 @@ learner_options = _together(
     _option("vote", "hard|soft", "Count the trees' classes, or add their shares."),
     _option("learning_rate", "RATE", "How far each tree corrects the ones before.", type=float),
     _option("discretizer", "METHOD", "How numeric columns are cut; see treegen discretize."),
-    _option("complete", "METHOD", "How missing cells are filled."),
-    _option("reducts", "KIND", "Which reducts the rules come from."),
+    _option("complete", "common|indiscernible", "How missing cells are filled."),
+    _option("reducts", "KIND", "Which reducts the rules come from; see treegen reducts."),
+    _option("alpha", "SHARE", "What a partial reduct may leave undiscerned.", type=float),
     _option("matrix", "KIND", "all, decision, generalized or both."),
     _option("missing", "KIND", "distinct, symmetric or nonsymmetric."),
+    _option("shorten", None, "Keep every rule, whole.", flag_value=False),
+    _option("beam", "N", "How many candidate rules to keep at each step.", type=int),
 )
 
 train_options = _together(
@@ -96,15 +99,17 @@ def learner_values(values: dict[str, Any]) -> dict[str, Any]:
 
 def train_from(data: Path, values: dict[str, Any]) -> Model:
     """Read DATA and learn from it, as `train_options` ask."""
+    from treegen.device.project import TAKEN_NAMES
     from treegen.model.model import name_from
     from treegen.progress import log
     from treegen.training import train
     from treegen.training.checks import check_options, choose_learner
 
-    options = {"name": name_from(data.stem), **learner_values(values)}
+    name = name_from(data.stem)
+    options = {"name": f"{name}_model" if name.lower() in TAKEN_NAMES else name, **learner_values(values)}
     kind = choose_learner(values["model"], options)
     check_options(kind, options, flag)  # before the wait for a large file
-    split = {name: values[name] for name in ("holdout", "leave_out") if values[name] is not None}
+    split = {way: values[way] for way in ("holdout", "leave_out") if values[way] is not None}
     if len(split) > 1:
         raise InputError("Give --holdout or --leave-out, not both.")
     table = read_data(str(data), values)

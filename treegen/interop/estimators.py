@@ -202,6 +202,8 @@ class RulesClassifier(_Classifier):
     reducts: str | None = None
     matrix: str = "decision"
     missing: str = "distinct"
+    alpha: float | None = None
+    shorten: bool = True
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -210,3 +212,4 @@ class AQ15Classifier(_Classifier):
 
     kind = "aq15"
     complete: str | None = None
+    beam: int | None = None

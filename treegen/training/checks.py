@@ -30,9 +30,14 @@ _WHOLE = {
     "max_depth": (1, _LARGEST),
     "max_leaves": (2, _LARGEST),
     "min_leaf": (1, _LARGEST),
+    "beam": (1, _LARGEST),
 }
 _POSITIVE = ("time", "learning_rate")
-_CHOICES: dict[str, tuple[Any, ...]] = {"vote": ("hard", "soft"), "prune": (True, False)}
+_CHOICES: dict[str, tuple[Any, ...]] = {
+    "vote": ("hard", "soft"),
+    "prune": (True, False),
+    "shorten": (True, False),
+}
 
 
 def choose_learner(kind: str | None, given: Mapping[str, Any]) -> str:
@@ -46,7 +51,8 @@ def choose_learner(kind: str | None, given: Mapping[str, Any]) -> str:
 def check_heeded(kind: str, name: str, spell: Spell) -> None:
     if kind not in (heeding := learners_that_heed(name)):
         raise InputError(
-            f"The {kind} learner would ignore {spell(name)}. Drop it, or choose {spell('model')} {_either(heeding)}."
+            f"The {kind} learner would ignore {spell(name)}. "
+            f"Drop it, or choose {spell('model')} {_either(heeding)}."
         )
 
 
@@ -63,6 +69,11 @@ def check_options(kind: str, given: Mapping[str, Any], spell: Spell = str) -> Op
             continue
         check_heeded(kind, name, spell)
         values[name] = _checked(name, value, spell(name))
+    if "alpha" in values and not str(values.get("reducts")).startswith("partial"):
+        raise InputError(
+            f"Only partial reducts heed {spell('alpha')}. Drop it, or choose {spell('reducts')} "
+            "partial-global or partial-local."
+        )
     return Options(**values)
 
 

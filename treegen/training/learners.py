@@ -25,14 +25,15 @@ class Learner:
 
 
 _GROWTH = {"class_weight", "max_depth", "max_leaves", "min_leaf"}
+_REDUCTS = {"reducts", "alpha", "matrix", "missing"}
 
 LEARNERS = {
     "id3": Learner("learn.id3:learn_id3", {"discretizer", "max_depth"}),
     "tree": Learner("learn.tree:learn_tree", {*_GROWTH, "prune"}, regresses=True),
     "forest": Learner("learn.forest:learn_forest", {*_GROWTH, "ntree", "mtry", "vote"}, regresses=True),
     "boost": Learner("learn.boost:learn_boost", {*_GROWTH, "ntree", "mtry", "learning_rate"}, regresses=True),
-    "rules": Learner("rough.rules:learn_rules", {"discretizer", "complete", "reducts", "matrix", "missing"}),
-    "aq15": Learner("rough.aq15:learn_aq15", {"complete"}),
+    "rules": Learner("rough.rules:learn_rules", {"discretizer", "complete", *_REDUCTS, "shorten"}),
+    "aq15": Learner("rough.aq15:learn_aq15", {"complete", "beam"}),
     "auto": Learner("learn.search:learn_auto", {"class_weight", "time", "pick", "scheduler"}, regresses=True),
 }
 
