@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from itertools import pairwise
 
 import numpy as np
 
@@ -34,7 +35,7 @@ class Alphabet:
             named = [(str(level), float(code)) for code, level in enumerate(levels)]
         else:
             edges = [-math.inf, *self.cuts[feature].tolist(), math.inf]
-            named = [(self._interval(feature, low, high), high) for low, high in zip(edges, edges[1:])]
+            named = [(self._interval(feature, low, high), high) for low, high in pairwise(edges)]
         name = self.name(feature)
         values = {Symbol(feature, code, f"{name}_{text}"): value for code, (text, value) in enumerate(named)}
         return values | {Symbol(feature, MISSING, f"{name}_missing"): math.nan}

@@ -149,7 +149,7 @@ class _Parts:
         return needs, classes
 
     def _variable(self, feature: int, needed: set[int], condition: Condition | None = None) -> Variable:
-        """`EC_no` for one object, `EC_*` for any of a feature's, and `size_{≤3}` for those that pass a test."""
+        """`EC_no` is one object, `EC_*` any of a feature's, and `size_{≤3}` any that passes a test."""
         name = self.alphabet.name(feature)
         if condition is None:
             return Variable(f"{name}_*", self.any_of[feature], feature in needed)

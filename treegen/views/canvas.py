@@ -104,7 +104,7 @@ class Words:
 
 
 def _font(size: float, bold: bool) -> FontProperties:
-    return FontProperties(FONTS, weight="bold" if bold else "normal", size=size)
+    return FontProperties(family=FONTS, weight="bold" if bold else "normal", size=size)
 
 
 @functools.lru_cache(4096)
@@ -157,8 +157,8 @@ class Canvas:
         self._add(shape, x + width, y + height)
 
     def curve(self, points: Sequence[tuple[float, float]], colour: str, thickness: float) -> None:
-        """A cubic Bézier curve."""
-        curve = Curve(points, [Curve.MOVETO, *[Curve.CURVE4] * 3])
+        """Six points: a straight piece, a cubic Bézier curve, and another straight piece."""
+        curve = Curve(points, [Curve.MOVETO, Curve.LINETO, *[Curve.CURVE4] * 3, Curve.LINETO])
         self._add(PathPatch(curve, fill=False, edgecolor=colour, linewidth=thickness), 0, 0)
 
     def shares(

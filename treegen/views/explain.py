@@ -45,7 +45,7 @@ def _by_tree(outline: Outline, values: np.ndarray, lead: str) -> list[str]:
     lines = [lead, *_reasons(outline.model, list(met.values()), values)]
     if outline.alone and (evidence := outline.evidence(path[-1])):
         fallback = "No training row came this way, so the answer is that of the rows just before."
-        lines += ["", f"In training, this way was taken by {evidence}." if path[-1].rows else fallback]
+        lines += ["", f"In training, this leaf had {evidence}." if path[-1].rows else fallback]
     return lines
 
 

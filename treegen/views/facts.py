@@ -8,7 +8,8 @@ from treegen.model.conditions import describe
 from treegen.model.model import Model
 from treegen.model.rules import Rule
 from treegen.model.tree import Tree
-from treegen.views.words import plain
+from treegen.views.outline import Outline
+from treegen.views.words import count, plain
 
 
 def importance(model: Model) -> np.ndarray:
@@ -72,6 +73,13 @@ def rule_tests(model: Model, rule: Rule) -> list[str]:
     return [plain(describe(model, condition)) for condition in rule.conditions] or ["always"]
 
 
+def size_text(model: Model) -> str:
+    """As the model says, but without the leaves that only catch unknown levels, which no view shows."""
+    if len(model.trees) != 1 or model.rules:
+        return model.size_text
+    return f"1 tree, {count(Outline(model).leaves[0], 'leaf', 'leaves')}"
+
+
 def class_names(model: Model) -> list[str]:
     return [plain(label) for label in model.schema.classes]
 
@@ -79,4 +87,4 @@ def class_names(model: Model) -> list[str]:
 def default_answer(model: Model) -> str:
     """What the model says when no tree or rule adds anything."""
     bias = np.array(model.bias)
-    return plain(model.labels(bias if model.schema.is_regression else bias.argmax(keepdims=True))[0])
+    return plain(model.labels(bias if model.schema.is_regression else np.array([bias.argmax()]))[0])

@@ -6,25 +6,38 @@ from collections.abc import Mapping
 
 from treegen.views.outline import Item
 
+Contour = list[tuple[float, float]]  # a subtree's extent at each depth, from its root's centre
+COUSIN_GAP = 1.6  # times the gap between siblings
+
 
 def tidy(root: Item, breadth: Mapping[Item, float], gap: float) -> dict[Item, float]:
-    """Each item's centre across the tree, with the outermost edge at 0. Cousins keep a wider gap."""
-    offset, outlines = {root: 0.0}, dict[Item, list[tuple[float, float]]]()
+    """Each item's centre across the tree, with the outermost edge at 0."""
+    offset, contours = dict[Item, float](), dict[Item, Contour]()
     for item in reversed(list(root.walk())):
-        below: list[tuple[float, float]] = []  # at each depth, the extent of the children placed so far
-        for child in item.children:
-            extents = outlines.pop(child)
-            needs = [a[1] - b[0] + gap * (1.6 if at else 1) for at, (a, b) in enumerate(zip(below, extents))]
-            shift = offset[child] = max(needs, default=0.0)
-            moved = [(low + shift, high + shift) for low, high in extents]
-            shared = [(a[0], b[1]) for a, b in zip(below, moved)]
-            below = shared + below[len(shared) :] + moved[len(shared) :]
-        middle = offset[item.children[-1]] / 2 if item.children else 0.0
-        for child in item.children:
-            offset[child] -= middle
-        half = breadth[item] / 2
-        outlines[item] = [(-half, half), *((low - middle, high - middle) for low, high in below)]
-    centre = {root: -min(low for low, _ in outlines[root])}
+        parts, below = [contours.pop(child) for child in item.children], Contour()
+        # The mean of packing from each side spreads small subtrees evenly between large ones.
+        mirrored = [[(-high, -low) for low, high in part] for part in reversed(parts)]
+        for child, part, a, b in zip(item.children, parts, _pack(parts, gap), _pack(mirrored, gap)[::-1]):
+            offset[child] = (a - b) / 2
+            below = _joined(below, part, offset[child])
+        contours[item] = [(-breadth[item] / 2, breadth[item] / 2), *below]
+    centre = {root: -min(low for low, _ in contours[root])}
     for item in root.walk():
         centre |= {child: centre[item] + offset[child] for child in item.children}
     return centre
+
+
+def _pack(parts: list[Contour], gap: float) -> list[float]:
+    """Push each subtree up against those before it. The first and last end up either side of 0."""
+    shifts, placed = [], Contour()
+    for part in parts:
+        needs = [a[1] - b[0] + gap * (COUSIN_GAP if at else 1) for at, (a, b) in enumerate(zip(placed, part))]
+        shifts.append(max(needs, default=0.0))
+        placed = _joined(placed, part, shifts[-1])
+    return [shift - shifts[-1] / 2 for shift in shifts]
+
+
+def _joined(placed: Contour, part: Contour, shift: float) -> Contour:
+    moved = [(low + shift, high + shift) for low, high in part]
+    shared = [(a[0], b[1]) for a, b in zip(placed, moved)]
+    return shared + placed[len(shared) :] + moved[len(shared) :]

@@ -42,6 +42,7 @@ def plot_membranes(
         regions[0].y = canvas.heading(
             f"{title}: step {now.step}" if now.objects else title, subtitle, regions[0].width
         )
+        regions[0].x = -PAD  # the environment has no edge
         for region in regions:
             _draw(canvas, region)
         picture = canvas.finish()

@@ -16,6 +16,8 @@ from treegen.model.model import Model
 from treegen.model.tree import LEAF, Tree
 from treegen.views.words import count, number, percent, plain
 
+LEVELS_NAMED = 12  # on one edge of a picture
+
 
 @dataclass(eq=False)
 class Item:
@@ -118,6 +120,28 @@ class Outline:
         if item.condition is None:
             return count(item.merged, "other branch", "other branches") if item.merged else ""
         return plain(answer_text(self.model, item.condition))
+
+    def edge_label(self, item: Item) -> str:
+        """`branch` without set or interval notation: `sunny or rain`, `> 3 and ≤ 7`."""
+        model, condition, text = self.model, item.condition, self.branch(item)
+        if condition is None or not text.startswith(("in ", "not in ")):
+            return text.removeprefix("= ")
+        gap = " or missing" * text.endswith(" or missing")
+        if condition.levels is None:
+            halves = (
+                Condition(condition.feature, low=condition.low),
+                Condition(condition.feature, high=condition.high),
+            )
+            return " and ".join(answer_text(model, half) for half in halves) + gap
+        if text.startswith("not in "):  # the other branches name those levels, and they are fewer
+            return "any other" + gap
+        *first, last = (
+            plain((model.schema.inputs[condition.feature].levels or ())[at])
+            for at in sorted(condition.levels)
+        )
+        if len(first) >= LEVELS_NAMED:
+            first, last = first[: LEVELS_NAMED - 1], f"{len(first) - LEVELS_NAMED + 2} more"
+        return f"{', '.join(first)} or {last}{gap}"
 
     def test(self, item: Item) -> str:
         """What leads to an item, in full."""

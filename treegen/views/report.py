@@ -50,6 +50,7 @@ def report_html(model: Model, validation: Validation) -> str:
     colours, quality = _colours(model, outlines), validation.quality
     return environment.get_template("report.html.j2").render(
         model=model,
+        size=facts.size_text(model),
         validation=validation,
         verdict=summary.verdict(validation),
         mismatches=[(wrong, summary.mismatch_row(wrong)) for wrong in validation.first_mismatches],
@@ -138,6 +139,7 @@ def _rules(model: Model, colours: dict[int, str]) -> list[dict[str, Any]]:
             "answer": names[facts.rule_class(rule)],
             "colour": colours.get(facts.rule_class(rule), LINE),
             "rows": rule.support,
+            "votes": max(rule.scores),
             "right": facts.rule_precision(rule),
         }
         for at, rule in facts.ranked_rules(model)[:MAX_RULES]

@@ -97,7 +97,7 @@ def memory_use(validation: Validation) -> list[tuple[str, int | None, int | None
 def _about(model: Model) -> list[Fact]:
     used, unused = [name for name, _ in facts.ranked_inputs(model)], facts.unused_inputs(model)
     inputs = f"uses {len(used):,} of {len(model.schema.inputs):,}" + f": {listing(used, 8)}" * bool(used)
-    found = [("Model", f"{model.name} ({plain(model.kind)}): {model.size_text}"), ("Inputs", inputs)]
+    found = [("Model", f"{model.name} ({plain(model.kind)}): {facts.size_text(model)}"), ("Inputs", inputs)]
     return found + [("Unused", listing(unused, 24))] * bool(unused)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from treegen.model.model import Model
 from treegen.model.quality import ClassQuality
+from treegen.model.rules import rule_text
 from treegen.views import facts
 from treegen.views.outline import Item, Outline
 from treegen.views.words import columns, count, listing, number, percent, plain
@@ -16,7 +17,7 @@ WIDEST_MATRIX = 88  # characters
 
 def model_text(model: Model) -> str:
     """A heading, then the rules or the first tree."""
-    heading = f"{model.name}: {model.kind}, {model.size_text}"
+    heading = f"{model.name} ({plain(model.kind)}): {facts.size_text(model)}"
     if model.rules:
         return f"{heading}\n{rules_text(model)}"
     if not model.trees:
@@ -54,18 +55,19 @@ def _ending(outline: Outline, item: Item) -> str:
 
 def rules_text(model: Model, top: int | None = None) -> str:
     """The rules that cover most training rows."""
-    ranked, names = facts.ranked_rules(model), facts.class_names(model)
+    ranked = facts.ranked_rules(model)
     shown = ranked[: top or SCREENFUL]
     rows = [
         [
             str(at),
             f"{rule.support:,}",
             percent(facts.rule_precision(rule), 0),
-            f"{' and '.join(facts.rule_tests(model, rule))} → {names[facts.rule_class(rule)]}",
+            f"{max(rule.scores):,}",
+            plain(rule_text(model, rule)),
         ]
         for at, rule in shown
     ]
-    lines = columns([["rule", "rows", "right", ""], *rows], ">>><", indent="")
+    lines = columns([["rule", "rows", "right", "votes", ""], *rows], ">>>><", indent="")
     if len(ranked) > len(shown):
         lines.append(f"… and {count(len(ranked) - len(shown), 'rule')} that cover no more rows than these")
     return "\n".join([*lines, f"With no rule met, the answer is {facts.default_answer(model)}."])

@@ -21,7 +21,7 @@ FOLDED_TIPS, FOLDED_DEPTH = 24, 6
 WIDEST = 30  # branches of one question
 MAX_BOXES = 300
 UPRIGHT_WIDTH = 950  # a wider tree is laid on its side, where it can be scrolled like a page
-PAD, BAR, LABEL_GAP = 6, 6, 4
+PAD, BAR = 6, 6
 
 
 @dataclass
@@ -51,9 +51,9 @@ def draw_tree(model: Model, tree: int = 0, depth: int | None = None, x: np.ndarr
     colours = class_colours(len(model.schema.classes), weights)
     leaf_colours = _value_colours(outline) if model.schema.is_regression else None
     cards = {item: _card(outline, item, colours, leaf_colours) for item in outline.root.walk()}
-    edges = _place_upright(outline.root, cards)
+    edges = _place(outline.root, cards, upright=True)
     if (width := max(card.x + card.width for card in cards.values())) > UPRIGHT_WIDTH:
-        edges = _place_sideways(outline.root, cards)
+        edges = _place(outline.root, cards, upright=False)
         width = max(card.x + card.width for card in cards.values())
 
     canvas = Canvas()
@@ -62,11 +62,11 @@ def draw_tree(model: Model, tree: int = 0, depth: int | None = None, x: np.ndarr
         top = canvas.legend(class_names(model), colours, len(weights) - len(colours), width)
     left = max(0, canvas.right - width) / 2
     for item in sorted(edges, key=outline.on_path):
-        points, label_x, label_y, align = edges[item]
+        points, label_x, label_y = edges[item]
         colour = INK if outline.on_path(item) else LINE
         thickness = 1 + 7 * min(1, item.rows / outline.root.rows) if outline.root.rows else 1.5
         canvas.curve([(a + left, b + top) for a, b in points], colour, thickness)
-        canvas.write(cards[item].label, label_x + left, label_y + top, align)
+        canvas.write_level(cards[item].label, label_x + left, label_y + top, "center")
     for item, card in cards.items():
         _draw_card(canvas, item, card, card.x + left, card.y + top, colours, outline.on_path(item))
     return canvas.finish()
@@ -111,7 +111,7 @@ def _value_colours(outline: Outline) -> dict[int, str]:
     leaves = outline.tree.leaves
     values = outline.tree.scores[leaves, 0].astype("f8")
     ranks = (values - values.min()) / (np.ptp(values) or 1)
-    return {int(leaf): tint(ACCENT, 0.15 + 0.85 * rank) for leaf, rank in zip(leaves, ranks)}
+    return {int(leaf): tint(ACCENT, 0.3 + 0.7 * rank) for leaf, rank in zip(leaves, ranks)}
 
 
 def _card(outline: Outline, item: Item, colours: dict[int, str], by_leaf: dict[int, str] | None) -> Card:
@@ -125,13 +125,13 @@ def _card(outline: Outline, item: Item, colours: dict[int, str], by_leaf: dict[i
         answer, favoured = outline.answer(item)
         title = Words(answer, 10, bold=True, wrap=20)
         colour = by_leaf[item.node] if by_leaf else colours.get(-1 if favoured is None else favoured, LINE)
-    label = Words(outline.branch(item).removeprefix("= "), bold=outline.on_path(item), wrap=22)
+    label = Words(outline.edge_label(item), bold=outline.on_path(item), wrap=22)
     has_bar = item.counts is not None and bool(colours)
     return Card(label, title, Words(note, 7.5, MUTED, wrap=26), colour, has_bar)
 
 
-# A branch's Bézier points, and its label's x, top and alignment. The label is in its card's own space.
-Edge = tuple[list[tuple[float, float]], float, float, str]
+# A branch's points, and the centre of its label.
+Edge = tuple[list[tuple[float, float]], float, float]
 
 
 def _by_depth(sizes: dict[Item, float]) -> list[float]:
@@ -142,44 +142,44 @@ def _by_depth(sizes: dict[Item, float]) -> list[float]:
     return largest
 
 
-def _place_upright(root: Item, cards: dict[Item, Card]) -> dict[Item, Edge]:
-    centre = tidy(root, {item: max(card.width, card.label.width) for item, card in cards.items()}, 12)
-    heights = _by_depth({item: card.height for item, card in cards.items()})
-    labels = _by_depth({item: card.label.height + LABEL_GAP for item, card in cards.items()})
-    reach = _by_depth(
-        {item: centre[item.children[-1]] - centre[item] if item.children else 0 for item in cards}
-    )
-    steps = (height + 30 + far / 12 + label for height, far, label in zip(heights, reach, labels[1:]))
-    tops, edges = list(accumulate(steps, initial=0.0)), {}
-    for item, card in cards.items():
-        card.x, card.y = centre[item] - card.width / 2, tops[item.depth]
-        for child in item.children:
-            a, b = centre[item], centre[child]
-            label_top = tops[child.depth] - cards[child].label.height - LABEL_GAP / 2
-            start, end = card.y + card.height, label_top - 2
-            bend = (card.y + heights[item.depth] + tops[child.depth] - labels[child.depth]) / 2
-            edges[child] = ([(a, start), (a, bend), (b, bend), (b, end)], b, label_top, "center")
-    return edges
+def _place(root: Item, cards: dict[Item, Card], upright: bool) -> dict[Item, Edge]:
+    """Put the cards in levels. Branches bend only between levels, so they cross no card or label."""
 
+    def across(thing: Card | Words) -> float:
+        return thing.width if upright else thing.height
 
-def _place_sideways(root: Item, cards: dict[Item, Card]) -> dict[Item, Edge]:
-    centre = tidy(root, {item: max(card.height, card.label.height) for item, card in cards.items()}, 7)
-    widths = _by_depth({item: card.width for item, card in cards.items()})
-    labels = _by_depth({item: card.label.width + 2 * LABEL_GAP for item, card in cards.items()})
-    reach = _by_depth(
-        {item: centre[item.children[-1]] - centre[item] if item.children else 0 for item in cards}
+    def along(thing: Card | Words) -> float:
+        return thing.height if upright else thing.width
+
+    def point(a: float, b: float) -> tuple[float, float]:
+        return (a, b) if upright else (b, a)
+
+    gap = 2 if upright else 4  # either side of a label
+    centre = tidy(
+        root, {item: max(across(c), across(c.label)) for item, c in cards.items()}, 12 if upright else 7
     )
-    steps = (width + 34 + far / 10 + label for width, far, label in zip(widths, reach, labels[1:]))
-    lefts, edges = list(accumulate(steps, initial=0.0)), {}
+    sizes = _by_depth({item: along(card) for item, card in cards.items()})
+    labels = _by_depth({item: along(card.label) + 2 * gap for item, card in cards.items()})
+    reach = _by_depth({item: centre[(item.children or [item])[-1]] - centre[item] for item in cards})
+    steps = (size + 30 + far / 11 + label for size, far, label in zip(sizes, reach, labels[1:]))
+    starts, edges = list(accumulate(steps, initial=0.0)), {}
     for item, card in cards.items():
-        card.x, card.y = lefts[item.depth], centre[item] - card.height / 2
+        a, start = centre[item], starts[item.depth]
+        card.x, card.y = point(a - across(card) / 2, start)
         for child in item.children:
-            a, b, label = centre[item], centre[child], cards[child].label
-            label_right = lefts[child.depth] - LABEL_GAP
-            start, end = card.x + card.width, label_right - label.width - LABEL_GAP
-            bend = (card.x + widths[item.depth] + lefts[child.depth] - labels[child.depth]) / 2
-            points = [(start, a), (bend, a), (bend, b), (end, b)]
-            edges[child] = (points, label_right, b - label.height / 2, "right")
+            b, end, label = centre[child], starts[child.depth], cards[child].label
+            leave, arrive = start + sizes[item.depth], end - labels[child.depth]
+            bend, label_start = (leave + arrive) / 2, end - gap - along(label)
+            way = [
+                (a, start + along(card)),
+                (a, leave),
+                (a, bend),
+                (b, bend),
+                (b, arrive),
+                (b, label_start - gap),
+            ]
+            x, y = point(b, label_start + along(label) / 2)
+            edges[child] = ([point(*stop) for stop in way], x, y)
     return edges
 
 

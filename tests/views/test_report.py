@@ -1,0 +1,109 @@
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from tests.random_models import random_model
+from tests.views.examples import (
+    MARKUP,
+    SEARCH,
+    coded_rows,
+    ladder,
+    relabelled,
+    rule_set,
+    tennis,
+    validation_of,
+)
+from treegen.boards import find_board
+from treegen.codegen.header import render_header
+from treegen.data.table import Table
+from treegen.device.validation import Mismatch
+from treegen.views.report import report_html
+
+FLAGS = [
+    "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+    "--disable-component-update", "--disable-sync", "--dump-dom",
+]  # fmt: skip
+
+
+def in_chromium(tmp_path, page, script):
+    """What `script` returns in the loaded page."""
+    probe = f"""<script>onload = () => {{
+        const all = query => [...document.querySelectorAll(query)];
+        document.body.textContent = JSON.stringify((() => {{ {script} }})());
+    }}</script>"""
+    (path := tmp_path / "report.html").write_text(page.replace("</body>", probe + "</body>"), "utf-8")
+    browser = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), "chromium"
+    )
+    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    command = [browser, *FLAGS, *as_root, f"--user-data-dir={tmp_path / 'profile'}", path.as_uri()]
+    dom = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120).stdout
+    return json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.DOTALL)[1]))
+
+
+def test_the_tree_folds_and_markup_stays_text(tmp_path):
+    model = replace(relabelled(tennis(), MARKUP, MARKUP + "2", MARKUP + "3"), search=SEARCH)
+    wrong = Mismatch(1, False, {MARKUP: MARKUP}, MARKUP, MARKUP)
+    found = in_chromium(
+        tmp_path,
+        report_html(model, validation_of(model, mismatches=1, first_mismatches=(wrong,))),
+        """const leaves = () => all(".leaf").filter(leaf => leaf.checkVisibility()).length, seen = [leaves()];
+        all(".tree summary")[1].click(); seen.push(leaves());
+        for (const way of ["no", "yes"]) { all(`[data-open=${way}]`)[0].click(); seen.push(leaves()); }
+        return {seen, title: document.title, leaf: all(".leaf")[0].textContent, scripts: all("script").length,
+            images: all("img").map(image => image.src.startsWith("data:") && image.naturalWidth > 0),
+            verdict: all("#verdict")[0].textContent, label: all("#classes td")[0].textContent,
+            fetched: performance.getEntriesByType("resource").length};""",
+    )
+    assert found["seen"] == [5, 3, 0, 5]
+    assert (found["title"], found["scripts"], found["fetched"]) == ("tennis: treegen report", 2, 0)
+    assert found["images"] == [True] * 3  # confusion, search, tree
+    assert found["leaf"].startswith(f"{MARKUP} = {MARKUP}2 → yes")
+    assert found["label"] == MARKUP + "3"
+    assert all(words in found["verdict"] for words in ("Failed", "simulated", f"the board says {MARKUP}"))
+
+
+def test_rules_sort(tmp_path):
+    model = rule_set(MARKUP)
+    found = in_chromium(
+        tmp_path,
+        report_html(model, validation_of(model)),
+        """const column = at => all("#rules tbody tr").map(row => row.cells[at].textContent);
+        const sorted = at => (all("#rules th button")[at].click(), column(at));
+        return [column(3), sorted(3), sorted(3), sorted(2)];""",
+    )
+    assert found == [["100", "20", "10"], ["10", "20", "100"], ["100", "20", "10"], [MARKUP, "warm", "warm"]]
+
+
+def test_the_figures_are_there():
+    page = report_html(tennis(), validation_of(tennis()))
+    for words in "Passed", "138 bytes", "3,176 of 32,256", "302 of 2,048", "2.9 µs", "no sensor: temperature":
+        assert words in page
+    assert "Size against accuracy" not in page
+    real = validation_of(tennis(), simulated=False, device="the Arduino Uno on COM3")
+    assert "simulated" not in report_html(tennis(), real)
+
+
+@pytest.mark.parametrize("style", ["hard", "per-class", "regression"])
+def test_the_lines_to_paste_compile(tmp_path, style):
+    model = random_model(1, style=style, leaves=5, width=8)
+    x = coded_rows(model, 0, 20)
+    model = replace(model, holdout=Table(model.schema, x, model.answers(x)))
+    page = report_html(
+        model, validation_of(model, microseconds=None, sketch_flash=None, board=find_board("x"))
+    )
+    assert page.count("<details") == page.count("</details>")
+    (tmp_path / "m.h").write_text(render_header(model, find_board("x")).text, "utf-8")
+    lines = html.unescape(re.search(r'<pre id="sketch">(.*?)</pre>', page, re.DOTALL)[1])
+    (tmp_path / "m.cpp").write_text("struct { void println(float, int) {} } Serial;\n" + lines, "utf-8")
+    subprocess.run(["g++", "-fsyntax-only", "-Wall", "-Werror", "m.cpp"], cwd=tmp_path, check=True)
+
+
+def test_a_deep_tree_is_cut_where_browsers_can_still_nest_it():
+    assert "1,941 leaves not listed" in report_html(ladder(2000), validation_of(ladder(2000)))
