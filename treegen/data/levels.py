@@ -19,13 +19,15 @@ SHORT_WORDS = frozenset(("y", "n", "t", "f", "m", "no", "ok", "on", "up", "go", 
 
 
 def label_key(label: Any) -> Hashable:
-    """The same for all spellings of a label: `Yes` and `yes `; 1, `1.0` and `1,0`; True and `TRUE`."""
+    """The same for all spellings of a label: `Yes`, `yes ` and `yes.`; 1, `1.0` and `1,0`; True and `TRUE`."""
     if isinstance(label, bool) or not isinstance(label, int | float):
         text = fold(str(label))
         if re.fullmatch(r"[+-]?[0-9]{1,300}", text):
             return int(text)
         number = to_number(text) if "," not in text else to_number(text, ",")
-        return text if number is None or math.isinf(number) else number
+        if number is None or math.isinf(number):
+            return text.removesuffix(".") if text[-2:-1].isalpha() else text
+        return number
     return label
 
 
@@ -65,7 +67,7 @@ def find_levels(
     levels = declared + _in_order(list(set(usual.values()) - set(declared)))
     places = {level: code for code, level in enumerate(levels)}
     recode = np.array([places[usual[value]] if value in usual else -1 for value in values] + [-1], "i4")
-    return _typed(levels, sheet.is_text, is_target), recode.take(codes)
+    return _typed(levels, sheet.is_text, is_target), recode[codes]
 
 
 def _merge(name: str, counts: dict[Any, int]) -> dict[Any, Any]:

@@ -19,7 +19,7 @@ NO_NUMBER = frozenset(("", "?", "-", "na", "n/a", "#n/a", "nan", "-nan", "null",
 
 _FORMS = {
     mark: re.compile(
-        rf"[+-]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}([{other} '’])[0-9]{{3}}(?:\1[0-9]{{3}})*)(?:[{mark}][0-9]*)?"
+        rf"[+−-]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}([{other} '’])[0-9]{{3}}(?:\1[0-9]{{3}})*)(?:[{mark}][0-9]*)?"
         rf"|[{mark}][0-9]+)(?:[eE][+-]?[0-9]+)?|[+-]?(?i:inf|infinity)"
     )
     for mark, other in (".,", ",.")
@@ -27,14 +27,14 @@ _FORMS = {
 
 
 def to_number(text: str, decimal: str = ".") -> float | None:
-    match = _FORMS[decimal].fullmatch(text := text.replace("−", "-"))
+    match = _FORMS[decimal].fullmatch(text)
     if match is None:
         return None
-    return float((text.replace(match[1], "") if match[1] else text).replace(",", "."))
+    return float((text.replace(match[1], "") if match[1] else text).replace(",", ".").replace("−", "-"))
 
 
 def is_number(text: str) -> bool:
-    return to_number(text) is not None or to_number(text, ",") is not None
+    return bool(_FORMS["."].fullmatch(text) or _FORMS[","].fullmatch(text))
 
 
 def is_ambiguous(text: str) -> bool:
@@ -45,7 +45,7 @@ def is_ambiguous(text: str) -> bool:
 def decimal_mark(texts: Iterable[str]) -> str | None:
     """The mark that more of these numbers need, if any does."""
     lead = sum(
-        (to_number(text) is not None) - (to_number(text, ",") is not None)
+        bool(_FORMS["."].fullmatch(text)) - bool(_FORMS[","].fullmatch(text))
         for text in texts
         if "." in text or "," in text
     )

@@ -93,6 +93,11 @@ def understand(
     table = _assemble([coded for coded in found.values() if isinstance(coded, Coded)], answers)
     if answers.column.optional:
         table = with_ranges(table.take(labelled_rows(sheet, at_target, answers.gaps)))
+        gaps = np.isnan(table.x).any(axis=0).tolist()
+        inputs = tuple(replace(column, optional=gap) for column, gap in zip(table.schema.inputs, gaps))
+        table = replace(table, schema=replace(table.schema, inputs=inputs))
+    if len(table.schema.classes) == 1:
+        log.warning("The target, column %r, has only one class. Check --target.", sheet.names[at_target])
 
     def line_of(row: int) -> int:
         row = int(np.flatnonzero(~answers.gaps)[row])

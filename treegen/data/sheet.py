@@ -101,7 +101,9 @@ class Sheet:
 
 def tidy(text: str) -> str:
     """Without the differences that nobody can see: padding, kinds of space, how accents are stored."""
-    return " ".join(unicodedata.normalize("NFC", INVISIBLE.sub("", text)).split())
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
+    return " ".join(text.split())
 
 
 def fold(text: str) -> str:

@@ -12,7 +12,7 @@ from treegen.data.formats.delimited import delimited_sheet
 from treegen.data.formats.memory import memory_sheet
 from treegen.data.formats.rses import rses_sheet
 from treegen.data.formats.rseslib import rseslib_sheet
-from treegen.data.formats.text import BLOCK, as_utf8, read_bytes
+from treegen.data.formats.text import as_utf8, open_text
 from treegen.data.formats.workbook import workbook_sheet
 from treegen.data.sheet import Sheet, Spelling
 from treegen.errors import InputError
@@ -31,21 +31,23 @@ def open_sheet(
     """`labels` are the columns likely to be wanted as written; `known` are names to expect in the header."""
     if not (isinstance(source, str | os.PathLike) or hasattr(type(source), "read")):
         return memory_sheet(source, spelling)
-    text = read_bytes(source)
-    if text.data.startswith(b"PK\x03\x04"):
+    text = open_text(source)
+    if text.head.startswith(b"PK\x03\x04"):
         return workbook_sheet(text, spelling, labels, known)
     for start, what in OTHER_FILES.items():
-        if text.data.startswith(start):
+        if text.head.startswith(start):
             raise InputError(f"{text.source} is {what}.")
     text = as_utf8(text, spelling.encoding)
     if spelling.header_file:
-        return rseslib_sheet(text, as_utf8(read_bytes(spelling.header_file), spelling.encoding), spelling)
-    first = re.search(rb"(?m)^[ \t]*([^\s%$].*)", text.data)
+        return rseslib_sheet(text, as_utf8(open_text(spelling.header_file), spelling.encoding), spelling)
+    first = re.search(rb"(?m)^[ \t]*([^\s%$].*)", text.head)
     opening = first[1].strip() if first else b""
     if opening == b"\\beginheader":
         return rseslib_sheet(text, None, spelling)
     if opening.lower().startswith(b"@relation"):
-        return arff_sheet(text.source, text.data.decode(), spelling)
-    if all(re.search(rb"(?m)^[ \t]*%b[ \t]" % word, text.data[:BLOCK]) for word in (b"TABLE", b"ATTRIBUTES")):
-        return rses_sheet(text.source, text.data.decode(), spelling)
+        return arff_sheet(text.source, text.read().decode(), spelling)
+    if opening.startswith((b"TABLE", b"#")) and all(
+        re.search(rb"(?m)^[ \t]*%b[ \t]" % word, text.head) for word in (b"TABLE", b"ATTRIBUTES")
+    ):
+        return rses_sheet(text.source, text.read().decode(), spelling)
     return delimited_sheet(text, spelling, labels, known)

@@ -7,6 +7,7 @@ import io
 import itertools
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from treegen.errors import InputError
 from treegen.progress import log
 
 GAPS = sorted({spell(word) for word in NO_NUMBER for spell in (str.lower, str.upper, str.title)} | {"NaN"})
+SHORT = "S8"  # numbers as written, which are told apart as fast as 64-bit integers
 
 
 class Body:
@@ -28,7 +30,7 @@ class Body:
         """`labels` are the columns that may be wanted as written, even if they hold numbers."""
         self.text, self.separator, self.heading, self.spelling = text, separator, heading, spelling
         self.start = heading.body[0].number
-        self.sifted: bytes | None = None
+        self.sifted: Text | None = None
         rows = [line.cells for line in heading.body if len(line.cells) == heading.width]
         samples = [set(column) for column in zip(*rows)] or [set()] * heading.width
         self.decimal = spelling.decimal or decimal_mark(set().union(*samples))
@@ -43,21 +45,26 @@ class Body:
             repeats = 2 * len(sample) <= len(rows)
             if words - {"true", "false"} and repeats:
                 self.text_types[at] = "category"  # the fastest, but pandas makes numbers of it if it can
-            elif words or doubtful or sample.issubset(self.gaps) or (at in labels and repeats):
+            elif words or doubtful or sample.issubset(self.gaps):
                 self.text_types[at] = object
+            elif at in labels and repeats:
+                self.text_types[at] = SHORT
 
     def read(self) -> list[Cells]:
         frame = self._parse()
         if frame is None or self._looks_irregular(frame[self.heading.width - 1]):
             self._sift()
-            if (frame := self._parse()) is None:
-                raise InputError(
-                    f"{self.text.source} cannot be split into cells. Check its quotes and --separator."
-                )
-        while failed := {at for at in frame if not self._is_as_planned(at, frame[at])}:
+            frame = self._parse()
+        while frame is not None and (
+            failed := {at for at in frame if not self._is_as_planned(at, frame[at])}
+        ):
             self.text_types |= dict.fromkeys(failed & (self.gapped | self.text_types.keys()), object)
             self.gapped |= failed
             frame = self._parse()
+        if frame is None:
+            raise InputError(
+                f"{self.text.source} cannot be split into cells. Check its quotes and --separator."
+            )
         cells = [self._cells(at, frame[at]) for at in frame]
         if self.decimal is None and self.separator != ",":
             texts = (tidy(text) for column in cells for text in column.values[:1000])
@@ -72,11 +79,17 @@ class Body:
     def _is_as_planned(self, at: int, series: Any) -> bool:
         if self.text_types.get(at) == "category":
             return all(isinstance(value, str) for value in series.cat.categories)
+        if self.text_types.get(at) == SHORT:
+            return not _short(series).view("u1")[7::8].any()  # else a cell may have been cut
         return at in self.text_types or series.dtype.kind in "iuf"
 
     def _cells(self, at: int, series: Any) -> Cells:
         if series.dtype == "category":
             return Cells(values=series.cat.categories.tolist(), codes=series.cat.codes.to_numpy())
+        if self.text_types.get(at) == SHORT:
+            cells = Cells.of(_short(series).view("u8"))
+            cells.values = [text.decode() for text in np.array(cells.values, "u8").view(SHORT).tolist()]
+            return cells
         if at in self.text_types:
             return Cells.of(series.to_numpy())
         return Cells(series.to_numpy(), respell=lambda: Cells.of(self._parse(at)[at].to_numpy()))
@@ -96,24 +109,21 @@ class Body:
             }
         if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):
             options["float_precision"] = "round_trip"  # as float() rounds, which later versions do unasked
-        source: Any
-        if self.sifted is not None:
-            source = io.BytesIO(self.sifted)
-        elif self.text.path and self.start <= 2:
-            source, options["skiprows"] = self.text.path, self.start - 1  # a path is read on several cores
-        else:
-            source = io.BytesIO(self.text.data)
-            source.seek(self.text.offset(self.start))
+        # It slows pandas down, and matters only before a quote or a marker for a gap.
+        options["skipinitialspace"] = self.separator == " " or self.text.survey.has_quote or bool(self.gapped)
+        text, start = (self.text, self.start) if self.sifted is None else (self.sifted, 1)
+        by_path = isinstance(text.content, Path) and start <= 2  # which pandas reads on several cores
         try:
-            with warnings.catch_warnings():
+            with text.open() as stream, warnings.catch_warnings():
                 warnings.simplefilter("ignore", pd.errors.DtypeWarning)
                 warnings.simplefilter("error", pd.errors.ParserWarning)
+                stream.seek(text.offset(start))
                 return pd.read_csv(
-                    source,
+                    text.content if by_path else stream,
+                    skiprows=start - 1 if by_path else 0,
                     sep=self.separator,
                     names=range(self.heading.width),
                     index_col=False,
-                    skipinitialspace=True,
                     decimal=self.decimal or ".",
                     compression=None,
                     **options,
@@ -125,11 +135,13 @@ class Body:
         """pandas fills a short row with empty cells, and takes a repeated header for data."""
         if last.dtype.kind in "iuf":
             return bool(np.isnan(last.to_numpy()).any())
-        values = last.cat.categories if last.dtype == "category" else last.unique()
         signs = {"", "nan", *(self.heading.header.cells[-1:] if self.heading.header else ())}
-        return any(str(value).strip() in signs for value in values) or (
-            last.dtype == "category" and last.hasnans
-        )
+        if self.text_types.get(self.heading.width - 1) == SHORT:
+            starts = _short(last).view("u1")[::8].copy()  # of numbers: a sign, a mark or a digit
+            return bool(starts.min(initial=255) < ord("+") or starts.max(initial=0) > ord("9"))
+        if last.dtype == "category":
+            return last.hasnans or any(str(value).strip() in signs for value in last.cat.categories)
+        return any(str(value).strip() in signs for value in last.unique())
 
     def _sift(self) -> None:
         source, width, sifted = self.text.source, self.heading.width, io.StringIO()
@@ -140,7 +152,7 @@ class Body:
             if bad and not self.spelling.skip_bad_lines:
                 break
             writer.writerow(cells)
-        self.sifted = sifted.getvalue().encode()
+        self.sifted = Text(source, sifted.getvalue().encode())
         if not bad:
             return
         number, cells = bad[0]
@@ -171,3 +183,7 @@ class Body:
                     bad.append(line)
             elif cells[0].strip() != names[0] or list(map(tidy, cells)) != names:
                 yield line
+
+
+def _short(series: Any) -> np.ndarray:
+    return np.ascontiguousarray(series.to_numpy(), SHORT)

@@ -24,15 +24,15 @@ SEP_LINE = re.compile(rb'"?sep=([ \t,;|:~^/])"?[,;\t \r]*\n', re.IGNORECASE)
 def delimited_sheet(
     text: Text, spelling: Spelling, labels: Sequence[str | int], known: Sequence[str]
 ) -> Sheet:
-    source, separator, line_count = text.source, spelling.separator, text.count_lines()
+    source, separator, line_count = text.source, spelling.separator, text.survey.lines
     check_size(source, line_count - MOST_TITLES, 1)
-    if match := SEP_LINE.match(text.data):
-        separator, text = separator or match[1].decode(), text.with_data(text.data[match.end() - 1 :])
-    if MONITOR_STAMP.search(text.data, 0, 4096):
-        text = text.with_data(MONITOR_STAMP.sub(b"", text.data))
+    if match := SEP_LINE.match(text.head):
+        separator, text = separator or match[1].decode(), Text(source, text.read()[match.end() - 1 :])
+    if MONITOR_STAMP.search(text.head, 0, 4096):
+        text = Text(source, MONITOR_STAMP.sub(b"", text.read()))
     separator = separator or _find_separator(text, known)
     if separator == " ":
-        text = text.with_data(b"\n".join(map(bytes.strip, text.data.replace(b"\t", b" ").split(b"\n"))))
+        text = Text(source, b"\n".join(map(bytes.strip, text.read().replace(b"\t", b" ").split(b"\n"))))
     heading = find_heading(source, _head(text, separator), spelling.header_line, known)
     check_size(source, line_count - MOST_TITLES, heading.width)
     if heading.skipped:
@@ -62,7 +62,7 @@ def delimited_sheet(
 
 
 def _find_separator(text: Text, known: Sequence[str]) -> str:
-    start = text.data[:1_000_000].decode(errors="ignore").split("\n", HEAD_LINES)[:HEAD_LINES]
+    start = text.head.decode(errors="ignore").split("\n", HEAD_LINES)[:HEAD_LINES]
     lines = [line[:2000].strip("\r") for line in start if line.strip() and not line.startswith("```")]
     if lines and lines[0].strip() in known:
         return "|"  # one column, whose cells may hold spaces and decimal commas
@@ -78,7 +78,7 @@ def _find_separator(text: Text, known: Sequence[str]) -> str:
 
 def _head(text: Text, separator: str) -> list[Line]:
     if separator != " ":  # before a line of millions of cells is split
-        check_size(text.source, 1, text.data.count(separator.encode(), 0, text.offset(2)))
+        check_size(text.source, 1, text.head.count(separator.encode(), 0, text.offset(2)))
     head: list[Line] = []
     for number, cells in itertools.islice(text.lines(separator), HEAD_LINES):
         check_size(text.source, 1, len(cells))

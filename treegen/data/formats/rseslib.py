@@ -25,7 +25,7 @@ class Attribute:
 def rseslib_sheet(text: Text, header: Text | None, spelling: Spelling) -> Sheet:
     """A `header` file stands in for any header above the data."""
     source = text.source
-    check_size(source, text.count_lines() - MAX_COLUMNS, 1)
+    check_size(source, text.survey.lines - MAX_COLUMNS, 1)
     lines, declared = _lines(text), []
     if any(line == "\\beginheader" for _, line in lines[:1]):
         end = next((at for at, (_, line) in enumerate(lines) if line == "\\endheader"), None)
@@ -49,7 +49,7 @@ def rseslib_sheet(text: Text, header: Text | None, spelling: Spelling) -> Sheet:
 
 
 def _lines(text: Text) -> list[tuple[int, str]]:
-    stripped = enumerate(map(str.strip, text.data.decode().split("\n")), 1)
+    stripped = enumerate(map(str.strip, text.read().decode().split("\n")), 1)
     return [(number, line) for number, line in stripped if line and not line.startswith("#")]
 
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 import codecs
 import csv
 import io
+import functools
 import itertools
 import os
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -30,57 +30,88 @@ class Line(NamedTuple):
     cells: list[str]
 
 
-@dataclass(frozen=True)
+class Survey(NamedTuple):
+    lines: int
+    has_quote: bool
+    has_nul: bool
+    foreign: bytes  # the first stretch of lines that is not plain ASCII
+
+
 class Text:
-    source: str  # what messages call it
-    data: bytes
-    path: Path | None = None  # a file that holds exactly `data`
+    """Bytes in memory, or in a file that is read only as far as needed."""
 
-    def with_data(self, data: bytes) -> Text:
-        return self if data == self.data else replace(self, data=data, path=None)
+    def __init__(self, source: str, content: bytes | Path) -> None:
+        self.source, self.content = source, content  # `source` is what messages call it
+        with self.open() as stream:
+            self.head = stream.read(4 * BLOCK)
 
-    def count_lines(self) -> int:
-        data = np.frombuffer(self.data, "u1")
-        return sum(int(np.count_nonzero(data[at : at + BLOCK] == 10)) for at in range(0, len(data), BLOCK))
+    def open(self) -> BinaryIO:
+        return io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
+
+    def read(self) -> bytes:
+        return self.content if isinstance(self.content, bytes) else self.content.read_bytes()
+
+    def blocks(self) -> Iterator[bytes]:
+        """Of whole lines."""
+        with self.open() as stream:
+            while block := stream.read(BLOCK):
+                yield block + stream.readline()
+
+    @functools.cached_property
+    def survey(self) -> Survey:
+        lines, has_quote, has_nul, foreign = 0, False, False, b""
+        for block in self.blocks():
+            lines += int(np.count_nonzero(np.frombuffer(block, "u1") == ord("\n")))
+            has_quote, has_nul = has_quote or b'"' in block, has_nul or b"\0" in block
+            if not foreign and (has_nul or not block.isascii()):
+                foreign = block[:BLOCK]
+        return Survey(lines, has_quote, has_nul, foreign)
 
     def offset(self, number: int) -> int:
         """Where a line starts."""
-        return sum(map(len, itertools.islice(io.BytesIO(self.data), number - 1)))
+        with self.open() as stream:
+            return sum(map(len, itertools.islice(stream, number - 1)))
 
     def lines(self, separator: str) -> Iterator[Line]:
         """Those that hold anything. The csv module is slower than pandas, but it knows their numbers."""
-        stream = io.TextIOWrapper(io.BytesIO(self.data), "utf-8", newline="")
-        reader, number = csv.reader(stream, delimiter=separator, skipinitialspace=True), 1
-        try:
-            for cells in reader:
-                if "".join(cells).strip():
-                    yield Line(number, cells)
-                number = reader.line_num + 1
-        except csv.Error as error:
-            raise InputError(
-                f"{self.source}, line {number}: {error}. Look for a quote that is never closed."
-            ) from None
+        with io.TextIOWrapper(self.open(), "utf-8", newline="") as stream:
+            reader, number = csv.reader(stream, delimiter=separator, skipinitialspace=True), 1
+            try:
+                for cells in reader:
+                    if "".join(cells).strip():
+                        yield Line(number, cells)
+                    number = reader.line_num + 1
+            except csv.Error as error:
+                raise InputError(
+                    f"{self.source}, line {number}: {error}. Look for a quote that is never closed."
+                ) from None
 
 
-def read_bytes(source: Any) -> Text:
+def open_text(source: Any) -> Text:
     """From a path, an open file, or "-" for standard input."""
-    path = None
     if source == "-":
-        name, data = "Standard input", sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
-    elif hasattr(source, "read"):
-        name, data = "The stream", source.read(MAX_FILE_BYTES + 1)
-    else:
-        name = os.fspath(source)
-        try:
-            with open(source, "rb") as file:
-                size = os.fstat(file.fileno()).st_size  # 0 for a pipe
-                data = b"" if size > MAX_FILE_BYTES else file.read(size or MAX_FILE_BYTES + 1)
-        except (OSError, ValueError) as error:
-            raise InputError(f"Cannot read {name[:300]}: {getattr(error, 'strerror', error)}.") from None
-        _check_length(name, size)
-        path = Path(source).absolute() if os.path.isfile(source) else None
-    _check_length(name, len(data))
-    return Text(name, data.encode(errors="replace") if isinstance(data, str) else data, path)
+        return _from_stream("Standard input", sys.stdin.buffer)
+    if hasattr(source, "read"):
+        return _from_stream("The stream", source)
+    name = os.fspath(source)
+    try:
+        if os.path.isfile(name):
+            _check_length(name, os.path.getsize(name))
+            return Text(name, Path(name).absolute())
+        with open(name, "rb") as pipe:
+            return _from_stream(name, pipe)
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {name[:300]}: {getattr(error, 'strerror', error)}.") from None
+
+
+def _from_stream(name: str, stream: Any) -> Text:
+    data = io.BytesIO()
+    while block := stream.read(BLOCK):
+        data.write(block.encode(errors="replace") if isinstance(block, str) else block)
+        _check_length(name, data.tell())
+    return Text(name, data.getvalue())
 
 
 def _check_length(name: str, size: int) -> None:
@@ -90,22 +121,32 @@ def _check_length(name: str, size: int) -> None:
 
 def as_utf8(text: Text, encoding: str | None) -> Text:
     """In UTF-8, with a line feed at the end of each line."""
-    name, data = text.source, text.data
-    if encoding or not data.isascii() or b"\0" in data:
+    name, found = text.source, encoding
+    if not encoding and text.survey.foreign:
         import chardet
 
-        found = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)["encoding"]
-        try:
-            data = data.decode(found := found or "utf-8").removeprefix("\ufeff").encode()
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"{name} is not text in {found} ({error}). Check --encoding.") from None
-        if not encoding and not codecs.lookup(found).name.startswith(("utf", "ascii")):
-            log.info("Read %s as %s. If its letters look wrong, use --encoding.", name, found)
-    if re.search(rb"\r[^\n]", data[:BLOCK]):
-        data = re.sub(rb"\r\n?", b"\n", data)
-    if (at := data.find(b"\0")) >= 0:
-        line = data.count(b"\n", 0, at) + 1
+        found = (
+            chardet.detect(text.survey.foreign, max_bytes=BLOCK, include_encodings=ENCODINGS)["encoding"]
+            or "utf-8"
+        )
+    try:
+        if found and codecs.lookup(found).name == "utf-8" and not text.head.startswith(codecs.BOM_UTF8):
+            for block in text.blocks():
+                block.decode()
+        elif found:
+            text = Text(name, text.read().decode(found).removeprefix("\ufeff").encode())
+    except (LookupError, UnicodeError) as error:
+        reason = getattr(error, "reason", error)
+        raise InputError(
+            f"{name} is not text in {found} ({reason}). Name its encoding with --encoding."
+        ) from None
+    if re.search(rb"\r[^\n]", text.head):
+        text = Text(name, re.sub(rb"\r\n?", b"\n", text.read()))
+    if text.survey.has_nul:
+        line = text.read().partition(b"\0")[0].count(b"\n") + 1
         raise InputError(
             f"{name}, line {line} holds a NUL byte. Remove it, or check the file and --encoding."
         )
-    return text.with_data(data)
+    if found and not encoding and not found.lower().startswith(("utf", "ascii")):
+        log.info("Read %s as %s. If its letters look wrong, use --encoding.", name, found)
+    return text

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import itertools
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -25,7 +26,7 @@ def workbook_sheet(
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which hold no data
-            rows = _rows(source, book.data, spelling.sheet)
+            rows = _rows(source, book.read(), spelling.sheet)
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
@@ -53,12 +54,18 @@ def _rows(source: str, data: bytes, title: str | None) -> list[list[str]]:
             raise InputError(f"{source} has no sheet {title!r}. It has {listed(book.sheetnames)}.")
         sheets = [book.worksheets[at]]
     filled = [sheet for sheet in sheets if any(_texts(source, sheet))]
+    filled.sort(key=lambda sheet: not _has_table(source, sheet))
     if len(filled) > 1:
         titles = [sheet.title for sheet in filled]
         log.warning(
             "%s: read the sheet %r. --sheet chooses another: %s.", source, titles[0], listed(titles[1:])
         )
     return list(_texts(source, filled[0])) if filled else []
+
+
+def _has_table(source: str, sheet: Any) -> bool:
+    """Rather than a few lines of notes."""
+    return sum(sum(map(bool, row)) > 1 for row in itertools.islice(_texts(source, sheet), 100)) > 1
 
 
 def _texts(source: str, sheet: Any) -> Iterator[list[str]]:
