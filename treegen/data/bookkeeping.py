@@ -28,10 +28,14 @@ MOMENT = re.compile(
 FEW_ROWS = 10  # below this, only a name is evidence
 
 
+def is_named_so(name: str) -> bool:
+    return any(form.fullmatch(_words(name)) for form in (ID_NAME, COUNTER_NAME, STAMP_NAME, CLOCK_NAME))
+
+
 def judge_numbers(name: str | None, numbers: np.ndarray, whole: bool, is_first: bool) -> str | None:
     """What a numeric column is, if it is bookkeeping. `name` is None where the file gives none."""
     words = _words(name or "")
-    by_name = any(pattern.fullmatch(words) for pattern in (ID_NAME, COUNTER_NAME, STAMP_NAME, CLOCK_NAME))
+    by_name = is_named_so(name or "")
     if not by_name and not (_rises(numbers[:200]) or (whole and _distinct_share(numbers[:200]) == 1)):
         return None  # the usual sensor, at the cost of a glance
     numbers = numbers[~np.isnan(numbers)].astype("f8")

@@ -18,6 +18,7 @@ from treegen.progress import log
 
 FEW_NUMBERS = 10  # so many whole numbers can be levels beside words, as in 2, 3, 4, 5more
 FEW_CLASSES = 30  # so many whole numbers are classes, however they are spaced
+CLASS_NAME = re.compile("class|label|category", re.IGNORECASE)
 MEASUREMENT = re.compile(
     r"[+-]?\d+([.,]\d+)? ?(?P<unit>[^\d\s+.,-]{1,5})|(?P<prefix>[$€£¥]|[^\d:=]+[:=]) ?[+-]?\d[\d.,]*"
 )
@@ -110,8 +111,9 @@ def _are_classes(name: str, numbers: np.ndarray) -> bool:
     if len(values) <= FEW_NUMBERS or (len(values) <= FEW_CLASSES and counts.mean() >= 2):
         return True
     numbered = values[0] in (0, 1) and np.ptp(values) < 1.1 * len(values)
-    planned = counts.mean() >= 5 if len(values) <= 64 else 2 <= counts.max() <= 1.25 * counts.min()
-    if numbered and planned and len(values) < 1000:
+    even = counts.min() >= 2 and counts.max() <= 1.25 * counts.min()
+    expected = counts.mean() >= 3 and (len(values) <= 64 or CLASS_NAME.search(name))
+    if numbered and (even or expected) and len(values) < 1000:
         log.warning(
             "The target %r is read as %d classes. --task regression reads it as a quantity.",
             name,

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from treegen.data.bookkeeping import ROW_NUMBER, is_named_so
 from treegen.data.formats import open_sheet
 from treegen.data.formats.memory import column_cells, memory_sheet
 from treegen.data.kinds import Coded, code_input, code_target
@@ -80,7 +81,8 @@ def understand(
     found = {at: code_input(sheet, at, kinds.get(at), exact_labels, at in kept) for at in wanted}
     dropped = {sheet.names[at]: reason for at, reason in found.items() if isinstance(reason, str)}
     if len(dropped) == len(found):
-        if len(wanted) > 1 or not isinstance(lone := found[wanted[0]], str) or "number" not in lone:
+        # A lone input that merely counts is a sweep of the one thing measured.
+        if list(dropped.values()) != [ROW_NUMBER] or is_named_so(sheet.names[wanted[0]]):
             reasons = "; ".join(f"{name!r} is {reason}" for name, reason in list(dropped.items())[:5])
             raise InputError(
                 f"{sheet.source} has no column to learn from: {reasons}. Insist with --keep all."

@@ -85,6 +85,8 @@ def _located(schema: Schema, sheet: Sheet, with_target: bool = False) -> tuple[S
         name_key(name): at for name, at in exact.items() if name not in wanted and spare[name_key(name)] == 1
     }
     places = [exact[name] if name in exact else near.pop(name_key(name), -1) for name in wanted]
+    if twice := [name for name in sheet.repeated if name in wanted and f"{name}_2" not in wanted]:
+        raise InputError(f"{sheet.source} has more than one column {listed(twice)}. Rename the others.")
     if -1 not in places and (sheet.named or sheet.is_text):
         return sheet, places
     if sheet.named:

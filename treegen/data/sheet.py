@@ -13,7 +13,6 @@ import numpy as np
 
 from treegen.errors import InputError
 
-
 INVISIBLE = re.compile(r"[\ufeff\u200b\u200e\u200f\xad]|\x1b\[[0-9;]*m")  # the last is a terminal colour
 
 
@@ -86,6 +85,7 @@ class Sheet:
     cells: list[Cells]
     rows: int
     line_of: Callable[[int], int] | None = None  # a row's line in the file
+    repeated: Collection[str] = ()  # names that the source gives to several columns
     named: bool = True  # False when the names are made up
     target: str | None = None  # where the source declares one
     is_text: bool = True  # "3" is how it writes the number 3

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -53,6 +54,7 @@ def delimited_sheet(
     check_size(source, len(cells[0]), len(cells))
     return Sheet(
         *(source, names, cells, len(cells[0]), body.line_of),
+        repeated=[name for name, count in Counter(given).items() if name and count > 1],
         named=heading.header is not None,
         decimal=body.decimal,
         decimal_given=spelling.decimal is not None,

@@ -154,7 +154,7 @@ def _by_shape(source: str, lines: list[Line], judge: _Judge, expects_names: bool
     if (
         not expects_names
         and judge.rows > 10
-        and (counts_up and len(numbers) >= 3 or strangers and all(strangers))
+        and ((counts_up and len(numbers) >= 3) or (strangers and all(strangers)))
     ):
         raise InputError(
             f"{source}, line {line.number} ({listed(line.cells, 5)}) could be column names or data. "

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import codecs
 import csv
-import io
 import functools
+import io
 import itertools
 import os
 import re

@@ -28,8 +28,13 @@ def dumps(model: Model) -> str:
 
 
 def save(model: Model, path: str | os.PathLike[str]) -> None:
+    """Writes nothing that `load` would refuse."""
     data = dumps(model).encode()
     _check_size(data, "The model")
+    try:
+        unpack_model(Record({k: v for k, v in json.loads(data).items() if k not in ("format", "version")}))
+    except Damaged as error:
+        raise InputError(f"The model cannot be saved: {error}.") from None
     write_atomically(path, data)
 
 

@@ -1,0 +1,189 @@
+"""What each column is taken to be."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from treegen import InputError, read_table
+from treegen.data.read import table_from
+from treegen.data.table import Column
+
+N = 120
+RNG = np.random.default_rng(0)
+SENSOR = RNG.normal(size=N).round(3)
+MILLIS = 1500 + np.cumsum(RNG.integers(99, 103, N))
+
+
+def read(columns, /, **options):
+    frame = pd.DataFrame({name: np.resize(np.array(cells, object), N) for name, cells in columns.items()})
+    return read_table(io.StringIO(frame.to_csv(index=False)), **options)
+
+
+def classes(labels, **options):
+    return read({"x": SENSOR, "y": labels}, **options).schema.target.levels
+
+
+def first_input(cells, **options):
+    return read({"x": cells, "z": SENSOR, "y": ["a", "b"]}, **options).schema.inputs[0]
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        (["NA", "None", "null", "EU"], ("EU", "NA", "None", "null")),
+        (["Yes", "Yes", "yes", "yes ", "Yes", "No"], ("No", "Yes")),
+        (["a", "A", "b"], ("A", "a", "b")),
+        (["10", "9", "-1"], (-1, 9, 10)),
+        (["010", "09"], ("09", "010")),
+        (["1.0", "2.0"], (1.0, 2.0)),
+        (["1", "1", "1.0", "2"], (1, 2)),
+        (["TRUE", "FALSE"], ("FALSE", "TRUE")),
+        (["1", "2", "None"], ("1", "2", "None")),
+        (range(40), tuple(range(40))),
+        (SENSOR, None),
+        (RNG.integers(2000, size=N), None),
+    ],
+)
+def test_classes(labels, expected):
+    assert repr(classes(labels)) == repr(expected)
+
+
+def test_the_task_can_be_forced():
+    assert classes([1, 2, 3], task="regression") is None
+    assert classes(["0.50", "1.25"], task="classification") == ("0.50", "1.25")
+    assert classes(["0.5", "1.5"], nominal="y") == (0.5, 1.5)
+    assert classes(["Yes", "yes"], exact_labels=True) == ("Yes", "yes")
+
+
+def test_rows_without_a_target_are_left_out(caplog):
+    table = read({"x": [1, 2, 99, ""], "y": ["a", "b", "?", ""]})
+    assert (len(table), table.schema.inputs[0]) == (N // 2, Column("x", None, True, False, 1, 2))
+    assert "30 rows with no target" in caplog.text
+
+
+def test_input_kinds():
+    assert first_input([3, "NA", -7, ""]) == Column("x", None, True, True, -7, 3)
+    assert first_input([2, 4, "more"]).levels == ("2", "4", "more")
+    assert first_input(["None", "Low", "?"]) == Column("x", ("Low", "None"), optional=True)
+    assert first_input([10, 9, "NA"], nominal="x") == Column("x", (9, 10), optional=True)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [[*SENSOR[1:], "err"], ["err", *[0, 1] * 60], [*SENSOR[:30], *["off"] * 90], [f"{v} cm" for v in SENSOR]],
+)
+def test_words_never_turn_readings_into_levels(cells):
+    with pytest.raises(InputError, match=r"line \d+, column 'x'.*--nominal 'x'"):
+        first_input(cells)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("k", range(1, N + 1)),
+        ("k", RNG.permutation(N)),
+        ("SampleID", RNG.permutation(10_000)[:N]),
+        ("row", np.cumsum(RNG.integers(1, 9, N))),
+        ("Day", [f"D{n}" for n in range(N)]),
+        ("millis", MILLIS[: N // 3]),
+        ("k", MILLIS),
+        ("timestamp", RNG.permutation(MILLIS)),
+        ("Time (s)", np.arange(N) / 10),
+        ("t", np.arange(N) // 4),
+        ("when", 1_700_000_000 + 60 * np.arange(N)),
+        ("when", [f"2024-05-01 10:{n // 4:02}:00" for n in range(N)]),
+    ],
+)
+def test_bookkeeping_is_left_out_and_reported(name, cells, caplog):
+    columns = {name: cells, "x": SENSOR, "y": ["a", "b"]}
+    assert read(columns).schema.names == ["x"]
+    assert f"--keep {name!r}" in caplog.text
+    assert read(columns, keep=name).schema.names == read(columns, nominal="all").schema.names == [name, "x"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("temperature", np.sort(SENSOR)),
+        ("humidity", np.linspace(20, 60, N)),
+        ("distance", np.sort(RNG.permutation(4000)[:N])),
+        ("angle", range(0, 3 * N, 3)),
+        ("echo_time", RNG.permutation(4000)[:N]),
+        ("t", 20 + np.cumsum(SENSOR).round(1)),
+        ("room_id", [1, 2, 3]),
+        ("index", SENSOR),
+        ("constant", [9]),
+    ],
+)
+def test_sensors_are_kept(name, cells):
+    assert read({name: cells, "x": SENSOR, "y": ["a", "b"]}).schema.names == [name, "x"]
+
+
+def test_a_lone_input_that_counts_is_kept_unless_its_name_says_otherwise():
+    assert read({"x": range(N), "y": ["a", "b"]}).schema.names == ["x"]
+    with pytest.raises(InputError, match="'id' is a row number"):
+        read({"id": range(N), "y": ["a", "b"]})
+
+
+def test_choosing_columns():
+    columns = {"a": [1, 2], "b, c": [3, 4], "d": [5, 6], "e": [7, 8]}
+    assert read(columns, target="A", columns="e,d").schema.names == ["d", "e"]
+    assert read(columns, drop="b, c").schema.names == ["a", "d"]
+    assert read(columns, drop=["e"]).schema.target.name == "d"
+    assert [c.is_nominal for c in read(columns, nominal="all", numeric="d").schema.inputs] == [
+        True,
+        True,
+        False,
+    ]
+    with pytest.raises(InputError, match="--nominal.*no column 'f'. It has 'a'"):
+        read(columns, nominal="a,f")
+
+
+def test_limits_on_levels_and_classes():
+    frame = pd.DataFrame({"x": np.arange(10_001), "y": np.arange(10_001) % 5000})
+    with pytest.raises(InputError, match="10,000 levels"):
+        read_table(frame, nominal="x")
+    with pytest.raises(InputError, match="4,096 classes"):
+        read_table(frame, task="classification")
+
+
+def test_frames_keep_their_types():
+    frame = pd.DataFrame(
+        {
+            "size": pd.Categorical(["s", "l", None], ["s", "m", "l"]),
+            "lit": [True, False, True],
+            "count": pd.array([1, None, 3], "Int64"),
+            "at": pd.date_range("2024-01-01", periods=3),
+            "y": [True, False, True],
+        }
+    )
+    table = read_table(frame)
+    assert [column.levels for column in table.schema.inputs] == [("s", "m", "l"), (False, True), None]
+    assert np.array_equal(table.x, [[0, 1, 1], [2, 0, np.nan], [np.nan, 1, 3]], equal_nan=True)
+    assert repr(table.schema.classes) == "(False, True)"
+
+
+def test_table_from_keeps_every_column_and_label():
+    table = table_from([[n, "ab"[n % 2]] for n in range(12)], ["1", "?", "Yes", "yes"] * 3)
+    assert (table.schema.names, table.schema.classes) == (["x0", "x1"], ("1", "?", "Yes", "yes"))
+    assert table.x[3].tolist() == [3, 1]
+    assert table_from(np.eye(3), [0.5, 1, 2]).schema.is_regression
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "message"),
+    [
+        ([[1, 2], [3]], [0, 1], "row 2 has 1 value"),
+        ([[1], [2]], [0], "y has 1 value"),
+        ([1, 2], [0, 1], "row 1 is a single value"),
+        (np.zeros((2, 2, 2)), [0, 1], "3 dimensions"),
+        ([[1], [2]], [0, None], "y is missing in row 2"),
+        ([[[1]], [[2]]], [0, 1], "one number or label"),
+        (None, None, "must be a DataFrame"),
+    ],
+)
+def test_table_from_errors(X, y, message):
+    with pytest.raises(InputError, match=message):
+        table_from(X, y)

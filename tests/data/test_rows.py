@@ -1,0 +1,91 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from treegen import InputError, read_table
+from treegen.data.rows import encode_rows, read_labelled, read_rows
+from treegen.data.table import Column, Schema
+
+SCHEMA = Schema(
+    (
+        Column("sky", ("sun", "rain")),
+        Column("doors", ("2", "4", "more")),
+        Column("gear", (5, 1)),
+        Column("wind speed"),
+    ),
+    Column("go", ("No", "Yes")),
+)
+CODED = [[1, 1, 0, 2.5]]
+LABELS = {"wind speed": 2.5, "gear": 5, "doors": "4", "sky": "rain"}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["rain", "4", 5, 2.5]],
+        ["RAIN ", 4, "5.0", "2.5"],
+        np.array([[1, 1, 5, 2.5]]),
+        np.array([["rain", "4", "5", "2.5"]]),
+        LABELS,
+        [LABELS],
+        pd.Series(LABELS),
+        pd.DataFrame([LABELS | {"other": 0}]),
+        read_table(pd.DataFrame([LABELS | {"go": "No"}]), nominal="doors"),
+    ],
+)
+def test_every_form_of_rows(rows):
+    assert encode_rows(SCHEMA, rows).tolist() == CODED
+
+
+def test_unseen_levels_are_missing_and_reported(caplog):
+    assert np.isnan(encode_rows(SCHEMA, [["fog", None, 0, np.nan]])).all()
+    assert "never saw 'fog'" in caplog.text
+
+
+def test_a_number_in_a_file_is_never_a_level_code():
+    assert np.isnan(read_rows(SCHEMA, io.StringIO("sky,doors,gear,wind speed\n1,4,5,2\n"))[0, 0])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "go,Wind_Speed,gear,doors,sky,note\n,2.5,5,4,rain,7\n",
+        "sky;doors;gear;wind speed\nrain;4;5;2,5\n",
+        "rain,4,5,2.5\n",
+        "rain,4,5,2.5,Yes\n",
+    ],
+)
+def test_files(text):
+    assert read_rows(SCHEMA, io.StringIO(text)).tolist() == CODED
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("sky,doors,gear,gust\nrain,4,5,2\n", "no column 'wind speed'"),
+        ("a,b,c,d\nrain,4,5,2\n", "no column 'sky'"),
+        ("1000,rain,4,5,2\n", "5 columns without names"),
+        ("sky,doors,gear,wind speed\nrain,4,5,calm\n", "line 2, column 'wind speed'"),
+        ("sky,doors,gear,wind speed,wind speed\nrain,4,5,1,2\n", "more than one column 'wind speed'"),
+    ],
+)
+def test_errors(text, message):
+    with pytest.raises(InputError, match=message):
+        read_rows(SCHEMA, io.StringIO(text))
+
+
+def test_every_row_gets_an_answer():
+    rows = read_rows(SCHEMA, io.StringIO("sky,doors,gear,wind speed\n?,?,?,?\nsun,2,1,\nsun,2,1,3\n"))
+    assert np.isnan(rows).sum(axis=1).tolist() == [4, 1, 0]
+    assert read_rows(SCHEMA, io.StringIO("sky,doors,gear,wind speed\n")).shape == (0, 4)
+    one = Schema((Column("x"),), SCHEMA.target)
+    assert read_rows(one, io.StringIO("x\n1,5\n2\n")).ravel().tolist() == [1.5, 2]
+
+
+def test_labelled_rows():
+    text = "sky,doors,gear,wind speed,go\n" + "".join(
+        f"sun,2,1,3,{go}\n" for go in ("yes", "", "Maybe", "No")
+    )
+    assert read_labelled(SCHEMA, io.StringIO(text)).y.tolist() == [1, -1, 0]
