@@ -40,6 +40,18 @@ class RuleList(Sequence[Rule]):
         """Each rule with its support and its class distribution."""
         return [f"{rule_text(self._model, rule)}  [{self._evidence(rule)}]" for rule in self._rules]
 
+    def records(self) -> list[dict[str, Any]]:
+        """The same as plain data. Counts are by class label."""
+        labels = [str(label) for label in self._model.schema.classes]
+        return [
+            {
+                "rule": rule_text(self._model, rule),
+                "support": rule.support,
+                "counts": dict(zip(labels, rule.counts)),
+            }
+            for rule in self._rules
+        ]
+
     def _evidence(self, rule: Rule) -> str:
         pairs = zip(self._model.schema.classes, rule.counts)
         shares = ", ".join(f"{label} {count / rule.support:.3g}" for label, count in pairs if count)

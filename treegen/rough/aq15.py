@@ -21,6 +21,7 @@ from treegen.rough.voting import Poll, Vote, as_rules, fit_to, with_rules
 
 BEAM, MAX_BEAM = 3, 1000
 COVERS = 3  # times that each row is to be covered; more rules outvote the accidents of a seed
+COVERED_WORTH = 0.1  # what any positive row counts for, beside 1 for being still uncovered
 
 # A set of rows is an integer with a bit for each, and a candidate is its descriptors and their rows.
 Candidate = tuple[tuple[Condition, ...], int]
@@ -36,7 +37,7 @@ def learn_aq15(table: Table, options: Options) -> Model:
     if limits.allow(model):
         return model
     poll = Poll(examples, [replace(vote, weight=0) for vote in votes])
-    poll.settle(10)
+    poll.settle()
     return fit_to(poll, limits)
 
 
@@ -81,14 +82,17 @@ class _Search:
         negatives, positives = _bits(is_negative), _bits(self._y == self._y[seed])
         distance[~is_negative] = np.inf
 
+        def merit(bits: int) -> tuple[float, float]:
+            """The positives among some rows, and the logarithm of their share."""
+            good = (bits & wanted).bit_count() + COVERED_WORTH * (bits & positives).bit_count()
+            return good, math.log(good / (good + (bits & negatives).bit_count()))
+
         def promise(candidate: Candidate) -> float:
             """FOIL's gain over the rule that covers all."""
-            good = (candidate[1] & wanted).bit_count() + OLD * (candidate[1] & positives).bit_count()
-            return good * (math.log(good / (good + (candidate[1] & negatives).bit_count())) - start)
+            good, purity = merit(candidate[1])
+            return good * (purity - start)
 
-        start = math.log(
-            (g := wanted.bit_count() + OLD * positives.bit_count()) / (g + negatives.bit_count())
-        )
+        start = merit(self._everyone)[1]
         star: list[Candidate] = [((), self._everyone)]
         finished = [] if negatives else star
         while star and negatives:
@@ -144,9 +148,6 @@ class _Search:
     def _rows(self, bits: int) -> np.ndarray:
         packed = np.frombuffer(bits.to_bytes((len(self._y) + 7) // 8, "little"), "u1")
         return np.flatnonzero(np.unpackbits(packed, bitorder="little").view(bool))
-
-
-OLD = 0.1
 
 
 def _bits(flags: np.ndarray) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from treegen.errors import InputError
 
 GLOBAL_LIMIT = 100_000  # reducts
-LOCAL_LIMIT = 50_000_000  # reducts of all distinct rows together
+LOCAL_LIMIT = 50_000_000  # reducts of all distinct rows together, for up to 32 columns
 STEPS = 10**10  # word operations that a search may take under the default limit
 
 

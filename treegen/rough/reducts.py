@@ -37,14 +37,16 @@ def local_reducts(
     missing: str = "distinct",
     *,
     transitive_closure: bool = False,
-    limit: int = LOCAL_LIMIT,
+    limit: int | None = None,
 ) -> list[Reducts]:
     """For each row, every minimal set of columns that discerns it from the rows that all columns do.
 
-    A row with nothing to discern has an empty list. Raises TooManyReducts past `limit` in all.
+    A row with nothing to discern has an empty list. Raises TooManyReducts past `limit` in all,
+    which by default is what fits 200 MB.
     """
     objects = Objects(table, matrix, missing, transitive_closure)
-    budget = Budget(limit, LOCAL_LIMIT // 4, "local reducts")
+    default = LOCAL_LIMIT // ((objects.width + 31) // 32)
+    budget = Budget(default if limit is None else limit, default, "local reducts")
     found, total = {}, 0
     for at, fields, _ in objects.rows_of_matrix():
         masks = hitting_sets(absorb(fields), budget.limit - total + 1, budget)
@@ -92,12 +94,14 @@ def _from_partitions(objects: Objects, budget: Budget) -> np.ndarray:
         passed, missed, steps = check_sets(
             fresh, order, whole, objects.codes, label, scratch, FAILURES, budget.steps
         )
-        budget.spend(steps + 500 * sets.shape[1] + clauses.size * clauses.shape[1])
+        budget.spend(steps + 500 * sets.shape[1])
         if passed.all():
             return sets
         proven = np.hstack((proven, fresh[:, passed]))
         budget.check(proven.shape[1])
-        clauses = absorb(np.hstack((clauses, missed)))
+        clauses = np.hstack((clauses, missed))
+        budget.spend(clauses.size * clauses.shape[1] // 2)
+        clauses = absorb(clauses)
 
 
 def _merged_label(objects: Objects) -> np.ndarray:

@@ -28,7 +28,8 @@ RATE = 0.5
 ROUND_ROWS = 60_000  # rows that a round may visit: a tall table tries fewer reducts
 MIN_TRIES, MAX_TRIES = 2, 12
 SAMPLE, SAMPLE_STEPS = 256, 10**7  # the local reducts of a row that are drawn from
-LEAST_GAIN = 0.02
+LEAST_GAIN, LEAST_WORTH = 0.02, 0.1  # in loss, for a rule to be added, and to stay
+NOISE = 40  # the gain that noise can give, for each unit of doubt per row
 
 
 def learn_rules(table: Table, options: Options) -> Model:
@@ -59,8 +60,8 @@ def _select(examples: Examples, options: Options) -> Poll:
             shortest = np.argsort(reducts.sum(axis=1) + 3 * rng.random(len(reducts)))[:tries]
             drafts = [_shortened(grid, tops, seed, np.flatnonzero(r), stats) for r in reducts[shortest]]
             gain, make = max(drafts, key=lambda draft: draft[0], default=(0.0, None))
-            if make and gain > _least_gain(doubts[-1], len(y)):
-                idle, vote = 0, make(label)
+            if make and gain > _least_gain(doubts[-1], len(y)) and (vote := make(label)).conditions:
+                idle = 0
                 if known.setdefault((vote.conditions, label), vote) is vote:
                     poll.votes.append(vote)
                 poll.adjust(known[vote.conditions, label], RATE, RIDGE)
@@ -68,12 +69,9 @@ def _select(examples: Examples, options: Options) -> Poll:
             elif (idle := idle + 1) == PATIENCE:
                 break
             report(done)
-    poll.settle(SWEEPS)
-    poll.keep(sum(poll.worth(vote) > WORTH for vote in poll.votes))
+    poll.settle()
+    poll.keep(sum(poll.worth(vote) > LEAST_WORTH for vote in poll.votes))
     return poll
-
-
-SWEEPS, WORTH, NOISE = 10, 0.1, 40
 
 
 def _least_gain(doubt: float, rows: int) -> float:

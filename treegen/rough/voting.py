@@ -69,7 +69,7 @@ class Poll:
         vote.weight += step
         self._cast(vote, step)
 
-    def settle(self, sweeps: int) -> None:
+    def settle(self, sweeps: int = 10) -> None:
         """Adjust every weight in turn, and forget the rules that end with none."""
         for _ in range(sweeps):
             for vote in self.defaults + self.votes:
