@@ -14,7 +14,7 @@ from treegen.model.sums import Sum
 def integer(value: int) -> str:
     """A literal that means the same where `int` has 16 bits."""
     if value == -(2**31):
-        return "INT32_MIN"
+        return "(-2147483647L - 1)"
     return f"{value}UL" if value >= 2**31 else str(value)
 
 
@@ -51,3 +51,9 @@ def little_endian(name: str, pointer: str, first: int, count: int) -> str:
 
 def byte_rows(data: bytes) -> list[str]:
     return [",".join(map(str, data[at : at + 26])) for at in range(0, len(data), 26)]
+
+
+def joined(operator: str, tests: Sequence[str]) -> str:
+    """A few to a line."""
+    lines = (f" {operator} ".join(tests[at : at + 3]) for at in range(0, len(tests), 3))
+    return f" {operator}\n      ".join(lines)

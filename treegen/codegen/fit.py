@@ -10,17 +10,19 @@ from typing import NamedTuple
 
 from treegen.boards import Board
 from treegen.codegen.avr.function import Function
-from treegen.codegen.layout import Layout, lay_out
+from treegen.codegen.layout import Layout, hot_splits_for, hottest_first, lay_out
 from treegen.codegen.leaves import Leaves
 from treegen.codegen.lower import lower
 from treegen.codegen.portable import most_flash
+from treegen.codegen.program import Node
 from treegen.errors import InputError
 from treegen.model.model import Model
 
 BITS, BYTES = 1, 8  # the units of a packed table
 FEW_SPLITS = 100  # past this, branch code is never smaller than a table with its walker
 SPLIT_BYTES = 4  # the least that a split takes as code
-BALANCE = 0.5  # where `balanced` lies between the least flash and that of the fastest, on a log scale
+SLOWDOWN = 2.1  # of `balanced` against `speed`
+WORTH_MIXING = 0.85
 HOPELESS = 2**20  # bytes of table, far beyond any AVR
 CLOSE_ENOUGH = 0.01
 
@@ -50,8 +52,12 @@ class Planner:
         self.splits = len(self.leaves.program.splits)
         self.plan = functools.cache(self._plan)
 
+    @functools.cached_property
+    def _ranked(self) -> list[Node]:
+        return hottest_first(self.leaves.program)
+
     def _plan(self, hot_splits: int, unit: int) -> Plan:
-        layout = lay_out(self.leaves, hot_splits, unit)
+        layout = lay_out(self.leaves, frozenset(self._ranked[:hot_splits] if hot_splits else ()), unit)
         for_avr = self.board.is_avr and sum(map(len, layout.tables().values())) < HOPELESS
         return Plan(layout, Function(layout, self.board) if for_avr else None)
 
@@ -65,10 +71,13 @@ class Planner:
         return min([*plans, self.plan(0, BITS)], key=lambda plan: plan.flash)
 
     def balanced(self) -> Plan:
-        least, most = self.smallest().flash, self.fastest().flash
-        return self.fastest_within(
-            max(self.plan(0, BYTES).flash, int(least ** (1 - BALANCE) * most**BALANCE))
-        )
+        """Few bytes at about half the top speed; but the fastest, if that is hardly bigger."""
+        if not (packed := self.plan(0, BYTES).layout.packed):
+            return self.fastest()
+        mixed = self.plan(hot_splits_for(SLOWDOWN, self._ranked, packed), BYTES)
+        if mixed.flash < WORTH_MIXING * SPLIT_BYTES * self.splits:
+            return mixed
+        return mixed if mixed.flash < WORTH_MIXING * self.fastest().flash else self.fastest()
 
     def fastest_within(self, flash: int) -> Plan:
         """Falls back on the smallest, which may be over the limit."""

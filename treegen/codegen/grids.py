@@ -10,10 +10,11 @@ from __future__ import annotations
 
 import bisect
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from treegen.codegen.program import Program, Test, bytes_for, sum_range
@@ -22,9 +23,9 @@ from treegen.model.sums import Term
 
 Kind = Literal["below", "equal", "among"]
 
-MAX_TEST_BITS = 37  # with its flags, a split must fit five registers
+MAX_TEST_BITS = {False: 37, True: 29}  # what an AVR has registers for, without and with sums
 LOOKUP_CODE = 30  # about the bytes of code that reading a grid takes
-LOOKUP_SLOWDOWN = 1.3  # a table of whole bytes is there for speed, so grids must save this much in it
+LOOKUP_SLOWDOWN = 1.4  # a table of whole bytes is there for speed, so grids must save this much in it
 SHORT_MASK = 32  # up to this many levels, a mask for one level is cheaper than code for equality
 
 
@@ -42,6 +43,19 @@ class Grids:
     places: dict[Test, tuple[int, int]]  # the grid (or input, when direct) and the step
     masks: Sequence[frozenset[int]]
     direct: bool = False  # splits name inputs, and share the one grid
+    stride: int = 0  # bytes; a grid with many terms takes several strides, and so several numbers
+
+    @cached_property
+    def numbers(self) -> Sequence[int]:
+        """What a split stores for each grid, and last the number of strides in the table."""
+        if self.direct:
+            return range(self.program.inputs + 1)
+        return [0, *accumulate(-(-size // self.stride) if self.stride else 1 for size in self.sizes)]
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        fixed, term = self.base_field[0] + self.options.size(), self.term.size()
+        return [fixed + term * (len(self.program.terms(grid.feature)) or 1) for grid in self.grids]
 
     @cached_property
     def width(self) -> int:
@@ -74,10 +88,6 @@ class Grids:
     def most_terms(self) -> int:
         return max(len(self.program.terms(grid.feature)) or 1 for grid in self.grids)
 
-    @property
-    def stride(self) -> int:
-        return self.base_field[0] + self.options.size() + self.most_terms * self.term.size()
-
     @cached_property
     def mask_stride(self) -> int:
         return max((max(mask) // 8 + 1 for mask in self.masks), default=0)
@@ -93,7 +103,10 @@ class Grids:
         masks = (
             sum(1 << level for level in mask).to_bytes(self.mask_stride, "little") for mask in self.masks
         )
-        return {"grids": b"".join(grid.ljust(self.stride, b"\0") for grid in grids), "masks": b"".join(masks)}
+        return {
+            "grids": b"".join(grid + bytes(-len(grid) % (self.stride or 1)) for grid in grids),
+            "masks": b"".join(masks),
+        }
 
     def _options(self, grid: Grid) -> dict[str, int]:
         kind, is_sum = grid.kind, self._is_sum(grid)
@@ -120,16 +133,24 @@ def fit_grids(program: Program, tests: Sequence[Test], unit: int) -> Grids:
     distinct = list(dict.fromkeys(tests))
     flags = 2 + any(map(program.diverts_missing, distinct))
 
-    def cost(grids: Grids) -> float:
-        chosen, steps = zip(*grids.places.values())
-        bits = (max(chosen) - min(chosen)).bit_length() + max(steps).bit_length()
-        size = len(tests) * math.ceil((bits + flags) / unit) * unit / 8
-        if grids.direct:
-            return size
-        size += len(grids.grids) * grids.stride + LOOKUP_CODE + 10 * bool(grids.options["shift"].bits)
-        return math.inf if bits > MAX_TEST_BITS else size * (LOOKUP_SLOWDOWN if unit == 8 else 1)
+    def table_bytes(number_bits: int, step_bits: int) -> float:
+        return len(tests) * math.ceil((number_bits + step_bits + flags) / unit) * unit / 8
 
-    return min(_candidates(program, distinct), key=cost)
+    def priced(grids: Grids) -> tuple[float, Grids]:
+        chosen, steps = zip(*grids.places.values())
+        step_bits = max(steps).bit_length()
+        if grids.direct:
+            return table_bytes((max(chosen) - min(chosen)).bit_length(), step_bits), grids
+        sizes, best = Counter(grids.sizes), (math.inf, 0)
+        for stride in range(max(sizes), 0, -1):
+            strides = sum(-(-size // stride) * count for size, count in sizes.items())
+            if (bits := (strides - 1).bit_length()) + step_bits <= MAX_TEST_BITS[bool(program.sums)]:
+                best = min(best, (table_bytes(bits, step_bits) + stride * strides, stride))
+        size = best[0] if max(sizes) else table_bytes(0, step_bits)
+        size += LOOKUP_CODE + 10 * bool(grids.options["shift"].bits)
+        return size * (LOOKUP_SLOWDOWN if unit == 8 else 1), replace(grids, stride=best[1])
+
+    return min(map(priced, _candidates(program, distinct)), key=lambda pair: pair[0])[1]
 
 
 def _candidates(program: Program, tests: list[Test]) -> Iterator[Grids]:

@@ -2,11 +2,27 @@
 
 from __future__ import annotations
 
+import bisect
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from treegen.codegen.leaves import Leaves
 from treegen.codegen.packing import Packed
 from treegen.codegen.program import Node, Program
+
+# Rough costs on an AVR, which only rank the splits. Time is counted in what one split saves as code.
+CODE_BYTES = {1: 6, 2: 10, 4: 22}  # by the size of an input
+LEAF_BYTES = 2.5
+ENTRY_BYTES = 4
+ENTRY_TIME = 0.3
+# Rough cycles, which only place `balanced`.
+CODE_CYCLES = {1: 4, 2: 6.8, 4: 12.5}
+TABLE_CYCLES = {1: 22, 2: 28, 4: 52}
+GRID_CYCLES = 25
+TREE_CYCLES = {"code": 6, "table": 30}
+MOST_HOT = 0.8  # the last visits are spread over too many splits to be worth code
 
 
 @dataclass(frozen=True)
@@ -23,10 +39,8 @@ class Layout:
         return {name: data for name, data in tables.items() if data}
 
 
-def lay_out(leaves: Leaves, hot_splits: int, unit: int) -> Layout:
+def lay_out(leaves: Leaves, hot: frozenset[Node], unit: int) -> Layout:
     program = leaves.program
-    # A parent is visited at least as often as its child and the sort is stable, so hot splits are tree tops.
-    hot = frozenset(sorted(program.splits, key=lambda node: -node.share)[:hot_splits])
     code_trees = max((at + 1 for at, root in enumerate(program.trees) if root in hot), default=0)
     if len(program.trees) == 1:
         code_trees = 1  # no need for a loop
@@ -35,5 +49,35 @@ def lay_out(leaves: Leaves, hot_splits: int, unit: int) -> Layout:
         edge = [root, *(child for node in root.walk() if node in hot for child in node.children)]
         parts += [(at, node) for node in edge if node.test and node not in hot]
     whole = list(enumerate(program.trees))[code_trees:]
-    packed = Packed(program, leaves, whole, parts, unit) if whole or parts else None
-    return Layout(program, leaves, hot, code_trees, packed)
+    return Layout(
+        program, leaves, hot, code_trees, Packed(leaves, whole, parts, unit) if whole or parts else None
+    )
+
+
+def hottest_first(program: Program) -> list[Node]:
+    """The splits, parents first, in order of the time that they save as code for each byte that it adds."""
+    size, worth = program.input_type.size, {}
+    for node in program.splits:
+        assert node.test
+        inputs = len(program.terms(node.test.feature)) or 1
+        exits = sum(ENTRY_BYTES if child.test else LEAF_BYTES for child in node.children) - ENTRY_BYTES
+        saved = inputs * node.share + ENTRY_TIME * sum(
+            child.share for child in node.children if not child.test
+        )
+        worth[node] = saved / (CODE_BYTES[size] * inputs + exits - (2 + size))
+    ranks = dict.fromkeys(program.trees, math.inf)
+    for node in program.splits:
+        ranks[node] = min(ranks[node], worth[node])  # a split can be code only if its parent is
+        ranks |= dict.fromkeys(node.children, ranks[node])
+    return sorted(program.splits, key=lambda node: -ranks[node])
+
+
+def hot_splits_for(slowdown: float, ranked: Sequence[Node], packed: Packed) -> int:
+    """How many splits must be code for predictions to take `slowdown` times as long as when all are."""
+    program = packed.leaves.program
+    code, table = (cycles[program.input_type.size] for cycles in (CODE_CYCLES, TABLE_CYCLES))
+    table += GRID_CYCLES * (not packed.grids.direct)
+    visits, trees = sum(node.share for node in ranked), sum(root.share for root in program.trees)
+    spare = slowdown * (code * visits + TREE_CYCLES["code"] * trees) - TREE_CYCLES["table"] * trees
+    needed = (table * visits - spare) / (table - code)  # visits that must be in code
+    return bisect.bisect_left([0, *accumulate(node.share for node in ranked)], min(needed, MOST_HOT * visits))

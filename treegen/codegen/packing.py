@@ -1,110 +1,130 @@
 """Subtrees as a packed table.
 
-    split := head, then its leaves (yes first), or if it has none the size of its yes subtree;
-             then its subtrees (yes first)
-    tree  := its size, a split, its tag
+    tree  := its length and tag, then a split
+    split := head, tail, then its subtrees (yes first)
+    tail  := its leaves (yes first) or, if it has none, how far to skip the yes subtree
 
-Each part is padded to a whole number of units: bits for the least flash, or bytes for speed.
+A split is padded to a whole number of units: bits for the least flash, or bytes for speed. In a
+table of bits a tail can start with a flag for a twig, a yes subtree of one split, whose size is known.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal
 
 from treegen.codegen.grids import fit_grids
 from treegen.codegen.leaves import Leaves
-from treegen.codegen.program import Node, Program
-from treegen.codegen.records import Record, fit_record
+from treegen.codegen.program import Node
+from treegen.codegen.records import Field, Record, fit_record
 
 Subtree = tuple[int, Node]  # with the number of its tree
+Kind = Literal["two leaves", "one leaf", "twig", "skip"]
+
+TWIG_CODE = 8 * 26  # bits of code that it takes to handle twigs
+TIGHT_GAIN = 0.93  # a tail that shares a byte with the head is slower, so it must shrink the table to this
+
+
+class Format:
+    """Where a split keeps what, in bits."""
+
+    def __init__(
+        self, head: Record, leaf: Record, splits: Sequence[Node], unit: int, tail: int, twigs: bool
+    ) -> None:
+        self.head, self.leaf, self.unit, self.tail = head, leaf, unit, tail
+        self.twig = Field(tail, int(twigs), 0)
+        self.skip = Field(tail + twigs, 0, 0)  # in units
+        self.kinds = {node: self._kind(node) for node in splits}
+        while (bits := self._measure(splits).bit_length()) > self.skip.bits:
+            self.skip = self.skip._replace(bits=bits)  # which makes subtrees longer again
+        self.total = sum(self.sizes[kind] * count for kind, count in Counter(self.kinds.values()).items())
+
+    def _kind(self, node: Node) -> Kind:
+        yes, no = node.children
+        if yes.test and no.test:
+            return "twig" if self.twig.bits and yes.splits == 1 else "skip"
+        return "one leaf" if yes.test or no.test else "two leaves"
+
+    def _measure(self, splits: Sequence[Node]) -> int:
+        """Work out the sizes, and return the longest skip."""
+        ends: dict[Kind, int] = {
+            "two leaves": self.tail + 2 * self.leaf.bits,
+            "one leaf": self.tail + self.leaf.bits,
+            "twig": self.skip.offset,
+            "skip": self.skip.offset + self.skip.bits,
+        }
+        self.sizes = {kind: end + -end % self.unit for kind, end in ends.items()}
+        self.subtrees: dict[Node, int] = {}
+        longest = 0
+        for node in reversed(splits):
+            yes, no = (self.subtrees.get(child, 0) for child in node.children)
+            self.subtrees[node] = self.sizes[kind := self.kinds[node]] + yes + no
+            longest = max(longest, yes) if kind == "skip" else longest
+        return longest // self.unit
+
+    def leaf_field(self, second: bool, part: str) -> Field:
+        field = self.leaf[part]
+        return field._replace(offset=self.tail + second * self.leaf.bits + field.offset)
 
 
 class Packed:
-    def __init__(
-        self, program: Program, leaves: Leaves, whole: Sequence[Subtree], parts: Sequence[Subtree], unit: int
-    ) -> None:
-        """`whole` trees are walked one after another from position 0. Branch code jumps into the `parts`."""
-        self.unit, self.leaves = unit, leaves
+    def __init__(self, leaves: Leaves, whole: Sequence[Subtree], parts: Sequence[Subtree], unit: int) -> None:
+        """`whole` trees are walked one after another from the start. Branch code jumps into the `parts`."""
+        self.leaves, program = leaves, leaves.program
         splits = [node for _, root in (*whole, *parts) for node in root.walk() if node.test]
         tests = [node.test for node in splits if node.test]
         self.grids = fit_grids(program, tests, unit)
         self.diverts_missing = any(map(program.diverts_missing, self.grids.places))
         chosen, steps = zip(*self.grids.places.values())
         outcomes = {test.missing for test in tests if test.levels is None and test.feature < program.inputs}
-        self.head = fit_record(
-            {
-                "step": {0, *steps},
-                "grid": chosen,
-                "yes_leaf": {not node.children[0].test for node in splits},
-                "no_leaf": {not node.children[1].test for node in splits},
-                "missing": outcomes if self.diverts_missing else (),
-            },
-            unit,
+        head = {
+            "step": {0, *steps},
+            "grid": {self.grids.numbers[grid] for grid in chosen},
+            "yes_leaf": {not node.children[0].test for node in splits},
+            "no_leaf": {not node.children[1].test for node in splits},
+            "missing": outcomes if self.diverts_missing else (),
+        }
+        tight, leaf = (
+            fit_record(head, 1),
+            fit_record({part: leaves.ranges[part] for part in leaves.in_leaf}, 1),
         )
-        self.leaf, self.tag = (
-            fit_record({part: leaves.ranges[part] for part in held}, unit)
-            for held in (leaves.in_leaf, leaves.in_tag)
-        )
-        self.skip, self._sizes = self._fit_skips(splits)
-        self.length = fit_record({"length": {0, *(self._sizes[root] for _, root in whole)}}, unit)
+        self.format = Format(tight, leaf, splits, unit, tight.bits, twigs=False)
+        if unit == 1:
+            twigs = Format(tight, leaf, splits, unit, tight.bits, twigs=True)
+            self.format = twigs if twigs.total + TWIG_CODE < self.format.total else self.format
+        else:
+            roomy = Format(fit_record(head), leaf, splits, unit, 8 * tight.size(), twigs=False)
+            self.format = roomy if self.format.total > TIGHT_GAIN * roomy.total else self.format
 
-        self._data, self._pending, self._bits = bytearray(), 0, 0
+        bodies = {root: self._pack(tree, root) for tree, root in (*whole, *parts)}
+        lengths = {0, *(len(bodies[root]) for _, root in whole)}
+        self.tree = fit_record({"length": lengths} | {part: leaves.ranges[part] for part in leaves.in_tag})
+        self._data = bytearray()
         for tree, root in whole:
-            self._write(self.length, length=self._sizes[root])
-            self._write_subtree(tree, root)
-            self._write(self.tag, **leaves.tag(tree))
-        self.end = self._position  # of the whole trees
+            self._data += self.tree.to_bytes(length=len(bodies[root]), **leaves.tag(tree)) + bodies[root]
+        self.end = len(self._data)  # of the whole trees
         self.entries: dict[Node, int] = {}
-        for tree, root in parts:
-            self.entries[root] = self._position
-            self._write_subtree(tree, root)
-        self.size = self._position
+        for _, root in parts:
+            self.entries[root] = len(self._data)
+            self._data += bodies[root]
 
     def tables(self) -> dict[str, bytes]:
-        return {
-            "splits": bytes(self._data) + bytes([self._pending] * (self._bits > 0)),
-            **self.grids.tables(),
-        }
+        return {"splits": bytes(self._data), **self.grids.tables()}
 
-    def _fit_skips(self, splits: Sequence[Node]) -> tuple[Record, dict[Node, int]]:
-        """Longer skips make longer subtrees, so widen them until they settle."""
-        head, leaf, skip = self.head.size(self.unit), self.leaf.size(self.unit), fit_record({"skip": ()})
-        while True:
-            sizes: dict[Node, int] = {}
-            skipped, room = {0}, skip.size(self.unit)
-            for node in reversed(splits):
-                yes, no = node.children
-                sizes[node] = head + sizes.get(yes, leaf) + sizes.get(no, leaf)
-                if yes.test and no.test:
-                    sizes[node] += room
-                    skipped.add(sizes[yes])
-            skip = fit_record({"skip": skipped}, self.unit)
-            if skip.size(self.unit) == room:
-                return skip, sizes
-
-    def _write_subtree(self, tree: int, root: Node) -> None:
-        for record, values in self._records(tree, root):
-            self._write(record, **values)
-
-    def _records(self, tree: int, root: Node) -> Iterator[tuple[Record, dict[str, int]]]:
+    def _pack(self, tree: int, root: Node) -> bytes:
+        form, values, records = self.format, self.leaves.values[tree], []
         for node in root.walk():
-            if node.test:
-                (yes, no), (grid, step) = node.children, self.grids.places[node.test]
-                flags = {"yes_leaf": not yes.test, "no_leaf": not no.test, "missing": node.test.missing}
-                yield self.head, {"grid": grid, "step": step, **flags}
-                if yes.test and no.test:
-                    yield self.skip, {"skip": self._sizes[yes]}
-                yield from (
-                    (self.leaf, self.leaves.values[tree][end.gain]) for end in (yes, no) if not end.test
-                )
-
-    def _write(self, record: Record, **values: int) -> None:
-        self._pending |= record.encode(**values) << self._bits
-        self._bits += record.size(self.unit) * self.unit
-        while self._bits >= 8:
-            self._data.append(self._pending & 255)
-            self._pending, self._bits = self._pending >> 8, self._bits - 8
-
-    @property
-    def _position(self) -> int:
-        return (8 * len(self._data) + self._bits) // self.unit
+            if not node.test:
+                continue
+            (yes, no), (grid, step), kind = node.children, self.grids.places[node.test], form.kinds[node]
+            flags = {"yes_leaf": not yes.test, "no_leaf": not no.test, "missing": node.test.missing}
+            record = form.head.encode(grid=self.grids.numbers[grid], step=step, **flags)
+            for at, child in enumerate(child for child in node.children if not child.test):
+                record |= form.leaf.encode(**values[child.gain]) << form.tail + at * form.leaf.bits
+            if kind == "twig":
+                record |= 1 << form.twig.offset
+            elif kind == "skip":
+                record |= form.subtrees[yes] // form.unit << form.skip.offset
+            records.append(f"{record:0{form.sizes[kind]}b}" if form.sizes[kind] else "")
+        return int("0" + "".join(reversed(records)), 2).to_bytes((form.subtrees[root] + 7) // 8, "little")

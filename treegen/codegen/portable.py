@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from treegen.codegen import c_text
 from treegen.codegen.layout import Layout
 from treegen.codegen.portable_walker import walker_values
-from treegen.codegen.program import Node, Test
+from treegen.codegen.program import Node, Test, runs_of
 from treegen.codegen.render import render
 
 NAN_RANKS = 0x7FFFFF  # at each end, beyond the infinity
@@ -64,6 +64,17 @@ def portable_code(layout: Layout, name: str, function: str) -> str:
     )
 
 
+def _among(value: str, levels: frozenset[int]) -> str:
+    runs = runs_of(levels)
+    if len(runs) > 2 and max(levels) < 32:
+        return f"(uint32_t){value} < 32 && ({sum(1 << level for level in levels):#x}UL >> {value} & 1)"
+    tests = [
+        f"{value} == {run[0]}" if len(run) == 1 else f"(uint32_t){value} - {run[0]} < {len(run)}"
+        for run in runs
+    ]
+    return c_text.joined("||", tests)
+
+
 def _index_type(largest: int) -> str:
     return "unsigned" if largest < 2**16 else "uint32_t"
 
@@ -110,7 +121,7 @@ class _Writer:
     def _exit(self, tree: int, node: Node) -> str:
         leaves, packed = self.layout.leaves, self.layout.packed
         if packed and node.test:
-            return f"at = {packed.entries[node]}; goto walk{tree};"
+            return f"at = {8 * packed.entries[node]}; goto walk{tree};"
         values = leaves.values[tree][node.gain]
         return (
             "".join(f"{part} = {c_text.integer(values[part])}; " for part in leaves.in_leaf)
@@ -124,7 +135,7 @@ class _Writer:
         value = self.inputs[test.feature]
         if test.levels is not None:
             value = f"{name}_whole_({value}, 0)" if kind.is_float else value
-            return " || ".join(f"{value} == {level}" for level in sorted(test.levels))
+            return _among(value, test.levels)
         if not self.program.diverts_missing(test):
             return f"{value} <= {c_text.integer(test.limit)}"
         # A step makes the missing values at one end of the range wrap round to the other.

@@ -8,29 +8,34 @@ from treegen.codegen.records import Field, Record
 
 
 def walker_values(packed: Packed, name: str, function: str) -> dict[str, object]:
-    grids, unit, kind = packed.grids, packed.unit, packed.grids.program.input_type
+    """Positions in the table count bits."""
+    grids, form, kind = packed.grids, packed.format, packed.leaves.program.input_type
     base_bytes, base_low = grids.base_field
 
-    def at_position(record: Record) -> dict[str, object]:
-        """A record that starts at the position `at`."""
-        if unit == 8:
-            fields = _in_bytes(record, name, f"{function}splits_ + at")
-        else:
-            fields = {
-                part: _plus_low(f"{function}bits_(at + {field.offset}, {field.bits})", field)
-                for part, field in record.fields.items()
-            }
-        return {"size": record.size(unit), "fields": fields}
+    def by_bits(field: Field) -> str:
+        return _plus_low(f"{function}bits_(at + {field.offset}, {field.bits})", field)
+
+    def by_bytes(record: Record) -> dict[str, str]:
+        return _in_bytes(record, name, f"{function}splits_ + at / 8")
 
     raw = grids.direct and not base_low and not kind.is_float and not grids.options["shift"].low
+    head = (
+        by_bytes(form.head) if form.unit == 8 else {part: by_bits(f) for part, f in form.head.fields.items()}
+    )
     return {
-        "reads_bits": unit == 1,
-        "position_type": "unsigned" if packed.size < 2**16 - 128 else "uint32_t",
-        "end": packed.end,
-        **{
-            record: at_position(getattr(packed, record))
-            for record in ("head", "skip", "leaf", "tag", "length")
-        },
+        "position_type": "unsigned" if len(packed.tables()["splits"]) < 8000 else "uint32_t",
+        "end": 8 * packed.end,
+        "head": head,
+        "tail": form.tail,
+        "sizes": form.sizes,
+        "twig": by_bits(form.twig),
+        "skip": by_bits(form.skip),
+        "unit": form.unit,
+        "leaf_bits": form.leaf.bits,
+        "leaf": {part: by_bits(field) for part, field in form.leaf.fields.items()},
+        "tree_bits": 8 * packed.tree.size(),
+        "length": by_bytes(packed.tree)["length"],
+        "tag": {part: by_bytes(packed.tree)[part] for part in packed.leaves.in_tag},
         "direct": grids.direct,
         "stride": 0 if grids.direct else grids.stride,
         "base": f"{c_text.little_endian(name, 'grid', 0, base_bytes)} + (uint32_t){base_low % 2**32}UL",
@@ -55,7 +60,7 @@ def _in_bytes(record: Record, name: str, pointer: str) -> dict[str, str]:
         number = c_text.little_endian(name, pointer, first, min(4, count)) + f" >> {shift}" * (shift > 0)
         if count > 4:
             number = f"({number} | (uint32_t){name}_BYTE_({pointer} + {first + 4}) << {32 - shift})"
-        if field.offset + field.bits < record.bits and (shift + field.bits) % 8:
+        if (shift + field.bits) % 8:
             number += f" & {c_text.integer(2**field.bits - 1)}"
         fields[part] = _plus_low(f"({number})", field)
     return fields

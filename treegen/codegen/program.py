@@ -24,6 +24,12 @@ def bytes_for(largest: int) -> int:
     return (largest.bit_length() + 7) // 8
 
 
+def runs_of(levels: frozenset[int]) -> list[range]:
+    """The levels as runs of neighbours."""
+    starts, ends = (sorted(level for level in levels if level + step not in levels) for step in (-1, 1))
+    return [range(first, last + 1) for first, last in zip(starts, ends)]
+
+
 class Test(NamedTuple):
     """Holds when the value (a float's rank) is at most `limit`, or is one of `levels`."""
 

@@ -99,12 +99,10 @@ class _Writer:
         value = self.inputs[left.feature]
         if left.levels is not None:
             value = f"{model.name}_whole_({value}, 0)" if kind.is_float else value
-            levels = list(enumerate(self.names.levels[left.feature]))
-            if left.missing:
-                return (
-                    " && ".join(f"{value} != {name}" for at, name in levels if at not in left.levels) or "1"
-                )
-            return " || ".join(f"{value} == {name}" for at, name in levels if at in left.levels) or "0"
+            names = enumerate(self.names.levels[left.feature])
+            compare, join, otherwise = ("!=", "&&", "1") if left.missing else ("==", "||", "0")
+            tests = [f"{value} {compare} {name}" for at, name in names if (at in left.levels) != left.missing]
+            return c_text.joined(join, tests) or otherwise
         if kind.is_float:  # NaN fails every comparison
             limit = c_text.real(left.high)
             return f"!({value} > {limit})" if left.missing else f"{value} <= {limit}"

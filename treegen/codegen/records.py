@@ -23,8 +23,13 @@ class Record:
     def __getitem__(self, name: str) -> Field:
         return self.fields[name]
 
-    def size(self, unit: int = 8) -> int:
-        return -(-self.bits // unit)
+    def size(self) -> int:
+        return (self.bits + 7) // 8
+
+    def ends_byte(self, name: str) -> bool:
+        """Whether only padding follows the field in its last byte."""
+        end = self[name].offset + self[name].bits
+        return not any(bits and end <= offset < end + -end % 8 for offset, bits, _ in self.fields.values())
 
     def encode(self, **values: int) -> int:
         return sum(
@@ -47,11 +52,11 @@ def fit_record(columns: Mapping[str, Collection[int]], unit: int = 8) -> Record:
     flags = [name for name, bits in widths.items() if bits == 1]
     offsets, end = dict.fromkeys(widths, 0), 0
     for name in (name for name, bits in widths.items() if bits > 1):
-        # Starting on a byte saves shifts. Flags are tested where they lie, so they fill the gap.
-        if (gap := -end % 8) <= len(flags) + slack:
-            for at, flag in enumerate(flags[:gap]):
-                offsets[flag] = end + at
-            flags, slack, end = flags[gap:], slack - max(0, gap - len(flags)), end + gap
+        # Starting on a byte saves shifts. Flags are tested where they lie, so they can fill the gap.
+        if (gap := -end % 8) <= slack + len(flags):
+            fillers = max(0, gap - slack)
+            offsets.update({flag: end + at for at, flag in enumerate(flags[:fillers])})
+            flags, slack, end = flags[fillers:], slack - (gap - fillers), end + gap
         offsets[name], end = end, end + widths[name]
     offsets.update({flag: end + at for at, flag in enumerate(flags)})
     return Record(

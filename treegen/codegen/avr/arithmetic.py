@@ -122,22 +122,48 @@ class Arithmetic(Assembler):
         self.subtract_constant(counter, 1)
         self.loop("brne", body, count - 1)
 
-    def extract(self, to: Registers, record: Registers, field: Field, alone: bool = False) -> None:
-        """Copy a field's value out of a record. `alone` says that only zeros lie above it."""
+    def extract(self, to: Registers, record: Registers, field: Field, clear_above: bool = False) -> None:
+        """Copy a field's value out of a record. `clear_above` says that zeros fill its last byte."""
+        first, shift = divmod(field.offset, 8)
+        source = record[first : (field.offset + field.bits + 7) // 8]
         if not field.bits:
             return self.set(to, field.low)
-        first, shift = divmod(field.offset, 8)
-        source, size = record[first : (field.offset + field.bits + 7) // 8], (field.bits + 7) // 8
-        work = [*to[:size], SCRATCH][: len(source)]
-        self.move(work, source)
-        if len(work) == 1 and shift >= 4:
-            self(f"swap {work[0]}")
-            shift, alone = shift - 4, False
-        self.shift_right(work, shift)
-        if field.bits % 8 and not alone:
-            self.mask(to[size - 1], 2 ** (field.bits % 8) - 1)
+        size = (field.bits + 7) // 8
+        if len(source) > size and shift > 4:  # a shift to the left is shorter, and leaves a byte to drop
+            self.move(work := [SCRATCH, *to[:size]], source)
+        else:
+            self.move(work := [*to[:size], SCRATCH][: len(source)], source)
+        self._line_up(work, shift, 8 * (work[0] == SCRATCH), field.bits, clear_above)
         self.set(to[size:], 0)
         self.add_constant(to, field.low)
+
+    def isolate(
+        self, record: Registers, offset: int, bits: int, low_bits: int, clear_above: bool
+    ) -> Registers:
+        """Turn part of a record, in place, into a number with `low_bits` zeros below it."""
+        right = offset - (offset - low_bits) % 8
+
+        def span(target: int) -> Registers:
+            return record[min(offset, target) // 8 : (max(offset, target) + bits + 7) // 8]
+
+        ways = [right, right + 8][: 1 + (right + 8 + bits <= 8 * len(record))]
+        target = min(ways, key=lambda way: abs(way - offset) * len(span(way)))
+        below = min(offset, target) // 8 * 8
+        self._line_up(span(target), offset - below, target - below, bits, clear_above)
+        number = record[target // 8 : (target + bits + 7) // 8]
+        if low_bits:
+            self.mask(number[0], 256 - 2**low_bits)
+        return number
+
+    def _line_up(self, work: Registers, offset: int, target: int, bits: int, clear_above: bool) -> None:
+        """Shift a field from one bit offset to another, and clear the rest of its last byte."""
+        if len(work) == 1 and offset - target >= 4:
+            self(f"swap {work[0]}")
+            offset, clear_above = offset - 4, False
+        self.shift_right(work, offset - target)
+        self.shift_left(work, target - offset)
+        if (end := target + bits) % 8 and not (clear_above and target <= offset):
+            self.mask(work[end // 8], 2 ** (end % 8) - 1)
 
     def mask(self, register: Register, bits: int) -> None:
         self(
@@ -153,10 +179,28 @@ class Arithmetic(Assembler):
         if flag.bits or bool(flag.low) == value:
             self.go("rjmp", target)
 
+    def set_address(self, to: Registers, label: str) -> None:
+        self._with_address(to, f"@{label}", ("ldi", "ldi"), ("mov", "mov"))
+
+    def add_address(self, to: Registers, label: str) -> None:
+        self._with_address(to, f"-(@{label})", ("subi", "sbci"), ("sub", "sbc"))
+
+    def compare_address(self, number: Registers, label: str) -> None:
+        self._with_address(number, f"@{label}", ("cpi", ""), ("cp", "cpc"))
+
+    def _with_address(
+        self, to: Registers, address: str, direct: tuple[str, str], by_r26: tuple[str, str]
+    ) -> None:
+        """Each pair names the instruction for the lowest byte, and for the rest."""
+        for at, (register, part) in enumerate(zip(to, ("lo8", "hi8", "hh8"))):
+            if register.takes_constants and direct[at > 0]:
+                self(f"{direct[at > 0]} {register}, {part}({address})")
+            else:
+                self(f"ldi r26, {part}({address})", f"{by_r26[at > 0]} {register}, r26")
+
     def point_into(self, table: str) -> None:
         """Turn the offset in `self.address` into that place in a table, ready for `read`."""
-        for at, (register, part) in enumerate(zip(self.address, ("lo8", "hi8", "hh8"))):
-            self(f"{'sbci' if at else 'subi'} {register}, {part}(-(@{table}))")
+        self.add_address(self.address, table)
         if self.far:
             self(f"out {RAMPZ}, {X[0]}")
 

@@ -31,7 +31,7 @@ class Op:
 
     @property
     def words(self) -> int:
-        return 1 + (self.far if self.name in OPPOSITE else self.far // 2)
+        return bool(self.name) + (self.far if self.name in OPPOSITE else self.far // 2)
 
 
 class Assembler:
@@ -48,6 +48,7 @@ class Assembler:
         return f"{hint}{self._named}"
 
     def label(self, name: str) -> str:
+        assert name not in self.labels
         self.labels[name] = len(self.ops)
         return name
 
@@ -58,6 +59,10 @@ class Assembler:
     def loop(self, how: str, start: str, again: int = 0) -> None:
         """Close a loop that goes round at most `again` more times, or as often as its callers say."""
         self.ops.append(Op(how, target=start, closes_loop=True, rounds=(start, again)))
+
+    def charge(self, loop: str, rounds: int) -> None:
+        """Count more rounds of a loop, here, toward the worst case. This takes no code."""
+        self.ops.append(Op("", rounds=(loop, rounds)))
 
     def successors(self, at: int) -> Iterator[int]:
         op = self.ops[at]
@@ -95,16 +100,17 @@ class Assembler:
             if op.far and op.name in OPPOSITE:
                 yield f" {OPPOSITE[op.name]} .+{2 * op.far}"
                 yield f" {'jmp' if op.far == 2 else 'rjmp'} {target}"
-            else:
+            elif op.name:
                 yield f" {op.name[op.far // 2 :]} {target}".rstrip()
 
     def _thread_jumps(self) -> None:
         for op in self.ops:
             while op.name == "rjmp" and op.target and not op.closes_loop:
                 there = self.ops[self.labels[op.target]]
-                if there.name not in ("rjmp", "ret") or there.rounds:
+                if there.name not in ("rjmp", "ret") or (op.rounds and there.rounds):
                     break
-                op.name, op.target = there.name, there.target
+                op.name, op.target, op.closes_loop = there.name, there.target, there.closes_loop
+                op.rounds = op.rounds or there.rounds
 
     def _unreachable(self) -> set[int]:
         left, todo = set(range(len(self.ops))), [0]
@@ -124,7 +130,7 @@ class Assembler:
             hops_over = before.name in OPPOSITE and before.target and self.labels[before.target] == at + 1
             if self.labels[op.target] == at + 1:
                 found.add(at)
-            elif hops_over and at not in entered and self.ops[at - 2].name not in SKIPS:
+            elif hops_over and at not in entered and not before.rounds and self.ops[at - 2].name not in SKIPS:
                 before.name, before.target = OPPOSITE[before.name], op.target
                 found.add(at)
         return found

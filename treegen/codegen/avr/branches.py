@@ -18,7 +18,7 @@ class Branches:
     ) -> None:
         """`emit_exit` writes the code for a leaf or a packed subtree, which ends in a jump."""
         self.code, self.conditions, self.hot, self.emit_exit = conditions.code, conditions, hot, emit_exit
-        self.split_words = 2 + 2 * conditions.kind.size + 3 * conditions.kind.is_float  # roughly
+        self.split_words = 2 + 2 * conditions.kind.size  # roughly
         self.words: dict[Node, int] = {}  # by subtree
         self.subtrees: dict[tuple[int, State], str] = {}  # labels of code already written, by shape
         self.exits: dict[int, str] = {}
@@ -41,9 +41,7 @@ class Branches:
                     near: code.new_label(),
                     far: code.new_label() if far in self.hot else self._exit_for(far),
                 }
-                conditions.emit(
-                    node.test, labels[node.children[0]], labels[node.children[1]], self._ahead(node)
-                )
+                conditions.emit(node, labels[node.children[0]], labels[node.children[1]], self._ahead(node))
                 if far in self.hot:
                     todo.append((labels[far], far, conditions.state))
                 node, label = near, code.label(labels[near])

@@ -1,25 +1,25 @@
-"""Tests as straight-line code: load an input through Z, compare it with a constant, and branch."""
+"""Tests as straight-line code: load an input, compare it with a constant, and branch."""
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 from treegen.codegen.avr import floats
 from treegen.codegen.avr.arithmetic import Arithmetic
 from treegen.codegen.avr.registers import SAVED, Pool, Registers, Z
-from treegen.codegen.program import Node, Program, Test, bytes_for, sum_range
+from treegen.codegen.program import Node, Program, Test, bytes_for, runs_of, sum_range
 from treegen.model.sums import Sum
 
 REACH = 64  # of ldd
+BUSY = 0.02  # a float test with this share of the visits spends bytes on a shortcut
 
 
 class State(NamedTuple):
     """What the code on the way to a node has left behind."""
 
-    offset: int = 0  # of Z from the start of the row
+    offset: int = 0  # of the pointer from the start of the row
     loaded: int | None = None  # the input that is still in the value registers
 
 
@@ -33,25 +33,29 @@ def columns_read(program: Program, test: Test) -> list[int]:
 
 
 class Conditions:
-    def __init__(self, code: Arithmetic, program: Program, value: Registers, total: Registers) -> None:
-        """`total` is where sums are added up."""
+    def __init__(
+        self, code: Arithmetic, program: Program, pointer: Registers, value: Registers, total: Registers
+    ) -> None:
+        """`pointer` is Y or Z, and starts at the row. `total` is where sums are added up."""
         self.code, self.program, self.kind = code, program, program.input_type
-        self.value, self.total = value, total
+        self.pointer, self.value, self.total = pointer, value, total
         self.kept: dict[int, Registers] = {}  # inputs that stay in registers
         self.state = State()
         self._ahead: Sequence[int] = ()
 
     def keep_hottest(self, hot: Iterable[Node], pool: Pool) -> None:
-        visits: Counter[int] = Counter()
+        """Of a float, only the top half is kept: it settles most comparisons."""
+        visits: dict[int, float] = defaultdict(float)
         for node in hot:
-            for column in columns_read(self.program, node.test) if node.test else ():
-                visits[column] += node.share  # type: ignore[assignment]
-        size = self.kind.size
-        for column, count in visits.most_common():
+            if (test := node.test) and (not self.kind.is_float or self._tries_top_half(node)):
+                for column in columns_read(self.program, test):
+                    visits[column] += node.share
+        size = 2 if self.kind.is_float else self.kind.size
+        for column in sorted(visits, key=lambda column: -visits[column]):
             home = pool.peek(size)
             copy = 0 if size == 1 and home and home[0].takes_constants else (size + 1) // 2
             price = 2 * size + 4 * sum(register in SAVED for register in home)
-            if len(home) < size or count * (2 * size - copy) <= price + 0.5:
+            if len(home) < size or visits[column] * (2 * size - copy) <= price + 0.5:
                 break
             self.kept[column] = pool.take(size)
 
@@ -60,15 +64,16 @@ class Conditions:
         for column in self._ahead:
             self._load(self.kept[column], column)
 
-    def emit(self, test: Test, yes: str, no: str, ahead: Sequence[int]) -> None:
+    def emit(self, node: Node, yes: str, no: str, ahead: Sequence[int]) -> None:
         """`ahead` lists the inputs that are likely to be read next, this test's first."""
-        self._ahead = ahead
+        self._ahead, test = ahead, node.test
+        assert test
         if terms := self.program.terms(test.feature):
             self._below(self._sum(terms), test.limit + 1, "brlt", yes)
         elif test.levels is not None:
             self._among(test.feature, test.levels, yes)
         elif self.kind.is_float:
-            self._float_below(test, yes)
+            self._float_below(test, yes, self._tries_top_half(node))
         else:
             signed, edge = self.kind.low < 0, test.limit + 1
             diverted = self.program.diverts_missing(test)
@@ -90,23 +95,35 @@ class Conditions:
             self.code.subtract_constant(value, edge)
         self.code.go(branch, yes)
 
-    def _float_below(self, test: Test, yes: str) -> None:
-        code, value = self.code, self._fetch(test.feature, to_change=True)
-        code(f"cpi r25, {127 if test.missing else 255}")  # the sign of NaN that would go the wrong way
-        code.go("brne", ordinary := code.new_label())
-        code.go("rcall", "flip_nan")
-        code.label(ordinary)
-        if test.limit >= 0:
-            self._below(value, test.limit + 1, "brlt", yes)
-        else:  # negative floats run backward
-            self._below(value, test.limit ^ 0x7FFFFFFF, "brsh", yes)
+    def _tries_top_half(self, node: Node) -> bool:
+        test = node.test
+        return bool(
+            test and test.levels is None and test.feature < self.program.inputs and node.share >= BUSY
+        )
+
+    def _float_below(self, test: Test, yes: str, top_half_first: bool) -> None:
+        """Compare the float's bits: as a signed number or, since negative floats run backward, unsigned."""
+        code, top = self.code, self.value[2:]
+        edge, branch = (test.limit + 1, "brlt") if test.limit >= 0 else (test.limit ^ 0x7FFFFFFF, "brsh")
+        offset, careful, decided = self._reach(test.feature), code.new_label(), code.new_label()
+        if top_half_first:
+            code.move(top, self.kept[test.feature]) if test.feature in self.kept else self._load(
+                top, test.feature
+            )
+            code(f"cpi r25, {127 if test.missing else 255}")
+            code.go("breq", careful)
+            code.subtract_constant(top, edge >> 16)
+            code.go("brne", decided)
+        code.label(careful)
+        code(f"ldi r26, {offset}")
+        code.go("rcall", "load_nan_low" if test.missing else "load_nan_high")
+        code.subtract_constant(self.value, edge)
+        code.label(decided)
+        code.go(branch, yes)
 
     def _among(self, column: int, levels: frozenset[int], yes: str) -> None:
         code = self.code
-        runs = [
-            [level for _, level in run]
-            for _, run in groupby(enumerate(sorted(levels)), lambda p: p[1] - p[0])
-        ]
+        runs = runs_of(levels)
         if self.kind.size == 1 and 2 * len(levels) <= 3 * len(runs):
             value = self._fetch(column, to_change=False)
             for level in sorted(levels):
@@ -151,6 +168,7 @@ class Conditions:
     def _fetch(self, column: int, to_change: bool) -> Registers:
         """Registers that hold the input, and that take constants."""
         value, home = self.value[: self.kind.size], self.kept.get(column)
+        home = None if self.kind.is_float else home
         if home and not to_change and home[0].takes_constants:
             return home
         if self.state.loaded != column:
@@ -159,13 +177,19 @@ class Conditions:
         return value
 
     def _load(self, to: Registers, column: int) -> None:
+        """The top bytes, if `to` is shorter than the input."""
+        first, name = self._reach(column) + self.kind.size - len(to), "Z" if self.pointer == Z else "Y"
+        self.code(*(f"ldd {register}, {name}+{first + at}" for at, register in enumerate(to)))
+
+    def _reach(self, column: int) -> int:
+        """An input's distance from the pointer, which first moves, if it must, to reach the next few too."""
         size, offset = self.kind.size, self.state.offset
         low = high = column * size
         if not offset <= low <= offset + REACH - size:
-            for other in self._ahead:  # move Z so that it reaches as many of the next inputs as it can
+            for other in self._ahead:
                 if max(high, other * size) - min(low, other * size) <= REACH - size:
                     low, high = min(low, other * size), max(high, other * size)
             offset = max(0, min((low + high + size - REACH) // 2, self.program.inputs * size - REACH))
-            self.code.add_constant(Z, offset - self.state.offset)
+            self.code.add_constant(self.pointer, offset - self.state.offset)
             self.state = self.state._replace(offset=offset)
-        self.code(*(f"ldd {register}, Z+{column * size - offset + at}" for at, register in enumerate(to)))
+        return column * size - offset

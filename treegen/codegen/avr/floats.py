@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from treegen.codegen.avr.arithmetic import Arithmetic
-from treegen.codegen.avr.registers import named
+from treegen.codegen.avr.registers import Registers, named
 from treegen.model.sums import TERM_LIMIT
 
 FLOAT = named(22, 23, 24, 25)
@@ -21,10 +21,17 @@ def rank_or_jump(code: Arithmetic, if_nan: str) -> None:
     code.label(ranked)
 
 
-def emit_routines(code: Arithmetic) -> None:
+def emit_routines(code: Arithmetic, pointer: Registers) -> None:
     """Those that nothing calls are dropped."""
-    # Compared as integers, NaN falls at the end that its sign says. This one sends it to the other end.
-    code.label("flip_nan")
+    # Compared as integers, NaN falls at the end that its sign says. These load the float that is r26
+    # bytes past the pointer, and turn the sign of a NaN that would go the wrong way.
+    for routine, wrong_top_byte in (("load_nan_low", 127), ("load_nan_high", 255)):
+        code.label(routine)
+        code(f"add r26, {pointer[0]}", f"mov r27, {pointer[1]}", "adc r27, r1")
+        code(*(f"ld {register}, X+" for register in FLOAT), f"cpi r25, {wrong_top_byte}")
+        code.go("breq", "huge")
+        code("ret")
+    code.label("huge")
     code("cpi r24, 128", "cpc r23, r1", "cpc r22, r1")
     code.go("breq", "is_infinite")
     code("sbrc r24, 7", "subi r25, 128")

@@ -10,8 +10,8 @@ from treegen.boards import Board
 from treegen.codegen.avr import floats
 from treegen.codegen.avr.arithmetic import Arithmetic
 from treegen.codegen.avr.branches import Branches
-from treegen.codegen.avr.conditions import REACH, Conditions, columns_read, sum_width
-from treegen.codegen.avr.registers import Pool, Registers, X, Z, named, value_registers
+from treegen.codegen.avr.conditions import REACH, Conditions, State, columns_read, sum_width
+from treegen.codegen.avr.registers import Pool, X, Y, Z, named, value_registers
 from treegen.codegen.avr.tallies import OneTotal, Tally, part_sizes
 from treegen.codegen.avr.timing import Timing
 from treegen.codegen.avr.totals import MemoryTotals
@@ -38,7 +38,7 @@ class Function:
         self.tables = layout.tables() | self.tally.tables
         data = sum(map(len, self.tables.values()))
         self.flash = self.code.finish(self.has_jmp) + data + data % 2 + CALL_BYTES
-        waiting = len(self.walker.cursor.position) if self.walker else 0
+        waiting = len(self.walker.cursor.address) if self.walker else 0
         self.stack = len(self.pool.pushed) + self.tally.stack + CALL_DEPTH * self.address_bytes + waiting
 
     @functools.cached_property
@@ -58,27 +58,35 @@ class Function:
             (sum_width(program, terms) for t in tests if (terms := program.terms(t.feature))), default=0
         )
         value = value_registers(max(sum_bytes, *self._value_sizes()))
-        plain = not (layout.packed or sum_bytes or any(test.levels is not None for test in tests))
+        plain = not (
+            layout.packed
+            or sum_bytes
+            or program.input_type.is_float
+            or any(test.levels is not None for test in tests)
+        )
         wide = any((max(columns_read(program, test)) + 1) * program.input_type.size > REACH for test in tests)
 
-        self.pool = Pool([*value] if plain else [*value, *X])
-        sum_total = self.pool.take(sum_bytes) if not layout.packed else []
+        self.pool = pool = Pool([*value] if plain else [*value, *X])
+        sum_total = pool.take(sum_bytes * (not layout.packed))
         kind = {"leaf": Tally, "sign": OneTotal, "total": OneTotal}.get(program.result, MemoryTotals)
-        if not layout.packed and RegisterVotes.suits(leaves, self.pool, spare=2 * wide):
+        if not layout.packed and RegisterVotes.suits(leaves, pool, spare=2 * wide):
             kind = RegisterVotes
         elif plain and kind is not Tally:
-            self.pool = Pool([*value, *X])
-        self.tally = kind(code, leaves, self.pool, value, bool(layout.hot))
-        self.walker = Walker(code, layout.packed, self.tally, self.pool, value) if layout.packed else None
-        self.row: Registers = []  # a copy of the row's address, where Z does not keep it
+            self.pool = pool = Pool([*value, *X])
+        # Branch code reads the row through Y if Z has other work, unless it must move its pointer about.
+        by_y = bool(tests and not wide and (layout.packed or leaves.vectors))
+        self.row = pool.claim(Y) if by_y else []  # where the row's address stays
+        self.tally = kind(code, layout, pool, value)
+        if not by_y and (layout.packed or self.tally.needs_z or (wide and len(program.trees) > 1)):
+            self.row = pool.take(2)
+        self.walker = (
+            Walker(code, layout.packed, self.tally, pool, value, self.row) if layout.packed else None
+        )
         if self.walker:
-            self.row = self.walker.row
             idle = [*self.walker.cursor.window, *self.walker.lookup.base, *self.walker.lookup.term]
-            sum_total = [*idle, *self.pool.take(max(0, sum_bytes - len(idle)))]
-        elif self.tally.needs_z or (wide and len(program.trees) > 1):
-            self.row = self.pool.take(2)
-        self.conditions = Conditions(code, program, value, sum_total)
-        self.conditions.keep_hottest(self.hot_nodes, self.pool)
+            sum_total = [*idle, *pool.take(max(0, sum_bytes - len(idle)))]
+        self.conditions = Conditions(code, program, Y if by_y else Z, value, sum_total)
+        self.conditions.keep_hottest(self.hot_nodes, pool)
 
     def _value_sizes(self) -> Iterator[int]:
         """The sizes of the numbers that pass through the value registers."""
@@ -90,48 +98,74 @@ class Function:
         if leaves.vectors:
             yield 1 + bytes_for(2 * len(program.start))
         if packed:
-            yield from (packed.grids.width, bytes_for(len(packed.grids.grids)))
+            yield from (packed.grids.width, bytes_for(packed.grids.numbers[-2]) * (not packed.grids.direct))
             yield min(2, sum(part_sizes(leaves).values()))
 
     def _emit(self) -> None:
         code, tally, walker, trees = self.code, self.tally, self.walker, self.program.trees
+        code_trees, routines = trees[: self.layout.code_trees], []
+        self._emit_opening()
+        for tree, root in enumerate(code_trees):
+            self._prepare_tree(tree, root)
+            if tally.calls_trees:
+                code.go("rcall", f"tree{tree}")
+                routines.append(self.conditions.state)
+            else:
+                self._emit_tree(tree, root)
+                code.label(f"next{tree}")
+            tally.after_call(tree)
+            if tally.tag_comes_late:
+                tally.set_tag(tree)
+            tally.after_tag(tree)
+        if walker and len(code_trees) < len(trees):
+            walker.emit_loop(trees[len(code_trees) :])
+        tally.finish()
+        code.label("done")
+        code(*(f"pop {register}" for register in reversed(self.pool.pushed)), "ret")
+        for tree, self.conditions.state in enumerate(routines):
+            if tree == len(routines) // 2:  # in the middle, short jumps reach them from furthest
+                self._emit_routines()
+            code.label(f"tree{tree}")
+            self._emit_tree(tree, trees[tree])
+        if not routines:
+            self._emit_routines()
+
+    def _emit_opening(self) -> None:
+        code, tally, row = self.code, self.tally, named(24, 25)
         code(*(f"push {register}" for register in self.pool.pushed))
-        row = Z
-        code.move(row, named(24, 25))
-        if isinstance(tally, MemoryTotals) and not tally.on_stack:
+        takes_array = isinstance(tally, MemoryTotals) and not tally.on_stack
+        if takes_array or {*self.row} & {*row} or (self.hot_nodes and self.conditions.pointer == Z):
+            code.move(Z, row)
+            row = Z
+        if isinstance(tally, MemoryTotals) and takes_array:
             code.move(X, named(22, 23))
             code.move(tally.frame, X)
         code.move(self.row, row)
         self.conditions.load_kept()
         tally.begin()
-        for tree, root in enumerate(trees[: self.layout.code_trees]):
-            if self.row and root in self.layout.hot and (tree or tally.needs_z):
-                code.move(Z, self.row)
-                self.conditions.state = self.conditions.state._replace(offset=0)
-            self._emit_tree(tree, root)
-        if walker and (packed_trees := trees[self.layout.code_trees :]):
-            walker.emit_loop(packed_trees)
-        tally.finish()
-        code.label("done")
-        code(*(f"pop {register}" for register in reversed(self.pool.pushed)), "ret")
-        tally.emit_routines()
-        if walker:
-            walker.emit_routines()
-        floats.emit_routines(code)
+
+    def _prepare_tree(self, tree: int, root: Node) -> None:
+        conditions, walker = self.conditions, self.walker
+        if conditions.pointer == Z and self.row and root in self.layout.hot and (tree or self.tally.needs_z):
+            self.code.move(Z, self.row)
+            conditions.state = State()
+        if walker and (conditions.pointer != Z or walker.cursor.address != Z):
+            walker.prepare(tree, root)
+        self.tally.before_call(tree)
 
     def _emit_tree(self, tree: int, root: Node) -> None:
-        code, tally, walker, before = self.code, self.tally, self.walker, self.conditions.state
-
         def emit_exit(node: Node) -> None:
-            walker.emit_entry(node) if walker and node.test else tally.leaf(tree, node.gain)
+            self.walker.emit_entry(tree, node) if self.walker and node.test else self.tally.leaf(
+                tree, node.gain
+            )
 
+        before = self.conditions.state
         Branches(self.conditions, self.layout.hot, emit_exit).emit(root)
         self.conditions.state = before
-        if walker:
-            walker.emit_landings()
-        code.label(f"add{tree}")
-        for part, value in self.layout.leaves.tag(tree).items():
-            code.set(tally.parts[part], value)
-        tally.add(tree)
-        code.label(f"next{tree}")
-        tally.after(tree)
+
+    def _emit_routines(self) -> None:
+        if self.walker:
+            self.walker.emit_routines()
+        self.code.label("count")
+        self.tally.count()
+        floats.emit_routines(self.code, self.conditions.pointer)

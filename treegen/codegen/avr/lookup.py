@@ -13,25 +13,28 @@ from treegen.codegen.records import Field
 class Lookup:
     """Its code ends by going to the label `yes` or `no`."""
 
-    def __init__(self, cursor: Cursor, packed: Packed, pool: Pool, value: Registers, row: Registers) -> None:
+    def __init__(
+        self, cursor: Cursor, packed: Packed, pool: Pool, value: Registers, row: Registers, idle: Registers
+    ) -> None:
+        """`idle` registers are not in use until a leaf is reached."""
         self.code, self.cursor, self.packed, self.value, self.row = cursor.code, cursor, packed, value, row
-        self.head, self.grids = packed.head, packed.grids
+        self.head, self.grids = packed.format.head, packed.grids
         grids, self.kind = self.grids, packed.grids.program.input_type
         self.wide = value[: grids.width]
         has_base = grids.base_field[0] or grids.options["sum"].bits or grids.options["sum"].low
-        self.base = pool.take(grids.width) if has_base else []
-        self.options = pool.take(grids.options.size())
-        self.term = pool.take(grids.term.size())
+        sizes = [grids.width * bool(has_base), grids.options.size(), grids.term.size()]
+        spare = iter([*idle, *pool.take(max(0, sum(sizes) - len(idle)))])
+        self.base, self.options, self.term = ([next(spare) for _ in range(size)] for size in sizes)
 
     def emit(self) -> None:
         code, grids = self.code, self.grids
         if grids.direct:
-            self._load(self.cursor.window, self.head["grid"])
+            self._load(self.cursor.window, self.head["grid"], self._ends_byte("grid"))
         else:
             self._open_grid()
             code.label("term")
             code.read(self.term)
-            self._load(self.term, grids.term["column"])
+            self._load(self.term, grids.term["column"], grids.term.ends_byte("column"))
             code.jump_if(self.options, grids.options["sum"], False, "plain")
             self._add_term()
         code.label("plain")
@@ -52,23 +55,32 @@ class Lookup:
 
     def _open_grid(self) -> None:
         code, (size, low) = self.code, self.grids.base_field
-        number = self.value[: max(1, bytes_for(len(self.grids.grids) - 1))]
-        self.cursor.extract(number, self.head, "grid")
-        code.multiply(code.address, number, self.grids.stride)
+        number = self.value[: max(1, bytes_for(self.grids.numbers[-2]))]
+        code.extract(number, self.cursor.window, self.head["grid"])
         if self.grids.stride:
+            code.multiply(code.address, number, self.grids.stride)
             code.point_into("grids")
         code.read(self.base[:size])
         code.set(self.base[size:], 0 if size else low)
         code.add_constant(self.base, low if size else 0)
         code.read(self.options)
 
-    def _load(self, record: Registers, column: Field) -> None:
+    def _load(self, record: Registers, column: Field, clear_above: bool) -> None:
         code, size = self.code, self.kind.size
         offset = X[
             : max(1, bytes_for(min(column.low + 2**column.bits, self.grids.program.inputs) * size - 1))
         ]
-        code.extract(offset, record, column)
-        code.shift_left(offset, size.bit_length() - 1)
+        scale = size.bit_length() - 1
+        if len(offset) == 1 and 0 < scale <= column.offset % 8 <= 8 - column.bits and column.bits:
+            # Leave it shifted, as the size of an input asks, and clear the bits below.
+            code.extract(
+                offset, record, Field(column.offset - scale, column.bits + scale, 0), clear_above=True
+            )
+            code.mask(X[0], 2**column.bits - 1 << scale)
+            code.add_constant(offset, column.low * size)
+        else:
+            code.extract(offset, record, column, clear_above)
+            code.shift_left(offset, scale)
         if len(offset) == 2:
             code.add(X, self.row)
         else:
@@ -97,7 +109,8 @@ class Lookup:
             code(f"sbrs {self.term[last.offset // 8]}, {last.offset % 8}")
             code.loop("rjmp", "term")
         code.set(self.wide, 0)
-        code.go("rjmp", "compare", rounds=("term", self.grids.most_terms - 1))
+        code.charge("term", self.grids.most_terms - 1)
+        code.go("rjmp", "compare")
 
     def _below(self) -> None:
         code, shift, low = self.code, self.grids.options["shift"], self.grids.base_field[1]
@@ -121,12 +134,18 @@ class Lookup:
         """The step starts the record, so only its top byte can need a mask."""
         whole, spare = divmod(self.head["step"].bits, 8)
         step = list(self.cursor.window[:whole])
-        if spare:
+        if spare and self._ends_byte("step") and not self.head["step"].offset:
+            step.append(self.cursor.window[whole])
+        elif spare:
             self.code.extract(
                 X[:1], self.cursor.window, Field(self.head["step"].offset + 8 * whole, spare, 0)
             )
             step.append(X[0])
         self.code.chain("cp", "cpc", [*value, *[ZERO] * (len(step) - len(value))], step)
+
+    def _ends_byte(self, field: str) -> bool:
+        form, end = self.packed.format, self.head[field].offset + self.head[field].bits
+        return self.head.ends_byte(field) and form.tail >= end + -end % 8
 
     def _levels(self) -> None:
         code, grids = self.code, self.grids

@@ -22,7 +22,7 @@ def named(*numbers: int) -> list[Register]:
 
 
 SCRATCH, ZERO = named(0, 1)
-X, Z = named(26, 27), named(30, 31)
+X, Y, Z = named(26, 27), named(28, 29), named(30, 31)
 FREE = named(18, 19, 20, 21, 22, 23, 24, 25, 26, 27)  # the caller expects these to change
 SAVED = named(28, 29, 16, 17, *range(2, 16))  # these cost a push and a pop
 
@@ -50,6 +50,9 @@ class Pool:
     def take(self, count: int) -> list[Register]:
         taken = self.peek(count)
         assert len(taken) == count, "out of registers"
+        return self.claim(taken)
+
+    def claim(self, taken: list[Register]) -> list[Register]:
         self.left = [register for register in self.left if register not in taken]
         self.pushed += [register for register in taken if register in SAVED]
         return taken

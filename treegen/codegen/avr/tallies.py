@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from treegen.codegen.avr.arithmetic import Arithmetic
 from treegen.codegen.avr.registers import Pool, Registers, named
+from treegen.codegen.layout import Layout
 from treegen.codegen.leaves import Leaves
 from treegen.codegen.program import Gain, bytes_for
 
@@ -14,22 +15,29 @@ def part_sizes(leaves: Leaves) -> dict[str, int]:
 
 
 class Tally:
-    """The code of each tree ends at the labels `addN` and then `nextN`, and the function at `done`."""
+    """Where there is a walker, each tree is a routine that counts its leaf and returns.
+
+    Otherwise the trees follow one another, each ending at the label `nextN`. The function ends at `done`.
+    """
 
     stack = 0  # bytes
     needs_z = False
+    calls_trees = False  # even without a walker
 
-    def __init__(self, code: Arithmetic, leaves: Leaves, pool: Pool, value: Registers, fast: bool) -> None:
-        self.code, self.leaves, self.program, self.value, self.fast = (
+    def __init__(self, code: Arithmetic, layout: Layout, pool: Pool, value: Registers) -> None:
+        self.code, self.layout, self.leaves, self.program, self.value = (
             code,
-            leaves,
-            leaves.program,
+            layout,
+            layout.leaves,
+            layout.program,
             value,
-            fast,
         )
+        self.calls_trees |= bool(layout.packed)
+        self.tag_comes_late = bool(layout.packed and self.leaves.in_tag)  # a walker leaves no room to hold it
         self.answer = named(24, 25)[: 1 + (len(self.program.start) > 256)]
         self.tables: dict[str, bytes] = {}
-        self.parts: dict[str, Registers] = {}  # where `add` finds the leaf
+        self.parts: dict[str, Registers] = {}  # where `count` finds the leaf
+        self.spare: Registers = []  # registers for parts that are idle while tests run
         self.take_registers(pool)
 
     def take_registers(self, pool: Pool) -> None:
@@ -37,29 +45,43 @@ class Tally:
 
     def take_parts(self, pool: Pool) -> None:
         sizes = part_sizes(self.leaves)
-        spare = [*self.value, *pool.take(max(0, sum(sizes.values()) - len(self.value)))]
+        for part in () if self.tag_comes_late else self.leaves.in_tag:
+            self.parts[part] = pool.take(sizes.pop(part))
+        self.spare = pool.take(max(0, sum(sizes.values()) - len(self.value)))
+        left = [*self.value, *self.spare]
         for part, size in sizes.items():
-            self.parts[part], spare = spare[:size], spare[size:]
+            self.parts[part], left = left[:size], left[size:]
 
     def begin(self) -> None:
         pass
 
+    def before_call(self, tree: int) -> None:
+        pass
+
     def leaf(self, tree: int, gain: Gain) -> None:
         """A leaf in branch code."""
-        self.give(gain[0][0])
+        self.code.set(self.answer, gain[0][0])
+        self.end_tree(tree)
 
-    def add(self, tree: int) -> None:
-        """Count the leaf that is in `parts`."""
-        self.code.go("rjmp", "done")
+    def end_tree(self, tree: int) -> None:
+        self.code("ret") if self.calls_trees else self.code.go("rjmp", f"next{tree}")
 
-    def after(self, tree: int) -> None:
-        """Runs after each tree that starts as code."""
+    def after_call(self, tree: int) -> None:
+        pass
+
+    def set_tag(self, tree: int) -> None:
+        for part, value in self.leaves.tag(tree).items():
+            self.code.set(self.parts[part], value)
+
+    def after_tag(self, tree: int) -> None:
+        pass
 
     def finish(self) -> None:
         """Leave the answer where the caller expects it."""
 
-    def emit_routines(self) -> None:
-        pass
+    def count(self) -> None:
+        """The routine that counts the leaf in `parts`."""
+        self.code("ret")
 
     def give(self, answer: int) -> None:
         self.code.set(self.answer, answer)
@@ -79,12 +101,13 @@ class OneTotal(Tally):
 
     def leaf(self, tree: int, gain: Gain) -> None:
         self.code.add_constant(self.total, dict(gain).get(0, 0))
-        self.code.go("rjmp", f"next{tree}")
+        self.end_tree(tree)
 
-    def add(self, tree: int) -> None:
-        self.code.add(self.total, self.parts["amount"])
+    def count(self) -> None:
+        self.code.add(self.total, self.parts.get("amount", ()))
+        self.code("ret")
 
-    def after(self, tree: int) -> None:
+    def after_call(self, tree: int) -> None:
         most = self.leaves.most
         so_far, to_come = sum(most[: tree + 1]), sum(most[tree + 1 :])
         if self.program.result != "sign" or not 0 < to_come < so_far:

@@ -14,6 +14,8 @@ UNROLLED = 12  # bytes of totals that fast code sets without a loop
 class MemoryTotals(Tally):
     """Totals start just so high that reaching a majority sets their top bit, and with it the N flag."""
 
+    calls_trees = True
+
     def take_registers(self, pool: Pool) -> None:
         leaves, start = self.leaves, self.program.start
         self.on_stack = self.program.result == "highest"
@@ -43,7 +45,7 @@ class MemoryTotals(Tally):
             with code.times(self.value, self.size):
                 code.read([SCRATCH])
                 code(put.format(SCRATCH))
-        elif self.fast and self.width == 1 and self.size <= UNROLLED:
+        elif self.layout.hot and self.width == 1 and self.size <= UNROLLED:
             code.set(self.value[:1], self.start[0][0])
             code(*[put.format(self.value[0])] * self.size)
         else:
@@ -56,14 +58,26 @@ class MemoryTotals(Tally):
             code.move(self.frame, X)
 
     def leaf(self, tree: int, gain: Gain) -> None:
-        for part in self.leaves.in_leaf if gain else ():
+        for part in self.leaves.in_leaf:
             self.code.set(self.parts[part], self.leaves.values[tree][gain][part])
-        self.code.go("rjmp", f"add{tree}" if gain else f"next{tree}")
+        self.code.go("rjmp", "count")
 
-    def add(self, tree: int) -> None:
-        self.code.go("rcall", "add")
+    def before_call(self, tree: int) -> None:
+        if not self.tag_comes_late:
+            self.set_tag(tree)
+
+    def after_call(self, tree: int) -> None:
+        if not self.tag_comes_late:
+            self._stop_if_won(tree)
+
+    def after_tag(self, tree: int) -> None:
+        if self.tag_comes_late:
+            self.code.go("rcall", "add")
+            self._stop_if_won(tree)
+
+    def _stop_if_won(self, tree: int) -> None:
         if self.stops_early and tree >= self.leaves.first_to_decide:
-            self.code.go("brmi", "won" if self.fast and "output" in self.parts else "highest")
+            self.code.go("brmi", "won" if self.layout.hot and "output" in self.parts else "highest")
 
     def finish(self) -> None:
         """Pop the totals, keeping the first of the highest."""
@@ -90,15 +104,19 @@ class MemoryTotals(Tally):
         code.go("rjmp", "done")
 
         code.label("won")
-        code.move(Z, self.parts.get("output", ()))
         code.move(X, self.frame)
-        code.move(self.answer, Z)
+        output = list(self.parts.get("output", ()))
+        if output[:1] != self.answer:  # by way of Z, as the two may overlap
+            code.move(Z, output)
+            code.move(self.answer, Z)
         code.add_constant(X, self.size - 1)
         # An interrupt must not see half a stack pointer. The one after `out SREG` is still held off.
         code(f"in r0, {SREG}", "cli", f"out {SPH}, r27", f"out {SREG}, r0", f"out {SPL}, r26")
 
-    def emit_routines(self) -> None:
+    def count(self) -> None:
         code, vectors = self.code, self.leaves.vectors
+        if self.tag_comes_late:
+            code("ret")
         code.label("add")
         if not vectors:
             code.set(self.fixed_amount, self.leaves.constant("amount") or 0)
@@ -118,13 +136,13 @@ class MemoryTotals(Tally):
 
     def _add_sparse(self, output_bytes: int) -> None:
         code, output = self.code, self.value[:output_bytes]
-        code.label("entry")
+        code.label("next_output")
         code.read(output)
         code(f"bst {output[0]}, 0")
         code.shift_right(output)
         self._point_at(output, None)
         self._add_from_flash()
-        code.loop("brtc", "entry", max(len(gain) for gains in self.program.gains for gain in gains) - 1)
+        code.loop("brtc", "next_output", max(len(gain) for gains in self.program.gains for gain in gains) - 1)
 
     def _add_from_flash(self) -> None:
         assert self.leaves.vectors

@@ -57,9 +57,6 @@ class RegisterVotes(Tally):
         code.go(not_yet if tree + 1 >= self.needed[output] else "rjmp", f"next{tree}")
         self.give(output)
 
-    def add(self, tree: int) -> None:
-        pass
-
     def finish(self) -> None:
         """No class has a majority: the lowest counter wins."""
         code, (best, count) = self.code, Z

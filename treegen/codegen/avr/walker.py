@@ -3,114 +3,135 @@
 from __future__ import annotations
 
 from treegen.codegen.avr.arithmetic import Arithmetic
-from treegen.codegen.avr.cursor import Cursor, Stream
+from treegen.codegen.avr.cursor import Cursor
 from treegen.codegen.avr.lookup import Lookup
-from treegen.codegen.avr.registers import Pool, Registers, X, Z
+from treegen.codegen.avr.registers import Pool, Registers
 from treegen.codegen.avr.tallies import Tally
 from treegen.codegen.packing import Packed
-from treegen.codegen.program import Node, bytes_for
+from treegen.codegen.program import Node
+from treegen.codegen.records import Field
 
-WINDOW_BITS = {True: 72, False: 40}  # what the registers allow, without and with a grid to hold
+WINDOW_BYTES = 8  # longer records are read in two goes
 
 
 class Walker:
-    def __init__(self, code: Arithmetic, packed: Packed, tally: Tally, pool: Pool, value: Registers) -> None:
-        self.code, self.packed, self.tally = code, packed, tally
-        grids, with_skip = packed.grids, packed.head.bits + packed.skip.bits
-        self.skip_in_window = packed.unit == 1 and with_skip <= WINDOW_BITS[grids.direct]  # saves a slow read
-        bits = [record.bits for record in (packed.head, packed.skip, packed.leaf, packed.tag, packed.length)]
-        needs_z = bool(not grids.direct or grids.masks or packed.leaves.vectors)
-        kind = Stream if packed.unit == 8 and not code.far else Cursor
-        self.cursor = kind(code, packed, pool, max(*bits, with_skip * self.skip_in_window), needs_z)
-        self.row = pool.take(2)
-        self.lookup = Lookup(self.cursor, packed, pool, value, self.row)
-        self._distance = [*X, Z[0]][: len(self.cursor.position)]
-        self._pages: dict[int, str] = {}
+    def __init__(
+        self, code: Arithmetic, packed: Packed, tally: Tally, pool: Pool, value: Registers, row: Registers
+    ) -> None:
+        self.code, self.packed, self.format, self.tally = code, packed, packed.format, tally
+        form, grids = self.format, packed.grids
+        self.cursor = Cursor(code, form.unit, pool, bool(not grids.direct or grids.masks or tally.needs_z))
+        self.lookup = Lookup(self.cursor, packed, pool, value, row, tally.spare)
+        self.sizes = {kind: form.sizes[kind] for kind in dict.fromkeys(form.kinds.values())}
+        longest, padding = max(self.sizes.values()), form.unit - 1
+        least = max(form.skip.offset, form.leaf.bits + padding, form.skip.bits + padding, packed.tree.bits)
+        room = max(least, 8 * min(WINDOW_BYTES, len(pool.left)))
+        self.in_window = longest if longest <= room else form.skip.offset  # bits
+        self.cursor.window = pool.take(
+            (max(self.in_window, packed.tree.bits, least * (longest > room)) + 7) // 8
+        )
+        self.pages: dict[int, int] = {}  # by tree: the upper bytes of `cursor.address` during its branch code
 
-    def emit_entry(self, node: Node) -> None:
-        """Leave branch code for a packed subtree. Entries near each other share their upper bytes."""
-        page, low = divmod(self.packed.entries[node], 256)
-        self.code.set(self.cursor.position[:1], low)
-        landing = self._pages.setdefault(page, self.code.new_label("page"))
-        self.code.go("rjmp", landing, rounds=("split", node.depth - 1))
+    def prepare(self, tree: int, root: Node) -> None:
+        """Before a tree's branch code, set the part of the address that most of its entries share."""
+        if pages := [self.packed.entries[node] >> 8 for node in root.walk() if node in self.packed.entries]:
+            self.pages[tree] = max(set(pages), key=pages.count)
+            self.code.set(self.cursor.address[1:], self.pages[tree])
 
-    def emit_landings(self) -> None:
-        """Where a tree's entries arrive. The code falls through with the leaf in the tally's registers."""
-        code, call = self.code, self.code.new_label("walk")
-        for page, landing in self._pages.items():
-            code.label(landing)
-            code.set(self.cursor.position[1:], page)
-            code.go("rjmp", call)
-        self._pages.clear()
-        code.label(call)
-        code.go("rcall", "walk")
+    def emit_entry(self, tree: int, node: Node) -> None:
+        offset, address = self.packed.entries[node], self.cursor.address
+        self.code.set(address[:1] if offset >> 8 == self.pages.get(tree) else address, offset)
+        self.code.go("rjmp", "entry", rounds=("split", node.depth - 1))
 
     def emit_loop(self, trees: tuple[Node, ...]) -> None:
-        code, cursor, packed, position = self.code, self.cursor, self.packed, self.cursor.position
-        code.set(position, 0)
-        cursor.enter()
+        """A tree's record is read after the walk, so that no registers are tied up during it."""
+        code, cursor, record, address = self.code, self.cursor, self.packed.tree, self.cursor.address
+        last_tree = len(self.packed.leaves.most) - 1
+        code.set_address(address, "splits")
         code.label("tree")
-        cursor.take(packed.length)
-        cursor.extract(self._distance, packed.length, "length")
-        code.add(self._distance, position)
-        code(*(f"push {register}" for register in self._distance))
-        code.go("rcall", "split")
-        code(*(f"pop {register}" for register in reversed(position)))
-        cursor.take(packed.tag)
-        for part in packed.tag.fields:
-            cursor.extract(self.tally.parts[part], packed.tag, part)
-        self.tally.add(len(packed.leaves.most) - 1)
-        cursor.compare_with(packed.end)
+        code(*(f"push {register}" for register in address))
+        cursor.advance(8 * record.size())
+        code.go("rcall", "walk")
+        code(*(f"pop {register}" for register in reversed(address)))
+        self.tally.after_call(last_tree)
+        cursor.advance(8 * record.size() - cursor.read_bytes(cursor.window[: record.size()]))
+        for part in self.packed.leaves.in_tag:
+            code.extract(self.tally.parts[part], cursor.window, record[part], record.ends_byte(part))
+        if length := record["length"].bits:
+            code.add(
+                address,
+                code.isolate(cursor.window, record["length"].offset, length, 0, record.ends_byte("length")),
+            )
+        self.tally.after_tag(last_tree)
+        code.compare_address(address, f"splits+{self.packed.end}")
         code.loop("brne", "tree", len(trees) - 1)
-        code.go("rjmp", walked := code.new_label(), rounds=("split", sum(tree.depth - 1 for tree in trees)))
-        code.label(walked)
+        code.charge("split", sum(tree.depth - 1 for tree in trees))
 
     def emit_routines(self) -> None:
-        code, cursor, packed, window = self.code, self.cursor, self.packed, self.cursor.window
-        yes_leaf, no_leaf = packed.head["yes_leaf"], packed.head["no_leaf"]
-        code.label("walk")
+        """Falls through with the leaf in the tally's registers."""
+        code, cursor, form = self.code, self.cursor, self.format
+        window, yes_leaf, no_leaf = cursor.window, form.head["yes_leaf"], form.head["no_leaf"]
+        code.label("entry")
         cursor.enter()
+        code.label("walk")
+        cursor.start_of_byte()
         code.label("split")
-        cursor.take(packed.head)
+        self.moved = cursor.read(self.in_window)
         self.lookup.emit()
 
         code.label("no")
-        code.jump_if(window, yes_leaf, True, "no_after_leaf")
-        code.jump_if(window, no_leaf, True, "leaf")
-        if packed.skip.bits:
-            self._skip_yes_subtree()
-        code.loop("rjmp", "split")
+        code.jump_if(window, no_leaf, True, "no_leaf")
+        self._go_on_if(yes_leaf, form.sizes["one leaf"])
+        self._go_on_if(form.twig, form.sizes["twig"] + form.sizes["two leaves"])
+        if "skip" in self.sizes:
+            self._skip()
+
+        code.label("yes_split")
+        last = self.sizes.get("skip", self.sizes.get("twig", form.sizes["one leaf"]))
+        if form.twig.bits or self.sizes.get("one leaf", last) != last:
+            self._go_on_if(no_leaf, form.sizes["one leaf"])
+        self._go_on_if(form.twig, form.sizes["twig"])
+        for bits in dict.fromkeys(
+            [last, *form.sizes.values(), form.sizes["twig"] + form.sizes["two leaves"]]
+        ):
+            code.label(f"past{bits}")
+            cursor.advance(bits - self.moved)
+            code.loop("rjmp", "split")
+
+        code.label("no_leaf")
+        code.jump_if(window, yes_leaf, False, "first_leaf")
+        self._unpack_leaf(second=True)
+        code.go("rjmp", "unpacked")
 
         code.label("yes")
-        code.jump_if(window, yes_leaf, True, "leaf")
-        if packed.skip.bits and packed.skip.size(packed.unit) != packed.leaf.size(packed.unit):
-            code.jump_if(window, no_leaf, True, "past_one_leaf")
-            cursor.advance(packed.skip)
-            code.loop("rjmp", "split")
-        code.label("past_one_leaf")
-        cursor.advance(packed.leaf)
-        code.loop("rjmp", "split")
+        code.jump_if(window, yes_leaf, False, "yes_split")
+        code.label("first_leaf")
+        self._unpack_leaf(second=False)
+        code.label("unpacked")
 
-        code.label("no_after_leaf")
-        code.jump_if(window, no_leaf, False, "past_one_leaf")
-        cursor.advance(packed.leaf)
-        code.label("leaf")
-        cursor.peek(packed.leaf)
-        for part in packed.leaf.fields:
-            cursor.extract(self.tally.parts[part], packed.leaf, part)
-        code("ret")
-        cursor.emit_routines()
+    def _go_on_if(self, flag: Field, bits: int) -> None:
+        self.code.jump_if(self.cursor.window, flag, True, f"past{bits}")
 
-    def _skip_yes_subtree(self) -> None:
-        code, cursor, skip = self.code, self.cursor, self.packed.skip
-        distance = self._distance[: bytes_for(2**skip.bits - 1)]
-        if self.skip_in_window:
-            code.extract(distance, cursor.window, skip["skip"]._replace(offset=self.packed.head.bits))
-            cursor.advance(skip)
-        else:
-            cursor.take(skip)
-            if self.packed.unit == 8:
-                distance = list(cursor.window[: skip.size()])
-            else:
-                cursor.extract(distance, skip, "skip")
-        code.add(cursor.position, distance)
+    def _skip(self) -> None:
+        skip, size = self.format.skip, self.format.sizes["skip"]
+        start, moved = self._reach(skip.offset, skip.bits)
+        self.cursor.advance_by(skip._replace(offset=skip.offset - start), clear_above=self.format.unit == 8)
+        self.cursor.advance(self.moved - moved)
+        self.code.go("rjmp", f"past{size}")
+
+    def _unpack_leaf(self, second: bool) -> None:
+        form = self.format
+        start, _ = self._reach(form.tail + second * form.leaf.bits, form.leaf.bits)
+        for part in form.leaf.fields:
+            field = form.leaf_field(second, part)
+            self.code.extract(
+                self.tally.parts[part], self.cursor.window, field._replace(offset=field.offset - start)
+            )
+
+    def _reach(self, offset: int, bits: int) -> tuple[int, int]:
+        """Bring part of the record into the window. Returns where the window and the position then are."""
+        if offset + bits <= self.in_window:
+            return 0, self.moved
+        start = offset - offset % self.format.unit
+        self.cursor.advance(start - self.moved)
+        return start, start + self.cursor.read(offset - start + bits)
