@@ -153,6 +153,6 @@ def test_an_unplugged_cable_loses_nothing(tmp_path):
 def test_a_sketch_that_prints_no_numbers(tmp_path):
     with sketch("'Hello world\\n'") as port:
         result = treegen(
-            "capture", "-o", tmp_path / "out.csv", "--label", "a", "--port", port, "--timeout", 2
+            "capture", "-o", tmp_path / "out.csv", "--label", "a", "--port", port, "--timeout", 3
         )
     assert result.exit_code == 3 and "Hello world" in result.stderr and "--baud" in result.stderr

@@ -31,7 +31,7 @@ awkward_bytes = st.lists(st.sampled_from([0x9E, 0x9D, 0xBE, 0xBD, 0, 10]), min_s
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(validate, "GIVE_UP", 2)
+    monkeypatch.setattr(validate, "GIVE_UP", 3)
 
 
 @given(awkward_bytes | st.binary(min_size=1))

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.device.projects import labelled_model, treegen
+from tests.device.projects import labelled_model, spoil, treegen
 from treegen.boards import BOARDS, SKETCH_RAM
 from treegen.device import processes, system_toolchain, toolchain
 from treegen.device.platformio import build, flash
 from treegen.device.project import write_project
 from treegen.device.validate import validate
 from treegen.device.virtual import virtual_board
-from treegen.errors import DeviceError, InputError
+from treegen.errors import DeviceError, DoesNotFit, InputError
 
 BOOTLOADERS = system_toolchain.ARDUINO_ROOT / "bootloaders"
 
@@ -62,6 +62,15 @@ def test_what_a_board_sets_aside_covers_the_sketch(tmp_path, board):
     built = flash(tmp_path)
     assert built.flash - project.flash <= BOARDS[board].sketch_flash - 150  # room for other compilers
     assert built.ram - 8 * 4 <= SKETCH_RAM - 100  # room for the harness's stack and an interrupt
+
+
+@pytest.mark.parametrize("words", [16000, 70000])  # past the bootloader's start, and past the linker's limit
+def test_a_sketch_that_outgrows_the_board_is_refused_plainly(tmp_path, monkeypatch, words):
+    spoil(write_project(labelled_model(), tmp_path), f'({{ asm volatile(".skip {2 * words}"); answer; }})')
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "click.py").write_text("raise SystemExit('not for PlatformIO to import')")
+    with pytest.raises(DoesNotFit, match=r"bytes.*--optimize size"):
+        flash(".")
 
 
 def test_a_compile_error_names_the_users_file(tmp_path):

@@ -5,8 +5,11 @@ from __future__ import annotations
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
+
+from treegen.cli.data_options import spelling_options, take_data_options
 
 
 @click.command("validate")
@@ -14,7 +17,8 @@ import click
 @click.option("--port", metavar="PORT", help="The board's port, or auto.  [default: the virtual board]")
 @click.option("--data", metavar="DATA", type=click.Path(path_type=Path), help="[default: the held-out rows]")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
-def command(folder: Path, port: str | None, data: Path | None, as_json: bool) -> None:
+@spelling_options
+def command(folder: Path, port: str | None, data: Path | None, as_json: bool, **options: Any) -> None:
     """Check that a board answers exactly as the model does.
 
     Exits with 1 if it does not, and with 3 if the board fails or holds another model.
@@ -22,7 +26,7 @@ def command(folder: Path, port: str | None, data: Path | None, as_json: bool) ->
     from treegen.device.validate import validate
     from treegen.views.summary import validation_summary
 
-    validation = validate(folder, port, data)
+    validation = validate(folder, port, data, **take_data_options(options))
     click.echo(validation_summary(validation.model, validation), err=as_json)
     if as_json:
         click.echo(json.dumps(validation.to_json()))

@@ -15,11 +15,13 @@ from pathlib import Path
 from treegen.device import ports, toolchain
 from treegen.device.processes import run_tool
 from treegen.device.project import Folder, Project, read_project
-from treegen.errors import InputError
+from treegen.errors import DoesNotFit, InputError
 from treegen.files import write_atomically
 from treegen.progress import log
 
 LAST_UPLOAD = Path(".pio", "treegen-upload.json")
+# As `-m platformio`, but a serial.py or the like in the user's folder is not imported.
+PLATFORMIO = "import sys; del sys.path[0]; from platformio.__main__ import main; sys.exit(main())"
 UPLOAD_FAILED = (
     "Could not put the sketch on {}. Check the port, and that its board ID is {}: a Nano is "
     "nanoatmega328 or nanoatmega328new, by the age of its bootloader."
@@ -86,14 +88,14 @@ def build(folder: Path, sketch: str | None = None, port: str | None = None) -> B
     with tempfile.TemporaryDirectory(prefix="treegen-") as scratch:
         copy = shutil.copytree(source, Path(scratch, "sketch"), ignore=shutil.ignore_patterns(".*"))
         places = {"PLATFORMIO_SRC_DIR": str(copy), "PLATFORMIO_BUILD_DIR": str(Path(scratch, "build"))}
-        command = [sys.executable, "-m", "platformio", "run", "-d", str(folder), "-e", settings.environment]
+        command = [sys.executable, "-c", PLATFORMIO, "run", "-d", str(folder), "-e", settings.environment]
         upload = ["-t", "upload", "--upload-port", port] if port else []
         failure = UPLOAD_FAILED.format(port, settings.board) if port else "The sketch does not build."
         output = run_tool(
             command + upload,
             f"{failure} PlatformIO said:",
             env=os.environ | tools.environment | places,
-            on_line=lambda line: toolchain.watch(line).replace(str(copy), str(source)),
+            on_line=lambda line: _check_size(toolchain.watch(line)).replace(str(copy), str(source)),
         )
         image = Path(scratch, "build", settings.environment, "firmware.hex")
         return Build(
@@ -125,6 +127,19 @@ def _require_sketch(project: Project) -> None:
             f"The {project.board.title} has no serial port, so its project is only a header. Include "
             f"{project.header} in a sketch of your own. `treegen validate` without --port checks it."
         )
+
+
+def _check_size(line: str) -> str:
+    """Where only the compiler knows a model's size, its complaint becomes a plain refusal."""
+    if found := re.search(r"program size \((\d+) bytes\) is greater than maximum allowed \((\d+)", line):
+        how = f"needs {int(found[1]):,} bytes of flash, and the board has {int(found[2]):,}"
+    elif found := re.search(r"region .* overflowed by (\d+) bytes", line):
+        how = f"is at least {int(found[1]):,} bytes too big for the board"
+    else:
+        return line
+    raise DoesNotFit(
+        f"The sketch {how}. Generate it with --optimize size, train with --flash, or choose a bigger --board."
+    )
 
 
 def _used(memory: str, output: str) -> int | None:

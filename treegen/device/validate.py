@@ -32,14 +32,15 @@ MEGA_BOOT = 2  # seconds; a hello sent sooner would keep it in its bootloader fo
 VIRTUAL_GIVE_UP = 3 * GIVE_UP  # a simulator slows down with the computer
 
 
-def validate(folder: Folder, port: Folder | None = None, data: Any = None) -> Validation:
+def validate(folder: Folder, port: Folder | None = None, data: Any = None, **spelling: Any) -> Validation:
     """Compare the board with the host on `data`, by default the held-out rows, and on probe rows.
 
     With a port, that board is asked as it is. With none, the project is built and run on the virtual board.
+    `data` is a file or a DataFrame, and `spelling` says how a file is written, as for `read_table`.
     """
     project = read_project(folder)
     model = load(project.model_path)
-    x, labelled = _rows(model, data)
+    x, labelled = _rows(model, data, spelling)
     everything = np.concatenate([x, probe_rows(model)])
     records = to_board(model.schema, everything, model.input_type)
 
@@ -91,16 +92,18 @@ def validate(folder: Folder, port: Folder | None = None, data: Any = None) -> Va
     )
 
 
-def _rows(model: Model, data: Any) -> tuple[np.ndarray, Table | None]:
+def _rows(model: Model, data: Any, spelling: dict[str, Any]) -> tuple[np.ndarray, Table | None]:
     """The user's coded rows, and the same with their labels if they have any."""
     if data is None:
         return (model.holdout.x if model.holdout else np.empty((0, len(model.schema.inputs)))), model.holdout
     from treegen.data.rows import read_labelled, read_rows
 
     try:
-        table = read_labelled(model.schema, data)
+        table = read_labelled(model.schema, data, **spelling)
     except InputError as error:
-        x = read_rows(model.schema, data)  # if this works, it was only the labels that were wanting
+        x = read_rows(
+            model.schema, data, **spelling
+        )  # if this works, it was only the labels that were wanting
         log.warning("The board is compared with the host, but not scored. %s", error)
         return x, None
     return table.x, table
