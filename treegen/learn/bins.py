@@ -28,10 +28,13 @@ class Binning:
         return len(self.cuts) + 1 if self.cuts is not None else len(np.asarray(self.levels))
 
     def encode(self, values: np.ndarray) -> np.ndarray:
+        if self.cuts is not None and len(self.cuts) == 1:  # far quicker than a search
+            return (values > self.cuts[0]) + np.isnan(values) * np.uint16(2)
         if self.cuts is not None:
             return np.where(np.isnan(values), len(self), np.searchsorted(self.cuts, values)).astype("u2")
-        codes = np.searchsorted(np.asarray(self.levels), values)
-        return np.where(np.append(self.levels, np.nan)[codes] == values, codes, len(self)).astype("u2")  # type: ignore[arg-type]
+        levels = np.asarray(self.levels)
+        codes = np.searchsorted(levels, values)
+        return np.where(np.append(levels, np.nan)[codes] == values, codes, len(self)).astype("u2")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,22 @@ class Binned:
     def optional(self) -> np.ndarray:
         return np.array([feature.optional for feature in self.features], "?")
 
+    @cached_property
+    def bitmaps(self) -> tuple[np.ndarray, np.ndarray]:
+        """For two-valued features, the commoner code (else -1) and a bit for each row with the other.
+
+        As bits, even a very wide table stays in the cache.
+        """
+        usual = np.full(len(self.features), -1, "i8")
+        binary = np.flatnonzero((self.bins == 2) & (self.codes.max(axis=1) == 1))
+        usual[binary] = self.codes[binary].mean(axis=1) > 0.5
+        bits = np.zeros((len(usual), -(-self.codes.shape[1] // 64) * 8), "u1")
+        packed = np.packbits(
+            self.codes[binary] != usual[binary, None].astype("u2"), axis=1, bitorder="little"
+        )
+        bits[binary, : packed.shape[1]] = packed
+        return usual, bits.view("<u8")
+
     def thresholds(self, features: np.ndarray, cuts: np.ndarray) -> np.ndarray:
         """The highest value in each bin. Bin -1 and the last bin part missing values from the rest."""
         starts, values = self._thresholds
@@ -63,7 +82,9 @@ class Binned:
 
     @cached_property
     def _thresholds(self) -> tuple[np.ndarray, np.ndarray]:
-        runs = [np.r_[-np.inf, [] if f.cuts is None else f.cuts, np.inf] for f in self.features]
+        runs = [
+            np.concatenate([[-np.inf], [] if f.cuts is None else f.cuts, [np.inf]]) for f in self.features
+        ]
         return np.cumsum([0, *map(len, runs)]), np.concatenate(runs)
 
 

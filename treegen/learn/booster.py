@@ -91,7 +91,8 @@ class Booster:
             return False
         room = min(count, 2 * style.sample + 100)
         rows, amounts = np.empty(room, "i8"), np.empty((room, 2 * outputs))
-        drawn = inner.sample(self.fit, mean, style.sample / count, self.random.random(count), rows, amounts)
+        luck = self.random.random(size=count)
+        drawn = inner.sample(self.fit, mean, style.sample / count, luck, rows, amounts)
         rules = Rules(
             NEWTON, style.mtry, style.max_depth, style.leaves, style.min_leaf, style.ridge, style.one_level
         )

@@ -50,7 +50,7 @@ def learn_forest(table: Table, options: Options) -> Model:
             amounts * drawn[:, None],
             labels,
             classes=len(table.schema.classes),
-            rows=np.flatnonzero(drawn),
+            rows=np.flatnonzero(drawn > 0),
             seed=int(random.integers(2**31)),
             trees=most,
         )
@@ -71,12 +71,14 @@ def learn_forest(table: Table, options: Options) -> Model:
     grown = [plant(0)]
     count = options.ntree or _affordable(most, len(grown[0]) // 2, limits)
     grown += Parallel(options.jobs, require="sharedmem")(delayed(plant)(n) for n in range(1, count))
-    try:
-        fitted = cut_to_fit(grown, assemble, limits)
-    except DoesNotFit:
-        if options.ntree:
-            raise
-        fitted = cut_to_fit(grown[:1], assemble, limits)
+    while True:
+        try:
+            fitted = cut_to_fit(grown, assemble, limits)
+            break
+        except DoesNotFit:
+            if options.ntree or len(grown) == 1:
+                raise
+            grown = grown[: len(grown) // 4 * 2 + 1]
     if sum(map(len, fitted.trees)) < sum(map(len, grown)):
         log.info(f"The forest's trees were cut back to fit {limits}.")
     return fitted

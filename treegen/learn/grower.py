@@ -120,7 +120,8 @@ def grow(
     amounts = np.ascontiguousarray(amounts, "f8")
     amounts = amounts[:, None] if amounts.ndim == 1 else amounts
     labels = np.zeros(0, "i4") if labels is None else np.ascontiguousarray(labels, "i4")
-    data = inner.Examples(binned.codes, binned.bins, binned.nominal, labels, amounts)
+    bitmaps = binned.bitmaps if classes else (np.zeros(0, "i8"), np.zeros((0, 0), "u8"))
+    data = inner.Examples(binned.codes, binned.bins, binned.nominal, *bitmaps, labels, amounts)
     width, bins = classes or amounts.shape[1], int(data.bins.max()) + 2
     scratch = inner.Scratch(
         histogram=np.zeros((bins, width)),
@@ -131,6 +132,7 @@ def grow(
         sums=np.zeros((4, width + 1)),
         slots=np.zeros(width, "u4"),
         row_slots=np.empty(len(rows), "u4"),
+        spare=np.empty(len(rows) + 1, "u4"),
         row_amounts=np.empty((1 if classes else min(width, 2 * inner.MAX_OUTPUTS), len(rows))),
         offers=np.zeros((features, 2)),
     )

@@ -35,6 +35,8 @@ class Examples(NamedTuple):
     codes: np.ndarray  # (features, rows)
     bins: np.ndarray  # by feature; a missing value has this code
     nominal: np.ndarray
+    usual: np.ndarray  # see Binned.bitmaps
+    bitmaps: np.ndarray
     labels: np.ndarray
     amounts: np.ndarray  # (rows, 1): each row's weight. For NEWTON, what it adds to each total
 
@@ -48,6 +50,7 @@ class Scratch(NamedTuple):
     sums: np.ndarray
     slots: np.ndarray  # by class: its place in the node's histograms
     row_slots: np.ndarray
+    spare: np.ndarray  # by row
     row_amounts: np.ndarray  # the node's own amounts, in the order of its rows and slots
     offers: np.ndarray  # by feature tried: its gain and its gain ratio
 
@@ -127,6 +130,23 @@ def _sort(order: np.ndarray, found: int, keys: np.ndarray) -> None:
 
 
 @helper
+def _fill_binary(bitmap: np.ndarray, usual: int, rows: np.ndarray, width: int, s: Scratch) -> int:
+    """Add up the rows that have the rarer value; the others are what is left."""
+    count = np.uint64(0)
+    for at in range(len(rows)):
+        s.spare[count] = at
+        count += bitmap[rows[at] >> np.uint32(6)] >> np.uint64(rows[at] & np.uint32(63)) & np.uint64(1)
+    if count == 0 or count == len(rows):
+        return 0
+    for at in s.spare[:count]:
+        s.histogram[1 - usual, s.row_slots[at]] += s.row_amounts[0, at]
+    for k in range(width):
+        s.histogram[usual, k] = s.sums[WHOLE, k] - s.histogram[1 - usual, k]
+    s.sizes[1 - usual], s.sizes[usual], s.order[0], s.order[1] = count, len(rows) - int(count), 0, 1
+    return 2
+
+
+@helper
 def _fill(data: Examples, feature: int, rows: np.ndarray, width: int, rules: Rules, s: Scratch) -> int:
     """Add up the rows by bin, list the bins that hold any, and return how many do."""
     column, found = data.codes[feature], 0
@@ -138,6 +158,8 @@ def _fill(data: Examples, feature: int, rows: np.ndarray, width: int, rules: Rul
                 if k < width:
                     s.histogram[code, k] += s.row_amounts[k, at]
                     s.histogram[code, k + 1] += s.row_amounts[k + 1, at]
+    elif data.usual[feature] >= 0:
+        return _fill_binary(data.bitmaps[feature], data.usual[feature], rows, width, s)
     else:
         for at in range(len(rows)):
             code = column[rows[at]]
@@ -238,13 +260,13 @@ def _try(
 def _choose(
     data: Examples, features: np.ndarray, rows: np.ndarray, width: int, state: int, rules: Rules, s: Scratch
 ) -> tuple[int, float, int]:
-    """The best of `mtry` random features that vary here, or -1; its gain; and the generator's state."""
-    own, chosen, best, tried = _merit(s.sums, WHOLE, width, rules), -1, -math.inf, 0
+    """The best of `mtry` random features (more if none splits), or -1; its gain; and the next `state`."""
+    own, chosen, best = _merit(s.sums, WHOLE, width, rules), -1, -math.inf
     noise = TINY * (1 + abs(own) * 1e-3)
     for at in range(len(features)):
         if rules.mtry < len(features):
             state = state * 48271 % 2147483647
-            other = at + state % (len(features) - at)
+            other = at + (state * (len(features) - at) >> 31)
             features[at], features[other] = features[other], features[at]
         merit, left_size, found = _try(data, features[at], rows, width, best + noise, rules, s)
         if merit > best + noise:
@@ -253,8 +275,7 @@ def _choose(
             gain = merit - own - (0.0 if data.nominal[features[at]] else math.log2(max(1, found - 1)))
             spread = _xlogx(1.0 * len(rows)) - _xlogx(1.0 * left_size) - _xlogx(1.0 * len(rows) - left_size)
             s.offers[at, 0], s.offers[at, 1] = gain, gain / (spread + TINY)
-        tried += int(found > 1)
-        if tried >= rules.mtry and chosen >= 0:
+        if at + 1 >= rules.mtry and chosen >= 0:
             break
     if rules.criterion == GAIN_RATIO:
         chosen = _best_ratio(s.offers, noise)
@@ -294,10 +315,10 @@ def _apply(data: Examples, node: np.ndarray, rows: np.ndarray, members: np.ndarr
         for at in range(found):
             members[s.best[2 + at]] = 1 + int(at >= left_bins)
     for at in range(len(rows)):
-        rows[size] = s.row_slots[at - size] = row = rows[at]
+        rows[size] = s.spare[at - size] = row = rows[at]
         size += int(s.keys[data.codes[feature, row]] > 0)
     for at in range(len(rows) - size):
-        rows[size + at] = s.row_slots[at]
+        rows[size + at] = s.spare[at]
     node[LEFT_SIZE] = size
     node[MISSING_LEFT] = s.keys[missing] > 0 if s.keys[missing] >= 0 else 2 * size > len(rows)
 

@@ -41,15 +41,15 @@ class Limits:
         return cost is not None and (self.flash is None or cost.flash <= self.flash)
 
     def refuse(self, least: Model) -> DoesNotFit:
-        cost = fit.smallest(least, self.board)
+        cost, fewer = fit.smallest(least, self.board), ", or ask for fewer trees" * (len(least.trees) > 1)
         if self.flash is not None and cost.flash > self.flash:
             return DoesNotFit(
                 f"The smallest useful {least.kind} model needs {cost.flash:,} bytes, and {self.flash:,} are "
-                "allowed. Raise --flash."
+                f"allowed. Raise --flash{fewer}."
             )
         return DoesNotFit(
-            f"No useful {least.kind} model runs within {self.cycles:,} cycles in the flash allowed. "
-            "Raise --max-cycles, or ask for fewer trees."
+            f"No useful {least.kind} model runs within {self.cycles or 0:,} cycles in the flash allowed. "
+            f"Raise --max-cycles{fewer}."
         )
 
     def __str__(self) -> str:
@@ -90,7 +90,8 @@ def cut_to_fit(grown: Sequence[Grown], assemble: Callable[[Sequence[Grown]], Mod
         return whole
     worth = np.concatenate([_worth(tree) for tree in grown])
     gain, depth = (np.concatenate([getattr(tree, name) for tree in grown]) for name in ("gain", "depth"))
-    ranked = np.lexsort((depth, -worth))[:splits]
+    roots = sum(len(tree) > 1 for tree in grown)  # these come first: a bare leaf would vote blindly
+    ranked = np.lexsort((depth, -worth, (depth > 0) | np.isinf(worth)))[:splits]
     ends = np.cumsum([len(tree) for tree in grown])[:-1]
 
     def make(order: np.ndarray, size: int) -> Model:
@@ -114,8 +115,8 @@ def cut_to_fit(grown: Sequence[Grown], assemble: Callable[[Sequence[Grown]], Mod
             best = order[:size]
         elif size < len(order):
             break
-    if not len(best):
-        raise limits.refuse(make(ranked, 1))
+    if len(best) < max(1, roots):
+        raise limits.refuse(make(ranked, roots))
     return make(best, len(best))
 
 
