@@ -145,6 +145,7 @@ def test_workbook(tmp_path):
         ("a;b\n1,234;x\n2,500;y\n", "line 2, column 'a'.*--decimal"),
         ("a;b\n1.234;x\n2.500;y\n", "--decimal"),
         ("first,second,third,fourth\n" + CLEAN, "line 1 or line 2.*--header-line"),
+        ("Readings, room 1\nx,y\n1,a\n2,b\n1,a\n2,b\n", "line 1 or line 2"),
         ("a,b,c\n" + BODY, "3 names.*4 cells"),
         (b"\xd0\xcf\x11\xe0", "Save it as .xlsx"),
         (CLEAN + "\0", "NUL"),
@@ -180,6 +181,15 @@ def test_words_alone_with_and_without_a_header(read):
     rows = "sunny,hot,no\nrainy,hot,yes\nsunny,cool,yes\nrainy,cool,no\n" * 3
     assert read("outlook,heat,play\n" + rows).schema.names == ["outlook", "heat"]
     assert len(read(rows)) == 12
+    assert read("x,y,label\n" + "x,y,p\ny,x,q\n" * 6).schema.names == ["x", "y"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [("cp1252", ("año", "niño")), ("cp1252", ("b", "é")), ("cp1251", ("закрыто", "открыто"))],
+)
+def test_windows_code_pages(encoding, labels, read):
+    assert read(("x;y\n" + "1;{}\n2;{}\n".format(*labels) * 4).encode(encoding)).schema.classes == labels
 
 
 def test_the_same_text_is_the_same_number_on_every_path(read):
@@ -213,11 +223,18 @@ def test_arff(read):
         ("yes", "no"),
     )
     assert np.array_equal(table.x, [[1.5, 2], [np.nan, 1], [0, 0]], equal_nan=True)
-    with pytest.raises(InputError, match="line 12.*bad nominal value"):
+    with pytest.raises(InputError, match=r"line 12.*bad nominal value"):
         read(ARFF + "2020-01-04,1,up,no\n")
 
 
-RSESLIB = '# made up\nmissing_value ?, -999\nkey skip\nkind DEC, no\nsize nu\nhue c nom {"red" "pale blue"}\nnote text\n'
+RSESLIB = """# made up
+missing_value ?, -999
+key skip
+kind DEC, no
+size nu
+hue c nom {"red" "pale blue"}
+note text
+"""
 RSESLIB_ROWS = "7, b, 0.29, pale blue, x.\n\n# a comment\n8, a, -999, green, y.\n9, a, 3, ?, z.\n"
 
 

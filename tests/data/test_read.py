@@ -137,7 +137,7 @@ def test_choosing_columns():
         True,
         False,
     ]
-    with pytest.raises(InputError, match="--nominal.*no column 'f'. It has 'a'"):
+    with pytest.raises(InputError, match=r"--nominal.*no column 'f'. It has 'a'"):
         read(columns, nominal="a,f")
 
 

@@ -90,7 +90,8 @@ def _report(facts: dict[str, Any]) -> list[str]:
         return [*lines, "", "No rows contradict each other."]
     lines += [
         "",
-        f"{found['rows']:,} rows, in {counted(found['groups'], 'group')}, have the same inputs and different targets.",
+        f"{found['rows']:,} rows, in {counted(found['groups'], 'group')}, "
+        "have the same inputs and different targets.",
     ]
     if "levels" in target:
         lines[-1] += (

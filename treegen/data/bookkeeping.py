@@ -52,7 +52,8 @@ def judge_numbers(name: str | None, numbers: np.ndarray, whole: bool, is_first: 
         return ROW_NUMBER
     if whole and (steps == 1).all() and (is_first or numbers[0] in (0, 1)):
         return ROW_NUMBER
-    if len(numbers) < 3 * FEW_ROWS:
+    leads_a_log = name is None and is_first
+    if len(numbers) < 3 * FEW_ROWS and not leads_a_log:
         return None
     shuffled_count = whole and numbers.min() in (0, 1) and np.ptp(numbers) == len(numbers) - 1
     if shuffled_count and _distinct_share(numbers) == 1:
@@ -61,7 +62,7 @@ def judge_numbers(name: str | None, numbers: np.ndarray, whole: bool, is_first: 
     if _rises(numbers) and (np.abs(steps - tick) <= tick / 2).mean() >= 0.9:
         # A named column in exactly even steps is more likely a setting that was swept.
         jitters = whole and (steps != tick).any()
-        return TIME_STAMP if numbers.min() > 1e9 or jitters or (name is None and is_first) else None
+        return TIME_STAMP if numbers.min() > 1e9 or jitters or leads_a_log else None
     return None
 
 

@@ -127,11 +127,12 @@ def _refuse_units(sheet: Sheet, at: int, reading: Reading) -> None:
     """Readings such as `23.5 C` or `temp:23.5` must become neither levels nor an identifier."""
     words = [tidy(str(word)) for word in list(reading.words)[:200]]
     units = [match["unit"] or match["prefix"] for match in map(MEASUREMENT.fullmatch, words) if match]
+    units = ["0x" for word in words if re.fullmatch("(?i)0x[0-9a-f]+", word)] or units
     if len(words) > FEW_NUMBERS and len(units) >= 0.9 * len(words) and len(set(units)) <= 3:
         row, word = reading.first_word(sheet.cells[at])
         raise InputError(
             f"{sheet.where(row, at)}: cells such as {listed([word])} are numbers with text "
-            f"attached. Leave only the number, or read them as levels with --nominal {sheet.names[at]!r}."
+            f"attached. Leave a plain number, or read them as levels with --nominal {sheet.names[at]!r}."
         )
 
 

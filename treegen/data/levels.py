@@ -19,7 +19,7 @@ SHORT_WORDS = frozenset(("y", "n", "t", "f", "m", "no", "ok", "on", "up", "go", 
 
 
 def label_key(label: Any) -> Hashable:
-    """The same for all spellings of a label: `Yes`, `yes ` and `yes.`; 1, `1.0` and `1,0`; True and `TRUE`."""
+    """One for all spellings of a label: `Yes`, `yes ` and `yes.`; 1, `1.0` and `1,0`; True and `TRUE`."""
     if isinstance(label, bool) or not isinstance(label, int | float):
         text = fold(str(label))
         if re.fullmatch(r"[+-]?[0-9]{1,300}", text):

@@ -94,7 +94,7 @@ class Sheet:
     point_is_usual: bool = True  # so 1.234 is not in doubt
     missing: Collection[str] = ("", "?")  # markers, in any kind of column
 
-    def where(self, row: int, column: int) -> str:
+    def where(self, row: int | np.integer, column: int) -> str:
         place = f"line {self.line_of(int(row))}" if self.line_of else f"row {row + 1}"
         return f"{self.source}, {place}, column {self.names[column]!r}"
 

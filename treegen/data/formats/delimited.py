@@ -13,6 +13,7 @@ from treegen.data.formats.body import Body
 from treegen.data.formats.heading import MOST_TITLES, find_heading
 from treegen.data.formats.text import Line, Text
 from treegen.data.limits import check_size
+from treegen.data.numbers import is_number
 from treegen.data.sheet import Cells, Sheet, Spelling, distinct_names, find_name, listed, tidy
 from treegen.errors import InputError
 from treegen.progress import log
@@ -39,7 +40,10 @@ def delimited_sheet(
     if heading.skipped:
         numbers = [line.number for line in heading.skipped]
         start = listed([separator.join(heading.skipped[0].cells)])
-        log.info("%s: passed over line%s %s (%s).", source, "s" * (len(numbers) > 1), listed(numbers), start)
+        tell = log.warning if any(is_number(c) for line in heading.skipped for c in line.cells) else log.info
+        tell("%s: passed over line%s %s (%s).", source, "s" * (len(numbers) > 1), listed(numbers), start)
+    if not (heading.header or known):
+        log.info("%s has no header, so its columns are called column1, column2 and so on.", source)
 
     given = list(heading.header.cells) if heading.header else [""] * heading.width
     if given[0] not in known:

@@ -14,7 +14,8 @@ from treegen.errors import InputError
 
 MOST_TITLES = 50
 UNIT = re.compile(
-    r"[(\[].*[)\]]|.*[°%/²³µ].*|[a-zA-Z]{0,3}|[a-z]*(deg|unit|volt|count|sec|met[er]{2})[a-zA-Z]*|-"
+    r"(?i)[(\[].*[)\]]|.*[°%/²³µ].*|-|[kmcnuh]?(m|g|s|v|a|w|l|pa|hz|bar|ohm)|c|f|k|db|lu?x|pp[mb]|rpm|rad|raw|"
+    r"[a-z]*(deg|unit|volt|count|sec|meter|metre)[a-z]*"
 )
 TARGET_NAME = re.compile(r"(?i).*(class|label|target|decision|output|category|result).*|y")
 
@@ -92,6 +93,10 @@ class _Judge:
         numbers = sum(is_number(cells[at]) for at in self.numeric if at < len(cells))
         return len(words) > numbers or (bool(words) and len(words) == numbers and not self.recurring(cells))
 
+    def strangers(self, cells: list[str]) -> list[str]:
+        """The cells that stand among levels, and occur nowhere else."""
+        return [cells[at] for at in self.nominal if at < len(cells) and self.columns[at][cells[at]] == 1]
+
     def recurring(self, cells: list[str]) -> int:
         """How many of these cells are levels of their column."""
         return sum(self.columns[at][cells[at]] > 1 for at in self.nominal if at < len(cells) and cells[at])
@@ -138,29 +143,37 @@ def _by_shape(source: str, lines: list[Line], judge: _Judge, expects_names: bool
 
     line = top[exact[0]]
     if not judge.numeric:
-        return exact[0] if 2 * judge.recurring(line.cells) <= len(judge.nominal) else None
+        recurring = judge.recurring(line.cells)
+        if 2 * recurring <= len(judge.nominal) or any(
+            map(TARGET_NAME.fullmatch, judge.strangers(line.cells))
+        ):
+            return exact[0]
+        if recurring < len(judge.nominal) and _is_distinct(line, judge):
+            raise _names_or_data(source, line)
+        return None
     numbers, words = (
         [c for c in line.cells if is_number(c)],
         [c for c in line.cells if c and not is_number(c)],
     )
     counts_up = any(numbers == [str(n + first) for n in range(len(numbers))] for first in (0, 1))
-    strangers = [line.cells[at] for at in judge.nominal if judge.columns[at][line.cells[at]] == 1]
+    strangers = judge.strangers(line.cells)
     if judge.recurring(line.cells) or len(set(numbers)) < len(numbers):
         return None
     if any(map(TARGET_NAME.fullmatch, words)) and (strangers or judge.words(line.cells)):
         return exact[0]
-    if counts_up and numbers[0] == "0" and len(numbers) >= 5:
+    if counts_up and len(numbers) >= 5 and numbers[0] == "0":
         return exact[0]  # the names that pandas gives
-    if (
-        not expects_names
-        and judge.rows > 10
-        and ((counts_up and len(numbers) >= 3) or (strangers and all(strangers)))
-    ):
-        raise InputError(
-            f"{source}, line {line.number} ({listed(line.cells, 5)}) could be column names or data. "
-            f"Say which with --header-line {line.number}, or --header-line 0 for no names."
-        )
+    in_doubt = (counts_up and len(numbers) >= 3) or (strangers and all(strangers))
+    if in_doubt and judge.rows > 10 and not expects_names:
+        raise _names_or_data(source, line)
     return None
+
+
+def _names_or_data(source: str, line: Line) -> InputError:
+    return InputError(
+        f"{source}, line {line.number} ({listed(line.cells, 5)}) could be column names or data. "
+        f"Say which with --header-line {line.number}, or --header-line 0 for no names."
+    )
 
 
 def _among_wordy(source: str, top: list[Line], wordy: list[int], judge: _Judge) -> int:
@@ -190,6 +203,6 @@ def _is_distinct(line: Line, judge: _Judge) -> bool:
 
 def _are_units(cells: list[str], judge: _Judge) -> bool:
     words = judge.words(cells)
-    return not judge.recurring(cells) and 2 * sum(UNIT.fullmatch(word) is not None for word in words) > len(
-        words
-    )
+    familiar = 2 * sum(UNIT.fullmatch(word) is not None for word in words) > len(words)
+    only_under_numbers = sum(map(bool, cells)) == len(words) < judge.used
+    return not judge.recurring(cells) and (familiar or only_under_numbers)

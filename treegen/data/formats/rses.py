@@ -25,8 +25,8 @@ def rses_sheet(source: str, text: str, spelling: Spelling) -> Sheet:
         kind = " ".join(words).lower()
         if name in kinds or not re.fullmatch(r"symbolic|numeric [0-9]+", kind):
             raise InputError(
-                f"{source}, line {number}: expected a new name, then `symbolic`, or `numeric` and its decimal "
-                f"places, but found {listed([name, *words])}."
+                f"{source}, line {number}: expected a new name, then `symbolic`, or `numeric` and its "
+                f"decimal places, but found {listed([name, *words])}."
             )
         kinds[name] = "nominal" if kind == "symbolic" or len(kinds) == width - 1 else "numeric"
     count = _count(source, lines, "OBJECTS")

@@ -20,8 +20,8 @@ from treegen.data.limits import MAX_FILE_BYTES
 from treegen.errors import InputError
 from treegen.progress import log
 
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-ENCODINGS += ["cp1252", "cp1251", "cp932", "cp949", "gb18030"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+OTHER_SCRIPTS = ["cp1251", "cp932", "cp949", "gb18030"]  # which spell whole words outside ASCII
 BLOCK = 1 << 18
 
 
@@ -125,10 +125,9 @@ def as_utf8(text: Text, encoding: str | None) -> Text:
     if not encoding and text.survey.foreign:
         import chardet
 
-        found = (
-            chardet.detect(text.survey.foreign, max_bytes=BLOCK, include_encodings=ENCODINGS)["encoding"]
-            or "utf-8"
-        )
+        sample = text.survey.foreign
+        choices = ENCODINGS + OTHER_SCRIPTS * bool(re.search(rb"[\x80-\xff]{3}", sample))
+        found = chardet.detect(sample, max_bytes=BLOCK, include_encodings=choices)["encoding"] or "utf-8"
     try:
         if found and codecs.lookup(found).name == "utf-8" and not text.head.startswith(codecs.BOM_UTF8):
             for block in text.blocks():

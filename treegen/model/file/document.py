@@ -66,6 +66,8 @@ def unpack_model(record: Record) -> Model:
     )
     if "rules" in record:
         rules = unpack_rules(record.record("rules"), schema, level_counts)
+        bounds = (bound for rule in rules for c in rule.conditions for bound in (c.low, c.high))
+        record.require(input_type.is_float or -math.inf not in bounds, "rules", "have no bound of -inf")
         trees = rule_trees(schema, rules)
     else:
         record.require("trees" in record, "trees", "be present")
@@ -106,6 +108,8 @@ def _unpack_schema(record: Record, input_type: InputType) -> Schema:
     most_levels = int(min(MAX_LEVELS, input_type.high + 1))
     inputs = tuple(_unpack_column(item, most_levels) for item in items)
     record.require(len({column.name for column in inputs}) == len(inputs), "inputs", "have distinct names")
+    ends = {abs(end) for column in inputs for end in (column.low, column.high) if end is not None}
+    record.require(input_type.is_float or math.inf not in ends, "inputs", "have finite ranges")
     target = _unpack_column(record.record("target"), MAX_CLASSES)
     record.require(target.levels != (), "target", "have a class")
     return Schema(inputs, target)
