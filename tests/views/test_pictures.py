@@ -56,6 +56,11 @@ def test_long_labels_do_not_overlap(show):
     )
 
 
+def test_a_long_name_is_not_broken_inside_a_word():
+    name = "adoption-of-the-budget-resolution"
+    assert f"{name}?" in texts(relabelled(tennis(), name, "a", "b").plot())
+
+
 def test_labels_print_as_they_are_whatever_the_users_settings():
     model = relabelled(tennis(), "$cost_é^2$", "<b>&\\frac{", "日本\x00")
     with matplotlib.rc_context({"text.usetex": True}):

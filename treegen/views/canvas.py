@@ -6,7 +6,6 @@ import contextlib
 import functools
 import io
 import os
-import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,12 +25,13 @@ from matplotlib.transforms import Affine2D
 from treegen.errors import InputError
 from treegen.files import write_atomically
 from treegen.views.palette import FAINT, INK, LINE, MUTED, PAPER
-from treegen.views.words import count
+from treegen.views.words import count, wrap
 
 MARGIN = 20
 LEADING = 1.3
 MAX_PIXELS, MAX_SIDE = 16e6, 30_000  # of a PNG
 LONGEST_LABEL = 400  # characters; more would be a page of text in a box
+LONGEST_WORD = 48  # that stays on one line
 # Without dates, the same picture gives the same bytes.
 FORMATS: dict[str, dict[str, None]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 # Matplotlib's own font first, then whichever of these are installed, for the scripts that it lacks.
@@ -92,7 +92,8 @@ class Words:
     @functools.cached_property
     def lines(self) -> list[str]:
         text = self.text if len(self.text) <= LONGEST_LABEL else self.text[:LONGEST_LABEL] + "…"
-        return textwrap.wrap(text, max(self.wrap, int(3.5 * len(text) ** 0.5)))
+        longest_word = min(max(map(len, text.split(" "))), LONGEST_WORD)
+        return wrap(text, max(self.wrap, longest_word, int(3.5 * len(text) ** 0.5)))
 
     @property
     def width(self) -> float:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import zip_longest
 
 import numpy as np
 
 from treegen.model.model import Model
 from treegen.model.quality import ClassQuality
+from treegen.model.rules import Rule
 from treegen.views import facts
 from treegen.views.canvas import Canvas, Picture, Words
 from treegen.views.palette import ACCENT, FAINT, INK, MUTED, PAPER, WARNING, class_colours, tint
-from treegen.views.words import count, listing, percent
+from treegen.views.words import count, listing, percent, unbroken
 
 USUAL_BARS, MAX_BARS = 25, 150
 MAX_CLASSES = 30  # in a confusion matrix
@@ -40,14 +42,17 @@ def draw_importance(model: Model, top: int | None = None) -> Picture:
 
 
 def draw_rules(model: Model, top: int | None = None) -> Picture:
-    """The rules that cover most training rows, each with a bar of those rows."""
-    shown, names = facts.ranked_rules(model)[: min(top or USUAL_BARS, MAX_BARS)], facts.class_names(model)
+    """Each class's widest rules, with bars of the training rows that they cover."""
+    shown, names = _widest_rules(model, min(top or USUAL_BARS, MAX_BARS)), facts.class_names(model)
+    widest = max(rule.support for _, rule in shown) or 1
     weights: Counter[int] = Counter()
     for _, rule in shown:
         weights.update({at: rows for at, rows in enumerate(rule.counts) if rows})
         weights[facts.rule_class(rule)] += 1
     colours = class_colours(len(names), weights)
-    tests = [Words("  and  ".join(facts.rule_tests(model, rule)), wrap=80) for _, rule in shown]
+    tests = [
+        Words("  and  ".join(map(unbroken, facts.rule_tests(model, rule))), wrap=80) for _, rule in shown
+    ]
     answers = [Words(names[facts.rule_class(rule)], bold=True) for _, rule in shown]
     test_x = Words(str(len(model.rules)), 8).width + 22
     answer_x = test_x + max(words.width for words in tests) + 18
@@ -55,7 +60,7 @@ def draw_rules(model: Model, top: int | None = None) -> Picture:
     width = bar_x + 250
 
     canvas, size = Canvas(), count(len(model.rules), "rule")
-    which = size if len(shown) == len(model.rules) else f"The {len(shown)} widest of {size}"
+    which = size if len(shown) == len(model.rules) else f"{len(shown)} of {size}, the widest of each class"
     subtitle = f"{which}. With no rule met, the answer is {facts.default_answer(model)}."
     canvas.heading(f"{model.name}: what each rule covers", subtitle, width)
     y = canvas.legend(names, colours, len(weights) - len(colours), width) - 4
@@ -64,7 +69,7 @@ def draw_rules(model: Model, top: int | None = None) -> Picture:
     y += 15
     for at, ((number, rule), test, answer) in enumerate(zip(shown, tests, answers)):
         height = max(test.height, answer.height) + 9
-        middle, length = y + height / 2, 140 * rule.support / (shown[0][1].support or 1)
+        middle, length = y + height / 2, 140 * rule.support / widest
         canvas.block(0, y, width, height, PAPER if at % 2 else FAINT)
         canvas.write_level(Words(str(number), 8, MUTED), test_x - 12, middle, "right")
         canvas.write_level(test, test_x, middle)
@@ -75,6 +80,15 @@ def draw_rules(model: Model, top: int | None = None) -> Picture:
         canvas.write_level(Words(note, 8, MUTED), bar_x + length + 5, middle)
         y += height
     return canvas.finish()
+
+
+def _widest_rules(model: Model, most: int) -> list[tuple[int, Rule]]:
+    """The classes take turns, so that a common one does not fill the page."""
+    by_class: dict[int, list[tuple[int, Rule]]] = {}
+    for number, rule in facts.ranked_rules(model):
+        by_class.setdefault(facts.rule_class(rule), []).append((number, rule))
+    turns = [pair for turn in zip_longest(*by_class.values()) for pair in turn if pair]
+    return sorted(turns[:most], key=lambda pair: facts.rule_class(pair[1]))
 
 
 def draw_confusion(model: Model, quality: ClassQuality) -> Picture:

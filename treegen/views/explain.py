@@ -112,7 +112,8 @@ def _by_rules(model: Model, x: np.ndarray, values: np.ndarray, answer: int, top:
         return ["The row meets no rule, so it gets the default answer."]
     lines = [f"The row meets {len(met):,} of {count(len(model.rules), 'rule')}."]
     if len({facts.rule_class(rule) for _, rule in met}) > 1 or facts.rule_class(met[0][1]) != answer:
-        lines += _tally(model, predictor.totals(model, x[None])[0], "Their votes")
+        title = "Their votes" + ", added to what each class starts with" * any(model.bias)
+        lines += _tally(model, predictor.totals(model, x[None])[0], title)
     met.sort(key=lambda pair: (facts.rule_class(pair[1]) != answer, -max(pair[1].scores), -pair[1].support))
     for at, rule in met[:top]:
         evidence = f"{count(rule.support, 'row')}, {percent(facts.rule_precision(rule), 0)} right"

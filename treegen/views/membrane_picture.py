@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from treegen.membrane.rules import ENVIRONMENT
 from treegen.membrane.system import Configuration, children_of
@@ -81,25 +82,26 @@ def _regions(now: Configuration) -> list[Region]:
 
 
 def _pack(region: Region) -> None:
-    """Lay the inner membranes in rows, as many to a row as makes the shape most like a page on its side."""
+    """Lay the inner membranes in rows, of the length that gives a compact shape, wider than it is tall."""
     texts = region.label, region.objects, region.note
     top, least = (
         PAD - 3 + sum(words.height for words in texts) + 4,
         max(44, *(words.width for words in texts)),
     )
 
-    def place(across: int) -> float:
+    def place(limit: float) -> float:
         region.width, region.height = least + 2 * PAD, top
-        for start in range(0, len(region.inside), across):
-            row, x = region.inside[start : start + across], float(PAD)
-            for inner in row:
-                inner.x, inner.y, x = x, region.height, x + inner.width + GAP
-            region.width = max(region.width, x - GAP + PAD)
-            region.height += max(inner.height for inner in row) + GAP
+        x, y = 0.0, top
+        for inner in region.inside:
+            if x and x + inner.width > limit:
+                x, y = 0, region.height
+            inner.x, inner.y, x = PAD + x, y, x + inner.width + GAP
+            region.width = max(region.width, x - GAP + 2 * PAD)
+            region.height = max(region.height, y + inner.height + GAP)
         region.height = max(region.height + 1, 38)
-        return (region.width * region.height) ** 2 * max(region.width / 2.5, region.height)
+        return region.width * region.height * max(region.width / 3, region.height) ** 0.7
 
-    place(min(range(1, len(region.inside) + 1), key=place, default=1))
+    place(min(accumulate(inner.width + GAP for inner in region.inside), key=place, default=0))
 
 
 def _draw(canvas: Canvas, region: Region) -> None:

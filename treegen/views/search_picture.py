@@ -13,16 +13,21 @@ from treegen.views.palette import ACCENT, INK, LINE, MUTED, PAPER, WARNING, tint
 
 
 def draw_search(model: Model) -> Picture:
-    figure = Picture((9, 4.2), layout="constrained", facecolor=PAPER)
+    figure = Picture((9, 4.2), facecolor=PAPER)
     figure.suptitle(
         f"{model.name}: what size and time buy", x=0.012, ha="left", size=14, weight="bold", color=INK
     )
+    figure.set_layout_engine("constrained", w_pad=0.15, h_pad=0.12)
     by_flash, by_cycles = figure.subplots(1, 2, sharey=True)
     _panel(by_flash, model, [point.flash for point in model.search], "Flash (bytes)", model.flash)
     _panel(by_cycles, model, [point.cycles for point in model.search], "Cycles, worst case", model.max_cycles)
     measure = "Error (RMSE)" if model.schema.is_regression else "Accuracy (%)"
     by_flash.set_ylabel(f"{measure} during the search", color=MUTED)
-    by_flash.legend(frameon=False, loc="upper right" if model.schema.is_regression else "lower right")
+    if not model.schema.is_regression:
+        by_flash.set_ylim(top=min(by_flash.get_ylim()[1], 100 + 0.08 * (100 - by_flash.get_ylim()[0])))
+    panels = (axes.get_legend_handles_labels() for axes in (by_flash, by_cycles))
+    marks = {label: mark for panel in panels for mark, label in zip(*panel)}
+    figure.legend(marks.values(), marks, frameon=False, loc="upper right", ncols=2, borderaxespad=0.7)
     return figure
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import shlex
 import subprocess
-import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -16,7 +15,7 @@ from treegen.model.model import Model
 from treegen.model.quality import ClassQuality, Quality, assess
 from treegen.views import facts
 from treegen.views.text import confusion_text, search_text
-from treegen.views.words import columns, count, duration, listing, number, percent, plain
+from treegen.views.words import columns, count, duration, listing, number, percent, plain, unbroken, wrap
 
 if TYPE_CHECKING:
     from treegen.codegen.header import Header
@@ -39,7 +38,7 @@ def model_summary(model: Model, header: Header | None = None) -> str:
         budget = f"the budget of {model.flash:,}" if model.flash else ""
         room = model.flash or board.flash
         share = f", {percent(header.flash / room)} of {budget or 'the ' + board.title}" if room else ""
-        found.append(("Flash", f"{count(header.flash, 'byte')}{share} (--optimize {header.optimize})"))
+        found.append(("Flash", f"{count(header.flash, 'byte')}{share} (layout: {header.optimize})"))
     if header and header.cycles is not None:
         found.append(("Time", f"at most {count(header.cycles, 'cycle')} a prediction"))
     return _with_search(model, _aligned(found))
@@ -113,7 +112,10 @@ def _quality(model: Model, quality: Quality, noun: str) -> list[Fact]:
         tested = tested[np.argsort(recall[tested], kind="stable")[:5]]
     found = [
         ("Accuracy", f"{percent(quality.accuracy)} on {rows}"),
-        ("Recall", note + ", ".join(f"{names[at]} {percent(recall[at])}" for at in tested) or "unknown"),
+        (
+            "Recall",
+            note + ", ".join(unbroken(f"{names[at]} {percent(recall[at])}") for at in tested) or "unknown",
+        ),
     ]
     if missed := [names[at] for at in np.flatnonzero(recall == 0)]:
         found.append(("", f"never found: {listing(missed)} (--class-weight balanced helps rare classes)"))
@@ -154,11 +156,7 @@ def _findings(model: Model, validation: Validation) -> list[Fact]:
 def _aligned(found: Sequence[Fact]) -> str:
     lines = []
     for title, text in found:
-        parts = (
-            text.split("\n")
-            if "\n" in text
-            else textwrap.wrap(text, WIDTH - TITLE_WIDTH, break_on_hyphens=False)
-        )
+        parts = text.split("\n") if "\n" in text else wrap(text, WIDTH - TITLE_WIDTH)
         lines += [f"{'' if at else title:<{TITLE_WIDTH}}{part}" for at, part in enumerate(parts)]
     return "\n".join(lines)
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+import textwrap
 import unicodedata
 from collections.abc import Sequence
 
 # Controls, line breaks and direction overrides would act on a terminal, and some are illegal in XML.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_GLUE = "\0"  # `plain` leaves none in a label
 
 
 def plain(label: object) -> str:
@@ -42,6 +44,15 @@ def duration(microseconds: float) -> str:
 def listing(words: Sequence[str], most: int = 12, between: str = ", ") -> str:
     more = f" and {len(words) - most:,} more" if len(words) > most else ""
     return between.join(words[:most]) + more
+
+
+def unbroken(phrase: str) -> str:
+    """A phrase that `wrap` keeps on one line where it can."""
+    return phrase.replace(" ", _GLUE) if len(phrase) <= 40 else phrase
+
+
+def wrap(text: str, width: int) -> list[str]:
+    return [line.replace(_GLUE, " ") for line in textwrap.wrap(text, width, break_on_hyphens=False)]
 
 
 def columns(rows: Sequence[Sequence[str]], align: str, indent: str = "  ") -> list[str]:
