@@ -90,11 +90,6 @@ def test_text_cannot_add_settings(tmp_path, options, message):
         write_project(labelled_model(), tmp_path, **options)
 
 
-def test_a_name_that_hides_a_system_header_is_refused(tmp_path):
-    with pytest.raises(InputError, match="math_model"):
-        write_project(labelled_model(name="math"), tmp_path)
-
-
 def test_ram_is_checked_before_anything_is_written(tmp_path):
     model = labelled_model(input_type="float", width=450, rows=4)
     with pytest.raises(DoesNotFit, match="RAM"):

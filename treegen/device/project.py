@@ -22,11 +22,6 @@ from treegen.model.model import Model, check_name
 Folder = str | os.PathLike[str]
 MANIFEST = "treegen.json"
 HARNESS = "treegen_harness.h"
-# A sketch's folder comes first on the include path, so NAME.h would hide a header of the same name.
-TAKEN_NAMES = {
-    *("arduino", "assert", "ctype", "errno", "float", "inttypes", "limits", "math", "pgmspace", "signal"),
-    *("stdarg", "stdbool", "stddef", "stdint", "stdio", "stdlib", "string", "time", "treegen_harness"),
-}
 
 
 @dataclass(frozen=True)
@@ -62,11 +57,6 @@ def write_project(
 ) -> Project:
     """Write the project for `board`: by default the one that the model was sized for, or an Uno."""
     name, board = model.name, board or model.board or "uno"
-    if name.lower() in TAKEN_NAMES:
-        raise InputError(
-            f"{name}.h would hide a header that sketches need. Give the model another name with --name, "
-            f"such as {name}_model."
-        )
     if Path(folder).is_file():
         raise InputError(f"{folder} is a file. A project needs a folder: choose another name.")
     board = find_board(board) if isinstance(board, str) else board
