@@ -20,7 +20,7 @@ from treegen.membrane.translation import Classifier
 MAX_COMBINATIONS = 1000  # past this many rules, objects are forwarded one by one
 MAX_RULES = 1_000_000
 KEYWORDS = r"call|def|do|else|false|for|if|let|return|system|true|while|(int|long|double|string|prob|rexp)_t"
-SPELLED = {"≤": "le", ">": "gt", "≠": "not", "-": "minus", "+": "plus", ".": "p"}
+SPELLED = {"≤": "le", ">": "gt", "≠": "not", "-": "minus", "+": "plus"}
 PREAMBLE = """\
 @model<tree>
 !tree_rules {
@@ -105,7 +105,8 @@ def _forwarded(rule: Rule) -> tuple[Variable, ...]:
 
 
 def _identifier(text: str) -> str:
-    text = re.sub(r"[≤>≠+]|-(?=\d)|(?<=\d)\.(?=\d)", lambda sign: f"_{SPELLED[sign[0]]}_", text)
+    text = re.sub(r"[≤>≠+]|(?<![^\W_])-(?=\d|inf)", lambda sign: f"_{SPELLED[sign[0]]}_", text)
+    text = re.sub(r"(?<=\d)\.(?=\d)", "p", text)
     text = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
     text = re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")
     return text if text[:1].isalpha() and not re.fullmatch(KEYWORDS, text) else f"x_{text}"
