@@ -55,9 +55,9 @@ def test_learners_tables_and_random_splits(table):
 
 
 def test_one_failure_keeps_the_other_results(table):
-    tree, forest = evaluate(table, ["tree", "forest"], folds=2, max_cycles=400, ntree=500, jobs=1)
-    assert tree.mean > 0.8 and tree.cycles <= 400
-    assert forest.mean is None and "cycles" in forest.error
+    tree, rules = evaluate(table, ["tree", "rules"], folds=2, flash=100, shorten=False, jobs=1)
+    assert tree.mean > 0.8 and tree.flash <= 100
+    assert rules.mean is None and "do not fit" in rules.error
 
 
 @pytest.mark.parametrize(

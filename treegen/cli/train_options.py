@@ -99,14 +99,12 @@ def learner_values(values: dict[str, Any]) -> dict[str, Any]:
 
 def train_from(data: Path, values: dict[str, Any]) -> Model:
     """Read DATA and learn from it, as `train_options` ask."""
-    from treegen.device.project import TAKEN_NAMES
     from treegen.model.model import name_from
     from treegen.progress import log
     from treegen.training import train
     from treegen.training.checks import check_options, choose_learner
 
-    name = name_from(data.stem)
-    options = {"name": f"{name}_model" if name.lower() in TAKEN_NAMES else name, **learner_values(values)}
+    options = {"name": name_from(data.stem), **learner_values(values)}
     kind = choose_learner(values["model"], options)
     check_options(kind, options, flag)  # before the wait for a large file
     split = {way: values[way] for way in ("holdout", "leave_out") if values[way] is not None}

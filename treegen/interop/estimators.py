@@ -193,7 +193,7 @@ class BudgetRegressor(_Regressor, _Budget):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class RulesClassifier(_Classifier):
+class RulesClassifier(_Weighted):
     """Rough-set rules from reducts, which vote."""
 
     kind = "rules"
