@@ -85,7 +85,7 @@ def _shortened(
     """The gain of the rule that a row and a reduct give once shortened, and a way to make it."""
     sizes = [len(grid.table.schema.inputs[at].levels or ()) + 1 for at in reduct]
     allowed = np.arange(max(sizes)) == grid.codes[reduct, seed][:, None]
-    gain, covered = shorten(grid.codes, reduct, allowed, tops, stats)
+    gain, fails = shorten(grid.codes, seed, reduct, allowed, tops, stats)
 
     def make(label: int) -> Vote:
         conditions = tuple(
@@ -93,7 +93,7 @@ def _shortened(
             for at, codes, size in zip(reduct.tolist(), allowed, sizes)
             if not codes[:size].all()
         )
-        return Vote(conditions, label, np.flatnonzero(covered))
+        return Vote(conditions, label, np.flatnonzero(fails == 0))
 
     return gain, make
 

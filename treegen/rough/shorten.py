@@ -1,4 +1,4 @@
-"""Shortening a rule: dropping and widening its conditions while that makes it more useful."""
+"""Shortening a rule: dropping its conditions and moving their bounds while that makes it more useful."""
 
 from __future__ import annotations
 
@@ -12,13 +12,19 @@ SLOPE, CURVE, RIGHT, ROWS = range(4)
 RIDGE = 1.0
 PER_TEST = 1.03  # one test fewer is worth this factor of gain
 MIN_PRECISION = 0.8
+MAX_MOVES = 200
 
 
 @kernel
 def shorten(
-    codes: np.ndarray, attributes: np.ndarray, allowed: np.ndarray, tops: np.ndarray, stats: np.ndarray
+    codes: np.ndarray,
+    seed: int,
+    attributes: np.ndarray,
+    allowed: np.ndarray,
+    tops: np.ndarray,
+    stats: np.ndarray,
 ) -> tuple[float, np.ndarray]:
-    """Improve a rule in place, a best move at a time. Returns its gain, and which rows it covers.
+    """Improve a seed row's rule in place. Returns its gain, and the conditions that each row fails.
 
     `allowed` is (conditions, codes); a dropped condition allows all. `tops` is the highest code of
     each numeric attribute, whose allowed codes stay neighbours, and 0 for a nominal one.
@@ -26,70 +32,100 @@ def shorten(
     count, (conditions, span) = codes.shape[1], allowed.shape
     # By row: how many conditions it fails and, if that is one, which.
     fails, culprit = np.zeros(count, np.int32), np.zeros(count, np.int32)
+    change, proposal = np.zeros(span, np.int32), np.zeros(span, np.bool_)
     for at in range(conditions):
-        column = codes[attributes[at]]
-        for row in range(count):
-            out = np.int32(not allowed[at, np.uint32(column[row])])
-            fails[row] += out
-            culprit[row] += out * at
-    inside, near, trial = np.zeros(4), np.zeros((conditions, span, 4)), np.zeros(4)
-    live, alive, freed = np.ones(conditions, np.bool_), conditions, np.zeros(span, np.bool_)
-    for row in range(count):
-        if fails[row] == 0:
-            _add(inside, stats[row])
-        elif fails[row] == 1:
-            _add(near[culprit[row], codes[attributes[culprit[row]], row]], stats[row])
-
-    while True:
-        floor = min(MIN_PRECISION, inside[RIGHT] / inside[ROWS])
-        best, move = _gain(inside, 0.0), (-1, 0, 0)  # a move allows a condition the codes from .. up to
-        for at in range(conditions):
-            if not live[at]:
-                continue
-            top, low, high = tops[attributes[at]], span, 0
-            for code in range(1, span):
-                if allowed[at, code]:
-                    low, high = min(low, code), code
-            _copy(trial, inside)
-            for code in range(span):
-                _add(trial, near[at, code])
-            saved = 1 + (1 < low <= high < top)
-            gain = _gain(trial, floor) * PER_TEST**saved
-            if alive > 1 and gain >= best:
-                best, move = gain, (at, 0, span)
-            for code in range(GAP + 1 if top else span):
-                _copy(trial, inside)
-                _add(trial, near[at, code])
-                gain = _gain(trial, floor)
-                if gain > best * 1.000001:
-                    best, move = gain, (at, code, code + 1)
-            if top and high:
-                for start, stop, step in ((low - 1, 0, -1), (high + 1, top + 1, 1)):
-                    _copy(trial, inside)
-                    for code in range(start, stop, step):
-                        _add(trial, near[at, code])
-                        gain = _gain(trial, floor) * (PER_TEST if code + step == stop else 1.0)
-                        if gain > best * 1.000001:
-                            best, move = gain, (at, min(code, start), max(code, start) + 1)
-        at, first, last = move
-        if at < 0:
-            return _gain(inside, 0.0), fails == 0
-
-        if last - first == span:
-            live[at], alive = False, alive - 1
         for code in range(span):
-            freed[code] = first <= code < last and not allowed[at, code]
-            if freed[code]:
-                allowed[at, code] = True
-                _add(inside, near[at, code])
-                near[at, code] = 0
-        column = codes[attributes[at]]
+            change[code] = not allowed[at, code]
+        _recount(codes[attributes[at]], change, at, fails, culprit)
+    close, chosen = np.zeros(count, np.uint32), np.zeros(span, np.bool_)
+
+    for moves in range(MAX_MOVES + 1):
+        # By condition and code: the rows that meet all the other conditions.
+        inside, near, total = np.zeros(4), np.zeros((conditions, span, 4)), 0
         for row in range(count):
-            change = np.int32(freed[np.uint32(column[row])])
-            fails[row] -= change
-            culprit[row] -= change * at
-            if change & (fails[row] == 1):
-                _add(near[culprit[row], codes[attributes[culprit[row]], row]], stats[row])
+            close[total] = row
+            total += fails[row] < 2
+        for row in close[:total]:
+            first, last = (culprit[row], culprit[row] + 1) if fails[row] else (0, conditions)
+            for part in range(4):
+                inside[part] += 0.0 if fails[row] else stats[row, part]
+            for at in range(first, last):
+                code = codes[attributes[at], row]
+                for part in range(4):
+                    near[at, code, part] += stats[row, part]
+
+        floor = min(MIN_PRECISION, inside[RIGHT] / inside[ROWS])
+        gain = _gain(inside, 0.0)
+        best, moved = gain * 1.000001, -1
+        for at in range(conditions):
+            own, top = codes[attributes[at], seed], tops[attributes[at]]
+            score = _best_move(near[at], allowed[at], own, top, inside, floor, proposal)
+            if score > best:
+                best, moved, chosen, proposal = score, at, proposal, chosen
+        if moved < 0 or moves == MAX_MOVES:
+            break
+        for code in range(span):
+            change[code] = np.int32(allowed[moved, code]) - np.int32(chosen[code])
+            allowed[moved, code] = chosen[code]
+        _recount(codes[attributes[moved]], change, moved, fails, culprit)
+    return gain, fails
+
+
+@kernel
+def _recount(column: np.ndarray, change: np.ndarray, at: int, fails: np.ndarray, culprit: np.ndarray) -> None:
+    for row in range(len(column)):
+        step = change[np.uint32(column[row])]
+        fails[row] += step
+        culprit[row] += step * at
+
+
+@kernel
+def _best_move(
+    near: np.ndarray,
+    allowed: np.ndarray,
+    own: int,
+    top: int,
+    inside: np.ndarray,
+    floor: float,
+    result: np.ndarray,
+) -> float:
+    """The best way to change one condition and still allow `own`: drop it, flip a code, or move a bound."""
+    span, trial = len(allowed), np.zeros(4)
+    low, high, is_dropped = span, 0, True
+    for code in range(span):
+        _add(trial, near[code], 1.0)
+        is_dropped &= allowed[code]
+        if allowed[code] and code != GAP:
+            low, high = min(low, code), code
+    high = min(high, top)
+    # A move sets the codes from `first` to `last` to `value`.
+    best = _gain(trial, floor) * PER_TEST ** (0 if is_dropped else 1 + (1 < low <= high < top))
+    first, last, value = 0, span - 1, True
+    per_test = PER_TEST if is_dropped else 1.0
+
+    for code in range(GAP + 1 if top else span):
+        _restart(trial, inside)
+        _add(trial, near[code], -1.0 if allowed[code] else 1.0)
+        score = _gain(trial, floor) / per_test
+        if code != own and score > best:
+            best, first, last, value = score, code, code, not allowed[code]
+    for side in range(2 if top and own != GAP else 0):
+        bound, end, outward = (high, top, 1) if side else (low, 1, -1)
+        for widen in range(2):
+            _restart(trial, inside)
+            start, step = (bound + outward, outward) if widen else (bound, -outward)
+            for code in range(start, end + outward if widen else own, step):
+                _add(trial, near[code], 1.0 if widen else -1.0)
+                score = _gain(trial, floor)
+                if widen and code == end:
+                    score *= PER_TEST
+                elif not widen and bound == end:
+                    score /= PER_TEST
+                if score > best:
+                    best, first, last, value = score, min(start, code), max(start, code), widen == 1
+    for code in range(span):
+        result[code] = value if first <= code <= last else allowed[code]
+    return best
 
 
 @kernel
@@ -101,12 +137,12 @@ def _gain(sums: np.ndarray, min_precision: float) -> float:
 
 
 @kernel
-def _add(sums: np.ndarray, more: np.ndarray) -> None:
-    for at in range(4):
-        sums[at] += more[at]
+def _add(sums: np.ndarray, more: np.ndarray, sign: float) -> None:
+    for part in range(4):
+        sums[part] += sign * more[part]
 
 
 @kernel
-def _copy(sums: np.ndarray, source: np.ndarray) -> None:
-    for at in range(4):
-        sums[at] = source[at]
+def _restart(sums: np.ndarray, source: np.ndarray) -> None:
+    for part in range(4):
+        sums[part] = source[part]
