@@ -111,7 +111,7 @@ def _as_float(value: Any) -> float | None:
     try:
         return float(value) if isinstance(value, Number) else None  # type: ignore[arg-type]
     except OverflowError:
-        return math.inf if value > 0 else -math.inf  # type: ignore[operator]
+        return math.inf if value > 0 else -math.inf
     except TypeError:
         return None
 

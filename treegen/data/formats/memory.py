@@ -25,8 +25,10 @@ def memory_sheet(
         given, parts, rows = _split(data, source)
         check_size(source, rows, len(parts))
         cells = [column_cells(part, f"{source}, column {at + 1}")[0] for at, part in enumerate(parts)]
-    if names is not None and len(given := list(names)) != len(cells):
-        raise InputError(f"There are {counted(len(given), 'name')} for {counted(len(cells), 'column')}.")
+    if names is not None:
+        if len(names) != len(cells):
+            raise InputError(f"There are {counted(len(names), 'name')} for {counted(len(cells), 'column')}.")
+        given = list(names)
     return Sheet(
         source,
         distinct_names(given or [f"x{at}" for at in range(len(cells))]),
