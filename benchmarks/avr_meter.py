@@ -71,7 +71,8 @@ def run_jobs(source, jobs, mcu="atmega328p", flags=ARDUINO_FLAGS, compiler="avr-
     for at, job in enumerate(jobs):
         text += (
             f"__attribute__((noinline, noclone)) static void job{at}(void) {{\n"
-            f'  {job.ctype} *x = ({job.ctype} *)(void *)row;\n  __asm__ volatile("" : "+r"(x));\n  {job.statement};\n}}\n'
+            f"  {job.ctype} *x = ({job.ctype} *)(void *)row;\n"
+            f'  __asm__ volatile("" : "+r"(x));\n  {job.statement};\n}}\n'
         )
         main += (
             f"  for (uint16_t i = 0; i < {len(job.rows)}; i++) {{ trade(row, {job.rows[0].nbytes}, 0); "

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from treegen.codegen.records import Field
 from treegen.data.input_types import InputType
 from treegen.model.sums import Sum
 
@@ -57,3 +58,12 @@ def joined(operator: str, tests: Sequence[str]) -> str:
     """A few to a line."""
     lines = (f" {operator} ".join(tests[at : at + 3]) for at in range(0, len(tests), 3))
     return f" {operator}\n      ".join(lines)
+
+
+def plus_low(number: str, field: Field) -> str:
+    """A field's value, given an expression for its bits."""
+    if not field.bits:
+        return integer(field.low)
+    if field.low < 0:
+        return f"((int){number} - {-field.low})"
+    return f"((uint32_t){number} + {integer(field.low)})" if field.low else number

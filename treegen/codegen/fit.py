@@ -92,7 +92,7 @@ class Planner:
     def smallest_within(self, cycles: int) -> Plan | None:
         if not self.board.is_avr:
             raise InputError(
-                f"Cycles can be counted only for the AVR boards that treegen lists, and not for {self.board.id}. "
+                f"Cycles are known only for the AVR boards that treegen lists, not for {self.board.id}. "
                 "Leave out --max-cycles."
             )
         for plan in (self.smallest(), self.plan(0, BYTES)):

@@ -191,7 +191,8 @@ def _candidates(program: Program, tests: list[Test]) -> Iterator[Grids]:
             ((edges[-1] - edges[0]) >> shifts.get(key, 0)).bit_length() for key, edges in ordered.items()
         )
         for bits in _step_lengths(ordered, shifts, longest):
-            grids, places = [], {}
+            grids: list[Grid] = []
+            places: dict[Test, tuple[int, int]] = {}
             for (feature, kind), edges in ordered.items():
                 shift = shifts.get((feature, kind), usual)
                 for run in _runs(edges, 1 << bits + shift) if kind == "below" else [edges]:

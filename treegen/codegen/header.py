@@ -83,7 +83,7 @@ def _choose(model: Model, planner: Planner, optimize: str | None) -> tuple[str, 
         _check_flash(board, plan.flash, planner, "speed")
     if _over_budget(model, plan):
         raise DoesNotFit(
-            f"On the {board.title} the model takes {plan.flash:,} bytes, and cannot keep the budget that it was "
+            f"On the {board.title} the model takes {plan.flash:,} bytes and breaks the budget that it was "
             f"learned to. Train it again with --board {board.id}, or set the budget aside with --optimize."
         )
     return optimize, plan
@@ -116,7 +116,7 @@ def _check_ram(model: Model, board: Board, stack: int) -> None:
     room = board.ram and board.ram - SKETCH_RAM * board.has_serial
     if room and needed > room:
         raise DoesNotFit(
-            f"One row and the model's totals need {needed:,} bytes of RAM, and the {board.title} has {room:,} "
+            f"A row and the model's totals need {needed:,} bytes of RAM; the {board.title} has {room:,} "
             "available. Use fewer columns, a narrower --input-type, or a bigger --board."
         )
 

@@ -75,7 +75,7 @@ def _range_tests(model: Model, names: Names) -> Iterator[str]:
         ends = (0, len(column.levels) - 1) if column.levels is not None else (column.low, column.high)
         if ends[0] is None or ends[1] is None:
             continue
-        low, high = np.clip(ends, kind.low, kind.high).astype(kind.dtype).tolist()
+        low, high = np.clip([ends[0], ends[1]], kind.low, kind.high).astype(kind.dtype).tolist()
         if kind.is_float:
             low, high = rank(low) - (low == 0), rank(high)  # -0.0 ranks just below 0.0
             number, known = f"{name}_rank_({value})", f"{name}_bits_({value}) << 1 <= 0xff000000"

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from treegen.codegen.program import Gain, Program, bytes_for
+from treegen.codegen.records import Record, fit_record
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,10 @@ class Leaves:
         self.ranges = {part: set().union(*sets) for part, sets in by_tree.items()}
         self.in_leaf = [part for part in parts if any(len(values) > 1 for values in by_tree[part])]
         self.in_tag = [part for part in parts if part not in self.in_leaf and len(self.ranges[part]) > 1]
+
+    @cached_property
+    def record(self) -> Record:
+        return fit_record({part: self.ranges[part] for part in self.in_leaf}, 1)
 
     def _values(self, gains: set[Gain]) -> dict[Gain, dict[str, int]]:
         if self.vectors:

@@ -85,10 +85,7 @@ class Packed:
             "no_leaf": {not node.children[1].test for node in splits},
             "missing": outcomes if self.diverts_missing else (),
         }
-        tight, leaf = (
-            fit_record(head, 1),
-            fit_record({part: leaves.ranges[part] for part in leaves.in_leaf}, 1),
-        )
+        tight, leaf = fit_record(head, 1), leaves.record
         self.format = Format(tight, leaf, splits, unit, tight.bits, twigs=False)
         if unit == 1:
             twigs = Format(tight, leaf, splits, unit, tight.bits, twigs=True)

@@ -8,6 +8,7 @@ from treegen.codegen import c_text
 from treegen.codegen.layout import Layout
 from treegen.codegen.portable_walker import walker_values
 from treegen.codegen.program import Node, Test, runs_of
+from treegen.codegen.records import Field
 from treegen.codegen.render import render
 
 NAN_RANKS = 0x7FFFFF  # at each end, beyond the infinity
@@ -32,7 +33,7 @@ def most_flash(layout: Layout) -> int:
 
 def portable_code(layout: Layout, name: str, function: str) -> str:
     program, leaves = layout.program, layout.leaves
-    writer = _Writer(layout, name)
+    writer = _Writer(layout, name, function)
     is_scores = program.result == "scores"
     tables = layout.tables()
     return render(
@@ -51,10 +52,11 @@ def portable_code(layout: Layout, name: str, function: str) -> str:
         vectors=leaves.vectors and _vector_values(layout, name),
         parts={part: _initial(layout, part) for part in leaves.ranges},
         part_type=_index_type(max(max(values, default=0) for values in leaves.ranges.values())),
+        leaf_type="uint64_t" if leaves.record.bits > 32 else _index_type(2**leaves.record.bits - 1),
+        leaf={part: _leaf_part(field, leaves.record.bits) for part, field in leaves.record.fields.items()},
         trees=[
             {
                 "lines": list(writer.lines(tree, root)),
-                "walks": layout.packed and any(node in layout.packed.entries for node in root.walk()),
                 "tag": {part: c_text.integer(value) for part, value in leaves.tag(tree).items()},
                 "may_decide": tree >= leaves.first_to_decide,
             }
@@ -73,6 +75,12 @@ def _among(value: str, levels: frozenset[int]) -> str:
         for run in runs
     ]
     return c_text.joined("||", tests)
+
+
+def _leaf_part(field: Field, bits: int) -> str:
+    number = f"leaf >> {field.offset}" if field.offset else "leaf"
+    number += f" & {c_text.integer(2**field.bits - 1)}" * (field.offset + field.bits < bits)
+    return c_text.plus_low(f"({number})", field)
 
 
 def _index_type(largest: int) -> str:
@@ -95,38 +103,36 @@ def _vector_values(layout: Layout, name: str) -> dict[str, object]:
 
 
 class _Writer:
-    """Branch code as a flat list of gotos, which no compiler's limit on nesting can refuse."""
+    """A tree's branch code, as the body of a function that returns the code of a leaf."""
 
-    def __init__(self, layout: Layout, name: str) -> None:
-        self.layout, self.name, self.program = layout, name, layout.program
+    def __init__(self, layout: Layout, name: str, function: str) -> None:
+        self.layout, self.name, self.function, self.program = layout, name, function, layout.program
         self.inputs = [f"x[{at}]" for at in range(self.program.inputs)]
 
     def lines(self, tree: int, root: Node) -> Iterator[str]:
-        todo, labels = [("", root)], 0
+        """Only the smaller child is nested, which keeps well within any compiler's limit."""
+        todo: list[tuple[str, Node | None]] = [("", root)]
         while todo:
-            label, node = todo.pop()
-            if label:
-                yield f"{label}:"
-            while node.test and node in self.layout.hot:
-                far, near = sorted(node.children, key=lambda child: (child in self.layout.hot, child.share))
-                test = self._test(node.test) if far is node.children[0] else f"!({self._test(node.test)})"
-                if far in self.layout.hot:
-                    todo.append((f"split{tree}_{(labels := labels + 1)}", far))
-                    yield f"  if ({test}) goto {todo[-1][0]};"
-                else:
-                    yield f"  if ({test}) {{ {self._exit(tree, far)} }}"
-                node = near
-            yield f"  {self._exit(tree, node)}"
+            indent, node = todo.pop()
+            if node is None:
+                yield indent + "}"
+            elif not (node.test and node in self.layout.hot):
+                yield indent + self._exit(tree, node)
+            else:
+                inner, rest = sorted(
+                    node.children, key=lambda child: (child in self.layout.hot, child.splits)
+                )
+                test = self._test(node.test) if inner is node.children[0] else f"!({self._test(node.test)})"
+                todo.append((indent, rest))
+                if inner in self.layout.hot:
+                    todo += [(indent, None), (indent + "  ", inner)]
+                yield f"{indent}if ({test}) {'{' if inner in self.layout.hot else self._exit(tree, inner)}"
 
     def _exit(self, tree: int, node: Node) -> str:
         leaves, packed = self.layout.leaves, self.layout.packed
         if packed and node.test:
-            return f"at = {8 * packed.entries[node]}; goto walk{tree};"
-        values = leaves.values[tree][node.gain]
-        return (
-            "".join(f"{part} = {c_text.integer(values[part])}; " for part in leaves.in_leaf)
-            + f"goto add{tree};"
-        )
+            return f"return {self.function}walk_(x, {8 * packed.entries[node]});"
+        return f"return {c_text.integer(leaves.record.encode(**leaves.values[tree][node.gain]))};"
 
     def _test(self, test: Test) -> str:
         kind, name = self.program.input_type, self.name
@@ -140,7 +146,8 @@ class _Writer:
             return f"{value} <= {c_text.integer(test.limit)}"
         # A step makes the missing values at one end of the range wrap round to the other.
         step = (NAN_RANKS if kind.is_float else 1) * (1 if test.missing else -1)
-        moved = f"{f'{name}_rank_({value})' if kind.is_float else f'(uint32_t){value}'} {'+' if step > 0 else '-'} {abs(step)}"
+        number = f"{name}_rank_({value})" if kind.is_float else f"(uint32_t){value}"
+        moved = f"{number} {'+' if step > 0 else '-'} {abs(step)}"
         return (
             f"({'int32_t' if kind.is_float else kind.ctype})({moved}) <= {c_text.integer(test.limit + step)}"
         )

@@ -13,7 +13,7 @@ def walker_values(packed: Packed, name: str, function: str) -> dict[str, object]
     base_bytes, base_low = grids.base_field
 
     def by_bits(field: Field) -> str:
-        return _plus_low(f"{function}bits_(at + {field.offset}, {field.bits})", field)
+        return c_text.plus_low(f"{function}bits_(at + {field.offset}, {field.bits})", field)
 
     def by_bytes(record: Record) -> dict[str, str]:
         return _in_bytes(record, name, f"{function}splits_ + at / 8")
@@ -29,10 +29,14 @@ def walker_values(packed: Packed, name: str, function: str) -> dict[str, object]
         "tail": form.tail,
         "sizes": form.sizes,
         "twig": by_bits(form.twig),
-        "skip": by_bits(form.skip),
+        "skip": by_bits(form.skip) if form.unit == 1 else by_bytes(Record({"skip": form.skip}, 0))["skip"],
         "unit": form.unit,
         "leaf_bits": form.leaf.bits,
-        "leaf": {part: by_bits(field) for part, field in form.leaf.fields.items()},
+        "leaf": " | ".join(
+            f"(uint64_t){by_bits(piece)} << 32" if piece.offset else by_bits(piece)
+            for piece in (Field(0, min(32, form.leaf.bits), 0), Field(32, max(0, form.leaf.bits - 32), 0))
+            if piece.bits or not piece.offset
+        ),
         "tree_bits": 8 * packed.tree.size(),
         "length": by_bytes(packed.tree)["length"],
         "tag": {part: by_bytes(packed.tree)[part] for part in packed.leaves.in_tag},
@@ -62,13 +66,5 @@ def _in_bytes(record: Record, name: str, pointer: str) -> dict[str, str]:
             number = f"({number} | (uint32_t){name}_BYTE_({pointer} + {first + 4}) << {32 - shift})"
         if (shift + field.bits) % 8:
             number += f" & {c_text.integer(2**field.bits - 1)}"
-        fields[part] = _plus_low(f"({number})", field)
+        fields[part] = c_text.plus_low(f"({number})", field)
     return fields
-
-
-def _plus_low(number: str, field: Field) -> str:
-    if not field.bits:
-        return c_text.integer(field.low)
-    if field.low < 0:
-        return f"((int){number} - {-field.low})"
-    return f"((uint32_t){number} + {c_text.integer(field.low)})" if field.low else number

@@ -65,7 +65,7 @@ def _span(model: Model, condition: Condition) -> tuple[float, float] | None:
         if condition.low is None:
             low = kind.low
         elif kind.is_float:
-            with np.errstate(over="ignore"):
+            with np.errstate(all="ignore"):
                 low = float(np.nextafter(np.float32(condition.low), np.float32(np.inf)))
         else:
             low = condition.low + 1

@@ -14,7 +14,7 @@ REPAIRS = 12
 
 
 class SumSolver:
-    """Repairs the last row that it found, as goals come in tree order; integer programming is the fallback."""
+    """Repairs the last row that it found, as goals come in tree order, or else solves for a new one."""
 
     def __init__(self, model: Model) -> None:
         self.kind, self.width, self.sums = model.input_type, len(model.schema.inputs), model.sums

@@ -33,7 +33,7 @@ class InputType:
         """For each t, the value v of this type for which `x <= v` means `x <= t`; low - 1 for never."""
         if not self.is_float:
             return np.clip(np.floor(thresholds), self.low - 1, self.high)
-        with np.errstate(over="ignore"):
+        with np.errstate(all="ignore"):
             near = thresholds.astype("f4")
             return np.where(near > thresholds, np.nextafter(near, np.float32(-np.inf)), near).astype("f8")
 
@@ -86,7 +86,7 @@ def check_fit(schema: Schema, x: np.ndarray, input_type: InputType) -> None:
     if input_type.is_float:
         if max(np.fmax.reduce(x, None, initial=0), -np.fmin.reduce(x, None, initial=0)) <= FLOAT_MAX:
             return
-        with np.errstate(over="ignore"):
+        with np.errstate(all="ignore"):
             bad = np.isfinite(x) & np.isinf(x.astype("f4"))
     else:
         bad = (x < input_type.low) | (x > input_type.high) | (np.floor(x) < x)
@@ -99,6 +99,7 @@ def check_fit(schema: Schema, x: np.ndarray, input_type: InputType) -> None:
         )
 
 
+@np.errstate(all="ignore")
 def to_board(schema: Schema, x: np.ndarray, input_type: InputType) -> np.ndarray:
     """Rows as the board takes them."""
     check_fit(schema, x, input_type)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -18,6 +19,11 @@ from treegen.model.sums import Sum
 from treegen.model.tree import Tree
 
 MAX_NAME = 48
+# A sketch's folder comes first on the include path, so NAME.h would hide a header of the same name.
+TAKEN_NAMES = {
+    *("arduino", "assert", "ctype", "errno", "float", "inttypes", "limits", "math", "pgmspace", "signal"),
+    *("stdarg", "stdbool", "stddef", "stdint", "stdio", "stdlib", "string", "time", "treegen_harness"),
+}
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,10 @@ class Model:
             used |= {feature} if feature < width else {term.column for term in self.sums[feature - width]}
         return sorted(used)
 
+    @cached_property
+    def tree_arrays(self) -> list[predictor.TreeArrays]:
+        return [predictor.tree_arrays(self, tree) for tree in self.trees]
+
     def answers(self, x: np.ndarray) -> np.ndarray:
         """What `NAME_predict` returns for coded rows: class indexes, or a regressor's totals."""
         totals = predictor.totals(self, x)
@@ -110,6 +120,7 @@ class Model:
     def predict_proba(self, rows: Any) -> np.ndarray:
         return self.probabilities(self.encode(rows))
 
+    @np.errstate(under="ignore")
     def probabilities(self, x: np.ndarray) -> np.ndarray:
         """(rows, classes): each class's share of the totals, or their softmax for boosted models."""
         if self.schema.is_regression:
@@ -125,7 +136,9 @@ class Model:
 
         save(self, path)
 
-    def plot(self, path: str | os.PathLike[str] | None = None, show: str | None = None, **options: Any) -> Any:
+    def plot(
+        self, path: str | os.PathLike[str] | None = None, show: str | None = None, **options: Any
+    ) -> Any:
         """A picture as a matplotlib figure. See `treegen.views.plot.plot`."""
         from treegen.views.plot import plot
 
@@ -154,9 +167,14 @@ def check_name(name: str) -> None:
             f"The name {name!r} cannot name a sketch. Start with a letter and use at most {MAX_NAME} "
             f"letters, digits and underscores, as in {name_from(str(name))!r}."
         )
+    if name.lower() in TAKEN_NAMES:
+        raise InputError(
+            f"{name}.h would hide a header that sketches need. Choose a name such as {name}_model."
+        )
 
 
 def name_from(text: str) -> str:
     """A valid model name close to `text`, such as a file's stem."""
     name = re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")
-    return (name if name[:1].isalpha() else f"model_{name}")[:MAX_NAME].rstrip("_")
+    usable = name[:1].isalpha() and name.lower() not in TAKEN_NAMES
+    return (name if usable else f"model_{name}")[:MAX_NAME].rstrip("_")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,22 +15,46 @@ if TYPE_CHECKING:
     from treegen.model.tree import Tree
 
 # Below this many (row, tree) walks, plain Python is done before numba would have loaded.
-SMALL_JOB = 20_000
-BLOCK_CELLS = 1 << 18  # rows go through all trees a block at a time, to stay in the cache
+SMALL_JOB = 10_000
+BLOCK_CELLS = 1 << 17  # rows go through all trees a block at a time, to stay in the cache
+MIN_BLOCK = 512
 
 
+class TreeArrays(NamedTuple):
+    """A tree as `_walk` takes it."""
+
+    feature: np.ndarray
+    threshold: np.ndarray
+    missing_left: np.ndarray
+    children: np.ndarray  # (nodes, 2): right, then left
+    starts: np.ndarray  # of a nominal split's run of flags in `members`; else -1
+    members: np.ndarray
+    scores: np.ndarray
+
+
+def tree_arrays(model: Model, tree: Tree) -> TreeArrays:
+    starts, flags = np.full(len(tree), -1, "i4"), bytearray()
+    for node, levels in tree.levels.items():
+        starts[node] = len(flags)
+        flags += bytes(len(model.schema.inputs[tree.feature[node]].levels or ()))
+        for level in levels:
+            flags[starts[node] + level] = 1
+    children, members = np.stack([tree.right, tree.left], axis=1), np.frombuffer(flags, "u1")
+    return TreeArrays(tree.feature, tree.threshold, tree.missing_left, children, starts, members, tree.scores)
+
+
+@np.errstate(all="ignore")  # as on the board, a value too small for float32 is zero
 def feature_values(model: Model, x: np.ndarray) -> np.ndarray:
     """Each row's inputs as the board sees them, then its sums. NaN is missing or unknown."""
     inputs, input_type = model.schema.inputs, model.input_type
     values = np.empty((len(x), len(inputs) + len(model.sums)))
     values[:, : len(inputs)] = x.astype("f4") if input_type.is_float else x
-    for at, column in enumerate(inputs):
-        cells = values[:, at]
-        if column.levels is not None:
-            np.trunc(cells, out=cells)
-            cells[(cells < 0) | (cells >= len(column.levels))] = np.nan
-        elif column.optional:
-            cells[cells == input_type.missing] = np.nan
+    if nominal := [at for at, column in enumerate(inputs) if column.is_nominal]:
+        codes, counts = np.trunc(values[:, nominal]), [len(inputs[at].levels or ()) for at in nominal]
+        values[:, nominal] = np.where((codes >= 0) & (codes < counts), codes, np.nan)
+    if optional := [at for at, column in enumerate(inputs) if column.optional and not column.is_nominal]:
+        cells = values[:, optional]
+        values[:, optional] = np.where(cells == input_type.missing, np.nan, cells)
     for at, terms in enumerate(model.sums, len(inputs)):
         values[:, at] = sum_values(terms, x, input_type)
     return values
@@ -37,49 +62,32 @@ def feature_values(model: Model, x: np.ndarray) -> np.ndarray:
 
 def leaves_reached(model: Model, x: np.ndarray) -> np.ndarray:
     """(rows, trees): the leaf at which each row ends in each tree."""
-    values, walk = feature_values(model, x), _walker(model, x)
-    reached = np.empty((len(model.trees), len(x)), "i4")
-    for tree, leaves in zip(model.trees, reached):
-        walk(values, *_arrays(model, tree), leaves, np.empty((len(x), 0), "i8"))
+    reached, walk = np.empty((len(model.trees), len(x)), "i4"), _walker(model, x)
+    for block, values in _blocks(model, x):
+        for arrays, leaves in zip(model.tree_arrays, reached):
+            walk(values, *arrays, leaves[block], np.empty((len(values), 0), "i8"))
     return reached.T
 
 
 def totals(model: Model, x: np.ndarray) -> np.ndarray:
     """(rows, outputs): the bias plus the scores of the leaves reached."""
-    result = np.tile(np.array(model.bias, "i8"), (len(x), 1))
-    trees, walk = [_arrays(model, tree) for tree in model.trees], _walker(model, x)
-    step = max(1024, BLOCK_CELLS // max(1, x.shape[1]))
-    for start in range(0, len(x), step):
-        values = feature_values(model, x[start : start + step])
+    result, walk = np.zeros((len(x), len(model.bias)), "i8"), _walker(model, x)
+    for block, values in _blocks(model, x):
         leaves = np.empty(len(values), "i4")
-        for arrays in trees:
-            walk(values, *arrays, leaves, result[start : start + step])
-    return result
+        for arrays in model.tree_arrays:
+            walk(values, *arrays, leaves, result[block])
+    return result + np.array(model.bias, "i8")
 
 
-def _walker(model: Model, x: np.ndarray):  # type: ignore[no-untyped-def]
-    return _walk if len(x) * len(model.trees) * (1 + len(model.bias) / 16) < SMALL_JOB else kernel(_walk)
+def _blocks(model: Model, x: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    step = max(MIN_BLOCK, BLOCK_CELLS // max(1, x.shape[1] + len(model.sums)))
+    for block in (slice(start, start + step) for start in range(0, len(x), step)):
+        yield block, feature_values(model, x[block])
 
 
-def _arrays(model: Model, tree: Tree) -> tuple[np.ndarray, ...]:
-    """A tree for `_walk`. Each nominal split gets a run of flags, one for each level."""
-    starts, flags = np.full(len(tree), -1, "i4"), bytearray()
-    for node, levels in tree.levels.items():
-        starts[node] = len(flags)
-        flags += bytes(len(model.schema.inputs[tree.feature[node]].levels or ()))
-        for level in levels:
-            flags[starts[node] + level] = 1
-    members = np.frombuffer(flags, "u1")
-    return (
-        tree.feature,
-        tree.threshold,
-        tree.missing_left,
-        tree.left,
-        tree.right,
-        starts,
-        members,
-        tree.scores,
-    )
+def _walker(model: Model, x: np.ndarray) -> Callable[..., None]:
+    small = len(x) * len(model.trees) * (1 + len(model.bias) / 32) < SMALL_JOB
+    return _walk if small else kernel(_walk)
 
 
 def _walk(
@@ -87,25 +95,33 @@ def _walk(
     feature: np.ndarray,
     threshold: np.ndarray,
     missing_left: np.ndarray,
-    left: np.ndarray,
-    right: np.ndarray,
+    children: np.ndarray,
     starts: np.ndarray,
     members: np.ndarray,
     scores: np.ndarray,
     leaves: np.ndarray,
     result: np.ndarray,
 ) -> None:
+    """All rows take one step down at a time, which spares the processor from guessing at branches."""
+    waiting = np.arange(len(values))
+    count = len(values) if feature[0] >= 0 else 0
     for row in range(len(values)):
-        node = 0
-        while feature[node] >= 0:
-            value = values[row, feature[node]]
+        leaves[row] = 0
+    while count:
+        kept = 0
+        for at in range(count):
+            row = np.uintp(waiting[at])  # unsigned, so that indexing need not allow for negatives
+            node = np.uintp(leaves[row])
+            value = values[row, np.uintp(feature[node])]
+            goes_left = value <= threshold[node]
             if value != value:
                 goes_left = missing_left[node]
-            elif starts[node] >= 0:
+            elif len(members) and starts[node] >= 0:
                 goes_left = members[starts[node] + int(value)] != 0
-            else:
-                goes_left = value <= threshold[node]
-            node = left[node] if goes_left else right[node]
-        leaves[row] = node
+            leaves[row] = child = children[node, np.uintp(goes_left)]
+            waiting[np.uintp(kept)] = row
+            kept += int(feature[np.uintp(child)] >= 0)
+        count = kept
+    for row in range(len(values)):
         for output in range(result.shape[1]):
-            result[row, output] += scores[node, output]
+            result[row, output] += scores[np.uintp(leaves[row]), output]

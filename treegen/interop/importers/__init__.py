@@ -8,6 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from treegen.data.input_types import find_input_type
 from treegen.data.table import Label
 from treegen.errors import InputError
@@ -18,6 +20,7 @@ from treegen.interop.importers.readers import check_fitted, read_estimator, read
 from treegen.model.model import Model, name_from
 
 
+@np.errstate(all="ignore")  # importing emlearn, for one, makes numpy raise on every underflow
 def from_sklearn(
     estimator: Any,
     name: str = "model",
@@ -47,6 +50,7 @@ def from_sklearn(
     )
 
 
+@np.errstate(all="ignore")
 def from_file(
     path: str | os.PathLike[str],
     name: str | None = None,

@@ -1,0 +1,118 @@
+"""What a sketch sees of a header."""
+
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.avr_meter import ARDUINO_FLAGS, Job, run_jobs
+from tests.codegen.campaign import WARNINGS, case_for, check_on_avr, check_on_host
+from tests.random_models import random_model
+from treegen.boards import BOARDS
+from treegen.codegen import MODES
+from treegen.codegen.header import render_header
+from treegen.codegen.names import c_names
+from treegen.data.input_types import INPUT_TYPES
+from treegen.data.table import Column, Schema
+from treegen.model.model import Model
+from treegen.model.tree import TreeBuilder
+
+UNO = BOARDS["uno"]
+AWKWARD = (
+    "temp (C)",
+    "2x",
+    "class",
+    "HIGH",
+    "*/",
+    "/*",
+    "end\\",
+    "a b",
+    "a_b",
+    "a_b_2",
+    "??/",
+    'é "温"\n%s',
+    "-1",
+    "1",
+)
+
+
+def chain(splits, column, classes=("no", "yes"), input_type="int16", others=()):
+    """Each split has a leaf on its left."""
+    tree, scores = TreeBuilder(), np.eye(len(classes), dtype=int)
+    node = tree.add(scores[0])
+    for at in range(splits):
+        leaf, rest = tree.add(scores[at % len(classes)]), tree.add(scores[-1])
+        tree.split(node, 0, leaf, rest, threshold=at, levels=[at] if column.is_nominal else None)
+        node = rest
+    schema = Schema((column, *others), Column("y */", classes))
+    return Model("m", "tree", schema, INPUT_TYPES[input_type], (tree.build(),), (0,) * len(classes))
+
+
+@pytest.mark.parametrize("mode", ["readable", "balanced"])
+def test_awkward_names_compile_and_labels_come_back_whole(mode):
+    model = chain(len(AWKWARD), Column("t", AWKWARD), AWKWARD, "uint8", [Column(name) for name in AWKWARD])
+    names = c_names(model)
+    constants = [*names.inputs, *names.levels[0], *names.classes]
+    assert len(set(constants)) == len(constants)
+    arguments = ", ".join(["x[0]"] + ["0"] * len(AWKWARD))
+    job = Job(
+        f"m_label(m_predict_from({arguments}), (char *)out)", "uint8_t", np.arange(14, dtype="u1")[:, None], 8
+    )
+    source = "#define HIGH 1\n" + render_header(model, UNO, mode).text
+    build = run_jobs(source, [job], flags=[*ARDUINO_FLAGS, *WARNINGS, "-std=c++11"])
+    assert [row.tobytes().split(b"\0")[0].decode() for row in build.runs[0].results] == list(AWKWARD)
+    assert build.static_ram == 4 + 4 * 8  # the test's own buffers: the labels stay in flash
+
+
+@pytest.mark.parametrize("splits", [0, 1200])
+def test_one_leaf_and_very_deep_trees(splits):
+    model = chain(splits, Column("t", whole=True))
+    cases = [case_for(replace(model, name=mode), BOARDS["megaatmega2560"], mode) for mode in MODES]
+    check_on_avr(cases, "atmega2560")
+    check_on_host(cases, ("clang", "-std=c99"))
+
+
+@pytest.mark.parametrize(
+    ("input_type", "column", "inside", "outside"),
+    [
+        ("int16", Column("t", low=-5, high=9), [-5, 0, 9], [-6, 10, -32768]),
+        ("int16", Column("t", low=1, high=9, optional=True), [1, -32768], [0, 32767]),
+        ("float", Column("t", low=0, high=0.1), [-0.0, 0, 0.1], [-1e-30, 0.1000001, np.nan, np.inf]),
+        ("float", Column("t", low=-2, high=-1, optional=True), [-2, -1, np.nan], [-2.1, 0, -np.inf]),
+        ("uint8", Column("t", ("a", "b", "c")), [0, 2], [3, 255]),
+    ],
+)
+def test_in_range(input_type, column, inside, outside):
+    model = chain(2, column, input_type=input_type)
+    rows = np.array(inside + outside, model.input_type.dtype)[:, None]
+    build = run_jobs(
+        render_header(model, UNO).text, [Job("out[0] = m_in_range(x)", model.input_type.ctype, rows)]
+    )
+    assert build.runs[0].results[:, 0].tolist() == [1] * len(inside) + [0] * len(outside)
+
+
+@pytest.mark.parametrize("flags", [ARDUINO_FLAGS, ["-O0"]])
+def test_one_header_in_two_source_files_holds_the_code_once(flags, tmp_path):
+    model = random_model(4, input_type="uint8", style="hard", trees=10, leaves=40, width=5)
+    (tmp_path / "m.h").write_text(render_header(model, UNO, "speed").text, encoding="utf-8")
+    (tmp_path / "a.cpp").write_text(
+        '#include "m.h"\n#include "m.h"\nint a(uint8_t *x) { return m_predict(x); }'
+    )
+    (tmp_path / "b.cpp").write_text(
+        '#include "m.h"\nint a(uint8_t *); uint8_t x[5]; int main() { return m_predict(x) + a(x + 1); }'
+    )
+    subprocess.run(["avr-g++", "-mmcu=atmega328p", *flags, "a.cpp", "b.cpp"], cwd=tmp_path, check=True)
+    symbols = subprocess.check_output(["avr-nm", "-C", "a.out"], cwd=tmp_path, text=True)
+    assert symbols.count(" m_predict_") == 1
+
+
+def test_the_same_model_gives_the_same_bytes():
+    first, second = (render_header(random_model(9, trees=6, leaves=40), UNO).text for _ in range(2))
+    assert first == second
+
+
+def test_readable_code_says_it_in_the_users_words():
+    text = render_header(chain(1, Column("outlook", ("sunny", "rain"))), UNO, "readable").text
+    assert "if (x[m_IN_outlook] == m_LEVEL_outlook_sunny) {  /* outlook = sunny */" in text
+    assert "return m_CLASS_yes;" in text

@@ -1,0 +1,95 @@
+"""The portable code on 32-bit chips: run under QEMU, or compiled where there is no simulator."""
+
+import subprocess
+
+import numpy as np
+import pytest
+
+from benchmarks import cortex_meter
+from tests.codegen.campaign import WARNINGS, case_for, check_output, random_cases
+from tests.random_models import STYLES, random_model
+from treegen.boards import BOARDS
+from treegen.codegen.fit import smallest
+
+CORTEX_M3 = {
+    "compile": "arm-none-eabi-gcc -mthumb -mcpu=cortex-m3 -Wl,-Ttext=0x100,--section-start=.vectors=0",
+    "run": "qemu-system-arm -M lm3s6965evb -semihosting",
+    "uart": "0x4000c000",
+    "start": """
+        __attribute__((used, section(".vectors"))) void (*const vectors[])(void) = {(void (*)(void))0x20010000, run};
+        static void stop(void) { __asm__ volatile("movs r0, #0x18; ldr r1, =0x20026; bkpt 0xab"); }""",
+}
+RV32 = {
+    "compile": "riscv64-unknown-elf-gcc -march=rv32imc -mabi=ilp32 -mno-relax -Wl,-Ttext=0x80010000"
+    ",--section-start=.vectors=0x80000000",
+    "run": "qemu-system-riscv32 -M virt -bios none",
+    "uart": "0x10000000",
+    "start": """
+        __asm__(".pushsection .vectors, \\"ax\\"; li sp, 0x80800000; call run; .popsection");
+        static void stop(void) { *(volatile uint32_t *)0x100000 = 0x5555; }""",
+}
+MEMSET = """void *memset(void *to, int byte, unsigned count) {
+  while (count--) ((volatile char *)to)[count] = (char)byte;
+  return to;
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def cases():
+    return random_cases(range(100, 118), BOARDS["zeroUSB"])
+
+
+@pytest.mark.parametrize("chip", [CORTEX_M3, RV32], ids=["cortex-m3", "rv32"])
+def test_runs_under_qemu(chip, cases, tmp_path):
+    calls = [call for case in cases for call in case._replace(rows=case.rows[:12]).jobs()]
+    text = "".join(case.header.text for case in cases) + f"void run(void);{chip['start']}\n{MEMSET}"
+    body = ""
+    for at, (job, _) in enumerate(calls):
+        data = ",".join(map(str, job.rows.tobytes()))
+        text += (
+            f"static const union {{ uint8_t bytes[{job.rows.nbytes}]; {job.ctype} cells[{job.rows.size}]; }}"
+        )
+        text += f" rows{at} = {{{{{data}}}}};\n"
+        body += f"""for (int i = 0; i < {len(job.rows)}; i++) {{
+            const {job.ctype} *x = rows{at}.cells + i * {job.rows.shape[1]}; int32_t out[{job.results}]; {job.statement};
+            for (unsigned k = 0; k < sizeof out; k++) *(volatile uint8_t *){chip["uart"]} = ((uint8_t *)out)[k]; }}\n"""
+    source, elf, output = tmp_path / "main.c", tmp_path / "main.elf", tmp_path / "output"
+    source.write_text(f"{text}void run(void) {{\n{body}stop(); }}\n", encoding="utf-8")
+    flags = ["-Os", "-std=c99", "-ffreestanding", "-nostdlib", "-Wl,-erun", *WARNINGS]
+    subprocess.run([*chip["compile"].split(), *flags, source, "-lgcc", "-o", elf], check=True)
+    console = ["-display", "none", "-monitor", "none", "-nic", "none", "-serial", f"file:{output}"]
+    subprocess.run([*chip["run"].split(), *console, "-kernel", elf], check=True, timeout=120)
+    check_output(calls, output.read_bytes())
+
+
+@pytest.mark.parametrize(
+    "compiler",
+    ["arm-none-eabi-g++ -mthumb -mcpu=cortex-m0 -std=c++11", "xtensa-lx106-elf-gcc -DESP8266 -std=c99"],
+)
+def test_compiles_without_warnings(compiler, cases, tmp_path):
+    (tmp_path / "pgmspace.h").write_text(
+        '#define PROGMEM __attribute__((section(".irom.text")))\nunsigned char pgm_read_byte(const void *);\n'
+    )
+    calls = [job for case in cases[:6] for job, _ in case.jobs()]
+    uses = "".join(
+        f"void f{at}({job.ctype} *x, int32_t *out) {{ {job.statement}; }}\n" for at, job in enumerate(calls)
+    )
+    source = tmp_path / "main.c"
+    source.write_text("".join(case.header.text for case in cases[:6]) + uses, encoding="utf-8")
+    flags = ["-Os", "-ffreestanding", f"-I{tmp_path}", *WARNINGS]
+    built = subprocess.run(
+        [*compiler.split(), *flags, "-c", source, "-o", tmp_path / "main.o"], capture_output=True
+    )
+    assert (built.returncode, built.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_cortex_m0_is_right_and_within_the_estimate(style):
+    model = random_model(len(style), style=style, trees=5, leaves=30)
+    case = case_for(model, BOARDS["zeroUSB"], "size", rows=15)
+    flash, answers, _ = cortex_meter.measure(
+        case.header.text, "m_predict(x)", model.input_type.ctype, case.rows, "cortex-m0"
+    )
+    assert np.array_equal(answers, next(case.jobs())[1][:, 0])
+    assert flash <= smallest(model, BOARDS["zeroUSB"]).flash

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from tests.random_models import random_model, random_rows
+from treegen.codegen.probes import probe_rows
+from treegen.data.input_types import to_board
+from treegen.model.predictor import feature_values, leaves_reached
+
+
+def reached(model, x):
+    return {(tree, leaf) for row in leaves_reached(model, x).tolist() for tree, leaf in enumerate(row)}
+
+
+def on_the_board(model):
+    """The probes after a trip through the input type, which must not change them."""
+    probes = probe_rows(model)
+    rows = to_board(model.schema, probes, model.input_type).astype("f8")
+    assert np.array_equal(feature_values(model, rows), feature_values(model, probes), equal_nan=True)
+    return rows
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_probes_reach_every_leaf_that_random_rows_do(seed):
+    model = random_model(seed, trees=3, leaves=20, width=4, sums=False)
+    assert reached(model, on_the_board(model)) >= reached(model, random_rows(model, seed, 600))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_probes_solve_for_sums_of_whole_numbers(seed):
+    model = random_model(
+        seed, input_type=("uint8", "int16")[seed % 2], trees=2, leaves=15, width=6, sums=True
+    )
+    assert reached(model, on_the_board(model)) >= reached(model, random_rows(model, seed, 600))
+
+
+@pytest.mark.parametrize("input_type", ["int16", "float"])
+def test_probes_land_on_both_sides_of_a_threshold(input_type):
+    model = random_model(1, input_type=input_type, trees=8, leaves=3, width=3, sums=False)
+    rows = probe_rows(model)
+    roots = [
+        tree for tree in model.trees if len(tree) > 1 and not tree.levels and abs(tree.threshold[0]) < 30000
+    ]
+    assert roots
+    for tree in roots:
+        limit = tree.threshold[0]
+        above = np.nextafter(np.float32(limit), np.float32(np.inf)) if input_type == "float" else limit + 1
+        assert {limit, float(above)} <= set(rows[:, tree.feature[0]])
