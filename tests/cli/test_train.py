@@ -2,13 +2,18 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
 
 import treegen
 from tests.made_tables import TENNIS, machine_frame, wear_frame
+from treegen.boards import BOARDS
 from treegen.cli import main
+from treegen.device import project, validate
+from treegen.device.system_toolchain import ARDUINO_ROOT
+from treegen.device.virtual import virtual_board
 
 
 @pytest.fixture(autouse=True)
@@ -30,11 +35,11 @@ def test_train_saves_a_model_and_says_how_good_it_is():
 
 
 def test_a_budget_starts_a_search_and_any_point_can_be_picked():
-    assert "--pick" in treegen_("train -o m.json --flash 0.5k", "my machine.csv").stdout
+    assert "--pick" in treegen_("train -o m.json --flash 0.25k", "my machine.csv").stdout
     model = treegen.load("m.json")
-    assert model.flash == 512
+    assert model.flash == 256
     other = next(at for at, point in enumerate(model.search) if not point.chosen)
-    treegen_(f"train -o picked.json --flash 512 --pick {other + 1}", "my machine.csv")
+    treegen_(f"train -o picked.json --flash 256 --pick {other + 1}", "my machine.csv")
     assert [at for at, point in enumerate(treegen.load("picked.json").search) if point.chosen] == [other]
 
 
@@ -63,7 +68,7 @@ def test_the_table_is_never_overwritten(tmp_path):
 
 
 def test_a_model_too_big_for_the_board_is_saved_with_a_warning_but_not_run(tmp_path):
-    frame = machine_frame(4000)
+    frame = machine_frame(9000)
     frame.assign(state=frame.state.sample(frac=1, random_state=0).to_numpy()).to_csv("noise.csv", index=False)
     trained = treegen_("train noise.csv -o m.json --model id3 --board attiny85")
     assert trained.exit_code == 0 and "too big" in trained.stderr and (tmp_path / "m.json").exists()
@@ -89,6 +94,32 @@ def test_run_goes_from_a_table_to_a_validated_sketch(tmp_path):
     }
 
 
+def test_run_and_the_builder_flash_the_board_on_a_port():
+    bootloader = ARDUINO_ROOT / "bootloaders/stk500v2/stk500boot_v2_mega2560.hex"
+    with virtual_board(BOARDS["megaatmega2560"], bootloader=bootloader) as port:
+        result = json.loads(treegen_("run --board megaatmega2560 --json --port", port, TENNIS).stdout)
+        assert result["passed"] and port in result["device"]
+
+        tree = treegen.DecisionTree(
+            "lamp", [0, 1, 1], ["off", "on"], [[0, 1, 1]], ["sky"], [["lit", "dark"]], 1
+        )
+        tree.generate(board="megaatmega2560")
+        with pytest.raises(treegen.DeviceError, match="another model"):
+            tree.validate(port)
+        assert tree.validate(tree.flash(port)).accuracy == 1
+
+
+def test_a_failed_validation_keeps_the_project_but_no_stale_report(tmp_path, monkeypatch):
+    def fail(*arguments):
+        raise treegen.DeviceError("No simulator here.")
+
+    monkeypatch.setattr(validate, "validate", fail)
+    (tmp_path / "m.report.html").write_text("PASSED")
+    done = treegen_("run -o . --name m", TENNIS)
+    assert done.exit_code == 3 and "m.h" in done.stderr and "No simulator here" in done.stderr
+    assert (tmp_path / "m" / "m.h").exists() and not (tmp_path / "m.report.html").exists()
+
+
 def test_run_refuses_a_missing_port_before_any_work(tmp_path):
     done = treegen_("run wear.csv --json --port", tmp_path / "no-port")
     assert (done.exit_code, done.stdout) == (3, "")
@@ -96,10 +127,6 @@ def test_run_refuses_a_missing_port_before_any_work(tmp_path):
 
 
 def test_run_exits_with_1_when_the_board_disagrees(monkeypatch):
-    from dataclasses import replace
-
-    from treegen.device import project
-
     def wrong_header(*arguments, render=project.render_header):
         header = render(*arguments)
         return replace(header, text=header.text + "\n#define m_predict(x) 0\n")

@@ -28,7 +28,7 @@ X, Y = FRAME.drop(columns="state"), FRAME.state
         treegen.TreeRegressor(),
         treegen.ForestRegressor(5),
         treegen.BoostRegressor(20),
-        treegen.BudgetRegressor(flash=300),
+        treegen.BudgetRegressor(flash=200),
         treegen.Discretizer(),
         treegen.Discretizer("equal-width"),
         treegen.ReductSelector(),

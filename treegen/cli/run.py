@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     "--port", metavar="PORT", help="Flash the board on this port, or auto.  [default: the virtual board]"
 )
 @click.option("--optimize", type=click.Choice(MODES), help="[default: the model's budget, or balanced]")
+@click.option("--platform", metavar="NAME", help="The PlatformIO platform of a board that treegen lacks.")
 @click.option("--force", is_flag=True, help="Replace files that you edited, and keep copies of them.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 @train_options
@@ -56,7 +57,8 @@ def command(
     if port is not None:
         port = find_port(port)  # before the wait for a model
     model = train_from(data, values)
-    project = write_project(model, output or f"{model.name}_project", values["board"], optimize, force)
+    folder = output or f"{model.name}_project"
+    project = write_project(model, folder, values["board"], optimize, force, values["platform"])
     picture, report = (project.folder / f"{model.name}.{end}" for end in ("model.png", "report.html"))
     report.unlink(missing_ok=True)  # it vouches for the model that has just been replaced
     plot(model, picture)

@@ -32,7 +32,9 @@ LEARNERS = {
     "tree": Learner("learn.tree:learn_tree", {*_GROWTH, "prune"}, regresses=True),
     "forest": Learner("learn.forest:learn_forest", {*_GROWTH, "ntree", "mtry", "vote"}, regresses=True),
     "boost": Learner("learn.boost:learn_boost", {*_GROWTH, "ntree", "mtry", "learning_rate"}, regresses=True),
-    "rules": Learner("rough.rules:learn_rules", {"class_weight", "discretizer", "complete", *_REDUCTS, "shorten"}),
+    "rules": Learner(
+        "rough.rules:learn_rules", {"class_weight", "discretizer", "complete", *_REDUCTS, "shorten"}
+    ),
     "aq15": Learner("rough.aq15:learn_aq15", {"complete", "beam"}),
     "auto": Learner("learn.search:learn_auto", {"class_weight", "time", "pick", "scheduler"}, regresses=True),
 }
