@@ -27,7 +27,7 @@ static void trade(void *bytes, uint16_t count, uint8_t out) {
   "r18", "r19", "r20", "r21", "r22", "r23", "r24", "r25", "r26", "r27", "r30", "r31")
 #ifdef INTERRUPTS /* often, and over whatever lies just below the stack pointer */
 ISR(TIMER0_COMPA_vect) { volatile uint8_t litter[4] = {85, 85, 85, 85}; (void)litter; }
-#define START() (OCR0A = 126, TCCR0A = _BV(WGM01), TCCR0B = _BV(CS00), TIMSK0 = _BV(OCIE0A), sei())
+#define START() OCR0A = 126, TCCR0A = _BV(WGM01), TCCR0B = _BV(CS00), TIMSK0 = _BV(OCIE0A); sei()
 #else
 #define START()
 #endif

@@ -61,7 +61,7 @@ def test_votes_are_counted_past_the_ends_of_nibbles_and_bytes(trees):
     ids=["O0", "relaxed", "interrupts"],
 )
 def test_avr_code_holds_under_other_flags_and_beside_interrupts(flags):
-    check_on_avr(small_cases(UNO, 15), "atmega644p", flags)
+    check_on_avr(small_cases(UNO, 15), "atmega1284p", flags)
 
 
 def test_avr_code_is_also_c99():
@@ -73,11 +73,11 @@ def test_portable_code_reads_flash_on_an_unlisted_avr():
 
 
 def test_a_header_for_the_mega_falls_back_on_a_smaller_chip():
-    check_on_avr(small_cases(MEGA, 5), "atmega644p")
+    check_on_avr(small_cases(MEGA, 5), "atmega644p", ["-Os"])
 
 
 def test_attiny_jumps_wrap_round_its_flash():
-    model = random_model(2, input_type="int16", style="regression", trees=5, leaves=110, width=8, sums=False)
+    model = random_model(2, input_type="int16", style="regression", trees=8, leaves=70, width=60, sums=False)
     case = case_for(model, BOARDS["attiny85"], "speed")
     assert case.header.flash > 4500
     check_on_avr([case], "attiny85")
@@ -89,7 +89,7 @@ def test_attiny_walks_tables():
 
 
 def test_tables_and_code_beyond_64_kb():
-    model = random_model(3, input_type="float", style="regression", trees=30, leaves=600, width=8, sums=False)
+    model = random_model(3, input_type="float", style="regression", trees=40, leaves=400, width=200, sums=False)
     case = case_for(replace(model, flash=190_000), MEGA, None)
     assert case.header.flash > 2**17
     check_on_avr([case], "atmega2560")
