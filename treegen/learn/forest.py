@@ -38,12 +38,18 @@ def learn_forest(table: Table, options: Options) -> Model:
         amounts, labels = np.c_[target.values, np.ones(rows)], None
         rules = rules_from(options, NEWTON, mtry=math.ceil(inputs / 2), min_leaf=1 if rows < 100 else 2)
     else:
-        amounts, labels = row_weights(table, options)[:, None], table.y
+        amounts, labels = np.ones((rows, 1)), table.y
         rules = rules_from(options, GINI, mtry=math.isqrt(inputs))
+
+    # A tree that is grown until its leaves are pure ignores weights, so they steer the sampling instead.
+    chances = row_weights(table, options) / rows
 
     def plant(number: int) -> Grown:
         random = np.random.default_rng([options.seed, number])
-        drawn = np.bincount(random.integers(rows, size=rows), minlength=rows)
+        sample = (
+            random.choice(rows, rows, p=chances) if options.class_weight else random.integers(rows, size=rows)
+        )
+        drawn = np.bincount(sample, minlength=rows)
         return grow(
             binned,
             rules,

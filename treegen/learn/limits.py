@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -90,34 +89,37 @@ def cut_to_fit(grown: Sequence[Grown], assemble: Callable[[Sequence[Grown]], Mod
         return whole
     worth = np.concatenate([_worth(tree) for tree in grown])
     gain, depth = (np.concatenate([getattr(tree, name) for tree in grown]) for name in ("gain", "depth"))
-    roots = sum(len(tree) > 1 for tree in grown)  # these come first: a bare leaf would vote blindly
+    # Roots come first, as a tree with no split would vote blindly.
     ranked = np.lexsort((depth, -worth, (depth > 0) | np.isinf(worth)))[:splits]
     ends = np.cumsum([len(tree) for tree in grown])[:-1]
 
-    def make(order: np.ndarray, size: int) -> Model:
+    def make(nodes: np.ndarray) -> Model:
         kept = np.zeros(len(worth), "?")
-        kept[order[:size]] = True
+        kept[nodes] = True
         return assemble([tree.keeping(flags) for tree, flags in zip(grown, np.split(kept, ends))])
 
-    def cost_of(order: np.ndarray, size: int) -> fit.Cost | None:
-        return limits.cost(make(order, size))
+    def above(cap: int) -> np.ndarray:
+        return ranked[depth[ranked] < cap]
 
-    # The worst case in cycles follows the depth, so under a cycle limit shallower trees may keep more.
-    best = ranked[:0]
-    deepest = int(depth.max())
-    for cap in range(1, deepest + 1) if limits.cycles else [deepest]:
-        order = ranked[depth[ranked] < cap]
-        guess = (limits.flash or 0) // SPLIT_BYTES
-        size = limits.largest(
-            functools.partial(cost_of, order), len(order), guess, 0.03 if limits.cycles else 0.004
-        )
-        if size and (not len(best) or gain[order[:size]].sum() >= gain[best].sum()):
-            best = order[:size]
-        elif size < len(order):
+    def most_of(nodes: np.ndarray, guess: int, slack: float) -> np.ndarray:
+        return nodes[: limits.largest(lambda size: limits.cost(make(nodes[:size])), len(nodes), guess, slack)]
+
+    if not limits.allow(stumps := make(above(1))):
+        raise limits.refuse(stumps)
+    if limits.cycles is None:
+        best = most_of(ranked, (limits.flash or 0) // SPLIT_BYTES, 0.004)
+        return make(best) if len(best) > len(above(1)) else stumps
+    # The worst case follows the depth: find how many levels fit whole, then see if going deeper pays.
+    cap = 1
+    while cap < depth.max() and limits.allow(make(above(cap + 1))):
+        cap += 1
+    best = above(cap)
+    for deeper in (1, 2, 4):
+        nodes = most_of(above(cap + deeper), len(best) + 1, 0.05)
+        if gain[nodes].sum() <= gain[best].sum() or len(nodes) < len(above(1)):
             break
-    if len(best) < max(1, roots):
-        raise limits.refuse(make(ranked, roots))
-    return make(best, len(best))
+        best = nodes
+    return make(best)
 
 
 def _worth(tree: Grown) -> np.ndarray:
