@@ -77,7 +77,7 @@ def test_a_header_for_the_mega_falls_back_on_a_smaller_chip():
 
 
 def test_attiny_jumps_wrap_round_its_flash():
-    model = random_model(2, input_type="int16", style="regression", trees=8, leaves=70, width=60, sums=False)
+    model = random_model(2, input_type="int16", style="regression", trees=14, leaves=70, width=60, sums=False)
     case = case_for(model, BOARDS["attiny85"], "speed")
     assert case.header.flash > 4500
     check_on_avr([case], "attiny85")
