@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from numbers import Real
@@ -146,7 +147,7 @@ def _items(where: str, values: Any, count: int | None = None, each: str = "") ->
     if isinstance(values, (str, bytes, set, frozenset, Mapping)) or not np.iterable(values):
         raise InputError(f"{where} must be a list, not {values!r:.60}.")
     if hasattr(values, "columns"):
-        values = values.to_numpy().T
+        values = np.asarray(values).T
     items = [item.item() if isinstance(item, np.generic) else item for item in values]
     if count is not None and len(items) != count:
         raise InputError(f"{where} has {len(items)} items, but needs {count}: one for each {each}.")
@@ -159,7 +160,9 @@ def _labels(where: str, values: Any) -> tuple[Label, ...]:
         raise InputError(f"{where} is empty. Give at least one label.")
     first: dict[Any, int] = {}
     for at, label in enumerate(labels):
-        if not (label.strip() if isinstance(label, str) else isinstance(label, Real) and np.isfinite(label)):
+        if not (
+            label.strip() if isinstance(label, str) else isinstance(label, Real) and math.isfinite(label)
+        ):
             raise InputError(f"{where}[{at}] is {label!r:.60}. A label is a word or a number.")
         if (earlier := min(first.setdefault(label, at), first.setdefault(str(label), at))) != at:
             raise InputError(f"{where}[{at}] repeats {where}[{earlier}], {label!r}. Give each its own label.")

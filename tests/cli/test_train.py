@@ -4,6 +4,8 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -35,11 +37,11 @@ def test_train_saves_a_model_and_says_how_good_it_is():
 
 
 def test_a_budget_starts_a_search_and_any_point_can_be_picked():
-    assert "--pick" in treegen_("train -o m.json --flash 0.25k", "my machine.csv").stdout
+    assert "--pick" in treegen_("train -o m.json --flash 0.375k wear.csv").stdout
     model = treegen.load("m.json")
-    assert model.flash == 256
+    assert model.flash == 384
     other = next(at for at, point in enumerate(model.search) if not point.chosen)
-    treegen_(f"train -o picked.json --flash 256 --pick {other + 1}", "my machine.csv")
+    treegen_(f"train -o picked.json --flash 384 --pick {other + 1} wear.csv")
     assert [at for at, point in enumerate(treegen.load("picked.json").search) if point.chosen] == [other]
 
 
@@ -68,8 +70,8 @@ def test_the_table_is_never_overwritten(tmp_path):
 
 
 def test_a_model_too_big_for_the_board_is_saved_with_a_warning_but_not_run(tmp_path):
-    frame = machine_frame(9000)
-    frame.assign(state=frame.state.sample(frac=1, random_state=0).to_numpy()).to_csv("noise.csv", index=False)
+    noise = np.random.default_rng(0).choice(list("abcdefghijkl"), (7000, 6))
+    pd.DataFrame(noise).add_prefix("column_").to_csv("noise.csv", index=False)
     trained = treegen_("train noise.csv -o m.json --model id3 --board attiny85")
     assert trained.exit_code == 0 and "too big" in trained.stderr and (tmp_path / "m.json").exists()
     ran = treegen_("run noise.csv --model id3 --board attiny85")

@@ -9,7 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from distributed import Client
+from distributed import Client, Event
 
 import treegen
 from tests.made_tables import machine_frame
@@ -63,10 +63,17 @@ def with_a_worker_killed(client, folder, job):
         (doomed,) = [
             at for at, info in client.scheduler_info()["workers"].items() if info["name"] == "doomed"
         ]
+        killed = Event(client=client)
+        busy = client.submit(
+            Event.wait, killed, 60, workers="survivor"
+        )  # so that the job starts on the other
+        wait_for(lambda: any(client.processing().values()))
         running = thread.submit(job, address)
         wait_for(lambda: client.processing()[doomed] or running.done())
         assert not running.done(), running.exception()
         workers["doomed"].kill()
+        killed.set()
+        assert busy.result()
         result = running.result(timeout=300)
     wait_for(lambda: not client.nthreads())
     return result
@@ -82,7 +89,7 @@ def test_an_experiment_survives_a_killed_worker(client, tmp_path):
 
 def test_a_search_survives_a_killed_worker(client, tmp_path):
     def job(scheduler):
-        return dumps(treegen.train(treegen.read_table(machine_frame()), flash=400, scheduler=scheduler))
+        return dumps(treegen.train(treegen.read_table(machine_frame(80)), flash=600, scheduler=scheduler))
 
     assert with_a_worker_killed(client, tmp_path, job) == job(None)
 
@@ -100,6 +107,12 @@ def test_a_missing_scheduler_is_refused(monkeypatch):
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(treegen.InputError, match="no Dask scheduler"), cluster.on_cluster(address):
             pass
+
+
+@pytest.mark.parametrize("address", ["bogus://127.0.0.1:1", "127.0.0.1"])
+def test_a_malformed_address_is_refused(address):
+    with pytest.raises(treegen.InputError, match="no Dask scheduler"), cluster.on_cluster(address):
+        pass
 
 
 def test_without_dask_the_error_says_how_to_get_it(monkeypatch):

@@ -34,7 +34,7 @@ def command(data: Path, output: Path, **values: Any) -> None:
         raise InputError(f"{output} holds the table itself. Give -o another name, such as model.json.")
     model = train_from(data, values)
     model.save(output)
-    steps = [(["treegen", "plot", output, "-o", f"{model.name}.png"], "see it")]
+    steps: list[tuple[list[Any], str]] = [(["treegen", "plot", output, "-o", f"{model.name}.png"], "see it")]
     try:
         header = render_header(model, find_board(model.board or "uno"))
         steps.append((["treegen", "generate", output, "-o", f"{model.name}_project"], "make the sketch"))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from treegen.data.sheet import distinct_names
 from treegen.data.table import Column, Label, Schema, Table
 from treegen.errors import InputError
 
-Rows = pd.DataFrame | np.ndarray
+Rows: TypeAlias = pd.DataFrame | np.ndarray
 
 
 def class_table(estimator: Any, X: Any, y: Any) -> tuple[Table, np.ndarray]:

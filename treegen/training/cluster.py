@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from importlib.metadata import PackageNotFoundError, version
@@ -46,25 +47,31 @@ def on_cluster(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
-    with _connect(address) as client:
+    try:
         from distributed import KilledWorker
-
-        _check_workers(client, address)
-        try:
+        from distributed.client import ClosedClientError
+        from distributed.utils import silence_logging_cmgr
+    except ImportError:
+        raise InputError("--scheduler needs Dask. Install it with: pip install 'treegen[dask]'") from None
+    try:
+        # Dask would log a traceback for each task in flight when a connection drops.
+        with silence_logging_cmgr(logging.CRITICAL), _connect(address) as client:
+            _check_workers(client, address)
             with parallel_config(backend=_Backend(client)):
                 yield
-        except (CancelledError, KilledWorker) as error:
-            raise DeviceError(
-                f"The Dask cluster at {address} gave up the work: {error}\nSee its logs, or drop --scheduler."
-            ) from error
+    except (CancelledError, ClosedClientError, KilledWorker, OSError) as error:
+        raise DeviceError(
+            f"The Dask cluster at {address} gave up the work ({type(error).__name__}). "
+            "Check that its scheduler is running and read its log, or drop --scheduler."
+        ) from error
 
 
 def _connect(address: str) -> Any:
+    from distributed import Client
+    from distributed.comm import get_address_host_port
+
     try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("--scheduler needs Dask. Install it with: pip install 'dask[distributed]'") from None
-    try:
+        get_address_host_port(address)  # a Client takes long to give up on a malformed one
         return Client(address, timeout=PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
