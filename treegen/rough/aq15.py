@@ -20,7 +20,11 @@ from treegen.rough.examples import Examples, meets
 from treegen.rough.voting import Poll, Vote, as_rules, fit_to, with_rules
 
 BEAM, MAX_BEAM = 3, 1000
+TALL = 20_000  # rows; a taller table gets a beam of 1
 COVERS = 3  # times that each row is to be covered; more rules outvote the accidents of a seed
+ENOUGH = 1000  # rules; past these no further cover is begun
+RULE_BYTES = 12  # fewer than most rules take, so that the search stops well after the flash is full
+MIN_RULES = 1000  # to choose from, however small the flash
 COVERED_WORTH = 0.1  # what any positive row counts for, beside 1 for being still uncovered
 
 # A set of rows is an integer with a bit for each, and a candidate is its descriptors and their rows.
@@ -28,11 +32,12 @@ Candidate = tuple[tuple[Condition, ...], int]
 
 
 def learn_aq15(table: Table, options: Options) -> Model:
-    beam = BEAM if options.beam is None else options.beam
+    beam = (BEAM if len(table) <= TALL else 1) if options.beam is None else options.beam
     if not 1 <= beam <= MAX_BEAM:
         raise InputError(f"The beam must hold from 1 to {MAX_BEAM:,} rules, not {beam}.")
     examples, limits = Examples(table, options, "aq15"), Limits.of(options)
-    votes = _Search(examples, beam).cover(np.random.default_rng(options.seed))
+    most = max(MIN_RULES, limits.flash // RULE_BYTES) if limits.flash else math.inf
+    votes = _Search(examples, beam).cover(np.random.default_rng(options.seed), most)
     model = with_rules(examples, *voting_by_counts(examples, as_rules(examples, votes)))
     if limits.allow(model):
         return model
@@ -55,13 +60,15 @@ class _Search:
         self._rows_of = functools.lru_cache(2**30 // (len(self._y) + 4096))(self._meeting)
         self._descriptors = functools.lru_cache(2**16)(self._between)
 
-    def cover(self, rng: np.random.Generator) -> list[Vote]:
+    def cover(self, rng: np.random.Generator, most: float) -> list[Vote]:
         found: dict[tuple[tuple[Condition, ...], int], Vote] = {}
         order = rng.permuted(np.tile(np.arange(len(self._y)), (COVERS, 1)), axis=1)
         with progress_bar("Covering the classes", order.size) as report:
             for lap, seeds in enumerate(order):
                 uncovered = np.ones(len(self._y), bool)
                 for done, seed in enumerate(seeds.tolist()):
+                    if len(found) >= most:
+                        break
                     if not uncovered[seed]:
                         continue
                     label = int(self._y[seed])
@@ -72,6 +79,8 @@ class _Search:
                     if conditions:
                         found[conditions, label] = Vote(conditions, label, rows, len(right))
                     report(lap * len(seeds) + done)
+                if len(found) >= ENOUGH:
+                    break
         return list(found.values())
 
     def _rule(self, seed: int, wanted: int) -> Candidate:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -74,7 +75,7 @@ class Grid:
             return self._examples.condition(Condition(feature, levels=frozenset(levels), missing=missing))
         if not levels:
             return Condition(feature, low=math.inf, missing=True)
-        edges = [None, *self.cuts[feature].tolist(), math.inf]
+        edges: list[Any] = [None, *self.cuts[feature].tolist(), math.inf]
         return self._examples.condition(
             Condition(feature, edges[min(levels)], edges[max(levels) + 1], None, missing)
         )

@@ -97,7 +97,7 @@ def absorb(masks: np.ndarray) -> np.ndarray:
                 sizes[at] += count_bits(masks[word, at])
         least = 1 << 62
         for at in range(left):
-            least = min(least, np.int64(sizes[at]) << 32 | at)
+            least = min(least, int(np.int64(sizes[at]) << 32 | at))
         for word in range(words):
             smallest = found[word, count] = masks[word, least & 0xFFFFFFFF]
             for at in range(left):

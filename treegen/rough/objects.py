@@ -80,7 +80,7 @@ class Objects:
 
     def similar(self, at: int) -> np.ndarray:
         """Which objects no attribute discerns this one from."""
-        return ~self.fields(at, self.codes).any(axis=0)
+        return np.bitwise_or.reduce(self.fields(at, self.codes)) == 0
 
     def to_discern(self, at: int) -> np.ndarray:
         wanted = np.ones(len(self), bool)

@@ -46,7 +46,7 @@ def local_reducts(
     """
     objects = Objects(table, matrix, missing, transitive_closure)
     default = LOCAL_LIMIT // ((objects.width + 31) // 32)
-    budget = Budget(default if limit is None else limit, default, "local reducts")
+    budget = Budget(default if limit is None else limit, default // 2, "local reducts")
     found, total = {}, 0
     for at, fields, _ in objects.rows_of_matrix():
         masks = hitting_sets(absorb(fields), budget.limit - total + 1, budget)

@@ -25,7 +25,7 @@ from treegen.rough.voting import Poll, Vote, fit_to, with_rules
 MAX_ROUNDS = 3000
 PATIENCE = 25  # rounds without a useful rule that end the search
 RATE = 0.5
-ROUND_ROWS = 60_000  # rows that a round may visit: a tall table tries fewer reducts
+ROUND_ROWS = 150_000  # rows that a round may visit: a tall table tries fewer reducts
 MIN_TRIES, MAX_TRIES = 2, 12
 SAMPLE, SAMPLE_STEPS = 256, 10**7  # the local reducts of a row that are drawn from
 LEAST_GAIN, LEAST_WORTH = 0.02, 0.1  # in loss, for a rule to be added, and to stay
