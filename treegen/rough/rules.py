@@ -23,7 +23,7 @@ from treegen.rough.shorten import RIDGE, shorten
 from treegen.rough.voting import Poll, Vote, fit_to, with_rules
 
 MAX_ROUNDS = 3000
-PATIENCE = 25  # rounds without a useful rule that end the search
+PATIENCE = 50  # rounds without a new rule that end the search
 RATE = 0.5
 ROUND_ROWS = 150_000  # rows that a round may visit: a tall table tries fewer reducts
 MIN_TRIES, MAX_TRIES = 2, 12
@@ -50,7 +50,7 @@ def _select(examples: Examples, options: Options) -> Poll:
     tries = min(MAX_TRIES, max(MIN_TRIES, ROUND_ROWS // len(y)))
     tops = np.array([len(grid.cuts[at]) + 1 if at in grid.cuts else 0 for at in range(len(grid.codes))])
     known: dict[object, Vote] = {}
-    idle = 0
+    last_new = 0
     with progress_bar("Selecting rules", MAX_ROUNDS) as report:
         for done in range(MAX_ROUNDS):
             doubts = np.cumsum(poll.doubts())
@@ -61,12 +61,12 @@ def _select(examples: Examples, options: Options) -> Poll:
             drafts = [_shortened(grid, tops, seed, np.flatnonzero(r), stats) for r in reducts[shortest]]
             gain, make = max(drafts, key=lambda draft: draft[0], default=(0.0, None))
             if make and gain > _least_gain(doubts[-1], len(y)) and (vote := make(label)).conditions:
-                idle = 0
                 if known.setdefault((vote.conditions, label), vote) is vote:
                     poll.votes.append(vote)
+                    last_new = done
                 poll.adjust(known[vote.conditions, label], RATE, RIDGE)
                 poll.adjust(poll.defaults[label], RATE, RIDGE)
-            elif (idle := idle + 1) == PATIENCE:
+            if done - last_new == PATIENCE:
                 break
             report(done)
     poll.settle()
