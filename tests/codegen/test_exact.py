@@ -57,7 +57,7 @@ def test_votes_are_counted_past_the_ends_of_nibbles_and_bytes(trees):
 
 @pytest.mark.parametrize(
     "flags",
-    [["-O0"], ["-O2", "-mrelax"], [*ARDUINO_FLAGS, "-DINTERRUPTS"]],
+    [["-O0", "-g"], ["-O2", "-mrelax"], [*ARDUINO_FLAGS, "-DINTERRUPTS"]],
     ids=["O0", "relaxed", "interrupts"],
 )
 def test_avr_code_holds_under_other_flags_and_beside_interrupts(flags):
@@ -89,7 +89,9 @@ def test_attiny_walks_tables():
 
 
 def test_tables_and_code_beyond_64_kb():
-    model = random_model(3, input_type="float", style="regression", trees=40, leaves=400, width=200, sums=False)
+    model = random_model(
+        3, input_type="float", style="regression", trees=40, leaves=400, width=200, sums=False
+    )
     case = case_for(replace(model, flash=190_000), MEGA, None)
     assert case.header.flash > 2**17
     check_on_avr([case], "atmega2560")

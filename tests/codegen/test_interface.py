@@ -1,5 +1,6 @@
 """What a sketch sees of a header."""
 
+import re
 import subprocess
 from dataclasses import replace
 
@@ -105,6 +106,13 @@ def test_one_header_in_two_source_files_holds_the_code_once(flags, tmp_path):
     subprocess.run(["avr-g++", "-mmcu=atmega328p", *flags, "a.cpp", "b.cpp"], cwd=tmp_path, check=True)
     symbols = subprocess.check_output(["avr-nm", "-C", "a.out"], cwd=tmp_path, text=True)
     assert symbols.count(" m_predict_") == 1
+
+
+def test_no_string_is_too_long_for_a_newer_avr_gcc():
+    model = random_model(0, input_type="float", style="soft", trees=20, leaves=300, width=100)
+    text = render_header(model, BOARDS["megaatmega2560"]).text
+    assert len(text) > 300_000
+    assert max(map(len, re.findall(r"__asm__ volatile\(.*?\n  \);", text, re.S))) < 32767
 
 
 def test_the_same_model_gives_the_same_bytes():

@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from treegen.boards import SKETCH_RAM, Board
-from treegen.codegen import MODES, c_text
-from treegen.codegen.avr.function import LABEL
+from treegen.codegen import MODES
+from treegen.codegen.avr.source import statements
 from treegen.codegen.fit import BITS, BYTES, SPLIT_BYTES, Plan, Planner
 from treegen.codegen.interface import interface_values
 from treegen.codegen.names import c_names
 from treegen.codegen.portable import portable_code
+from treegen.codegen.push import window_ram
 from treegen.codegen.readable import readable_code
 from treegen.codegen.render import render
 from treegen.errors import DoesNotFit, InputError
@@ -25,7 +26,9 @@ PORTABLE_STACK = 96  # beside the totals; an allowance, since the compiler decid
 class Header:
     text: str
     optimize: str
-    flash: int | None  # bytes that NAME_predict adds to a sketch; known for AVR boards, unless readable
+    flash: (
+        int | None
+    )  # bytes that NAME_predict, or NAME_push, adds to a sketch; known on AVR, unless readable
     stack: int
     cycles: int | None  # the worst case; known when flash is
 
@@ -38,22 +41,28 @@ def render_header(model: Model, board: Board, optimize: str | None = None) -> He
     _check_flash(board, planner.smallest().flash, planner)
     if optimize == "readable":
         _check_flash(board, SPLIT_BYTES * sum(len(tree.splits) for tree in model.trees), planner, "readable")
-        avr, sections = None, [readable_code(model, names)]
+        avr, cost, sections = None, None, [readable_code(model, names)]
     else:
         optimize, plan = _choose(model, planner, optimize)
-        avr, sections = plan.avr, [_function(model, plan)]
+        avr, cost, sections = plan.avr, plan.cost if plan.avr else None, [_function(model, plan)]
     stack = avr.stack if avr else 4 * len(model.bias) + PORTABLE_STACK
+    if push := planner.push:
+        stack = max(stack + board.address_bytes, push.stack)
+        values = {"name": model.name, "window": push.window, "tag": f"{fingerprint(model):08x}"}
+        sections.append(render("header/window.h.j2", **values, **push.values()))
     _check_ram(model, board, stack)
     if not model.schema.is_regression:
         scorer = Planner(model, board, keep_scores=True)
         sections.append(
             _function(model, scorer.plan(0, BITS if optimize == "size" or model.flash else BYTES))
         )
-    cost = f"Layout: {optimize}."
-    if avr:
-        cost += f" On the {board.title}: {avr.flash:,} bytes of flash, and at most {avr.cycles:,} cycles."
-    text = render("header/model.h.j2", **interface_values(model, names), cost=cost, sections=sections)
-    return Header(text, optimize, avr.flash if avr else None, stack, avr.cycles if avr else None)
+    note = f"Layout: {optimize}."
+    if cost:
+        note += f" On the {board.title}: {cost.flash:,} bytes of flash, and at most {cost.cycles:,} cycles."
+    if push:
+        note += f" The window takes {window_ram(model):,} bytes of RAM."
+    text = render("header/model.h.j2", **interface_values(model, names), cost=note, sections=sections)
+    return Header(text, optimize, cost.flash if cost else None, stack, cost.cycles if cost else None)
 
 
 def _choose(model: Model, planner: Planner, optimize: str | None) -> tuple[str, Plan]:
@@ -114,6 +123,15 @@ def _check_flash(board: Board, needed: int, planner: Planner, mode: str | None =
 def _check_ram(model: Model, board: Board, stack: int) -> None:
     needed = len(model.schema.inputs) * model.input_type.size + stack
     room = board.ram and board.ram - SKETCH_RAM * board.has_serial
+    if model.window and board.has_serial:  # the validation sketch has a row and a sample of its own
+        needed += window_ram(model) + len(model.window.channels) * model.window.sample_type.size
+    elif model.window:
+        needed = window_ram(model) + stack
+    if room and needed > room and model.window:
+        raise DoesNotFit(
+            f"A window of {model.window.size:,} samples needs {needed:,} bytes of RAM with this model; the "
+            f"{board.title} has {room:,} available. Use a smaller --window, fewer columns, or a bigger --board."
+        )
     if room and needed > room:
         raise DoesNotFit(
             f"A row and the model's totals need {needed:,} bytes of RAM; the {board.title} has {room:,} "
@@ -133,8 +151,6 @@ def _function(model: Model, plan: Plan) -> str:
         function=f"{function}{fingerprint(model):08x}_",  # the linker merges inline functions by name
         is_scores=is_scores,
         features=["MOVW", "LPMX", *["JMP_CALL"] * avr.has_jmp, *["ELPMX"] * avr.code.far],
-        lines=avr.lines(),
-        far=avr.code.far,
-        tables={LABEL.format(table): c_text.byte_rows(data) for table, data in avr.tables.items()},
+        statements=statements(avr.code, avr.tables, function),
         portable=portable,
     )

@@ -89,20 +89,6 @@ class Assembler:
             if not grown:
                 return 2 * addresses[-1]
 
-    def lines(self, spell: str) -> Iterator[str]:
-        """The source. `spell` is the format of a label."""
-        names = {at: name for name, at in self.labels.items()}
-        wanted = {self.labels[op.target] for op in self.ops if op.target}
-        for at, op in enumerate(self.ops):
-            if at in wanted:
-                yield spell.format(names[at]) + ":"
-            target = spell.format(names[self.labels[op.target]]) if op.target else op.operands
-            if op.far and op.name in OPPOSITE:
-                yield f" {OPPOSITE[op.name]} .+{2 * op.far}"
-                yield f" {'jmp' if op.far == 2 else 'rjmp'} {target}"
-            elif op.name:
-                yield f" {op.name[op.far // 2 :]} {target}".rstrip()
-
     def _thread_jumps(self) -> None:
         for op in self.ops:
             while op.name == "rjmp" and op.target and not op.closes_loop:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import re
 from collections.abc import Iterator
 
 from treegen.boards import Board
@@ -22,16 +21,14 @@ from treegen.codegen.program import Node, bytes_for
 
 CALL_BYTES = 12  # what a caller spends on passing the row and calling
 CALL_CYCLES = 8
-LABEL = ".L{}_%="  # the compiler makes %= unique, should it copy the function
 CALL_DEPTH = 3  # the function, the walker, and a routine that it calls
 
 
 class Function:
     def __init__(self, layout: Layout, board: Board) -> None:
         self.layout, self.program = layout, layout.program
-        chip_flash = board.flash or 0
-        self.has_jmp, self.address_bytes = chip_flash > 8192, 2 + (chip_flash > 2**17)
-        self.code = Arithmetic(far=chip_flash > 2**16)
+        self.has_jmp, self.address_bytes = board.has_jmp, board.address_bytes
+        self.code = Arithmetic(far=(board.flash or 0) > 2**16)
         self.hot_nodes = [node for node in self.program.splits if node in layout.hot]
         self._share_out_registers()
         self._emit()
@@ -45,10 +42,6 @@ class Function:
     def cycles(self) -> int:
         """The worst case."""
         return Timing(self.code, self.address_bytes).worst() + CALL_CYCLES
-
-    def lines(self) -> Iterator[str]:
-        for line in self.code.lines(LABEL):
-            yield re.sub(r"@(\w+)", LABEL.format(r"\1"), line)
 
     def _share_out_registers(self) -> None:
         """First come, first served, so the busiest users ask first."""
