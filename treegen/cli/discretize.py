@@ -70,8 +70,7 @@ def command(
 
 
 def _as_csv(table: Table) -> str:
-    from treegen.experiments.formats import _inert as inert
-    from treegen.views.words import plain
+    from treegen.views.words import inert, plain
 
     columns = []
     for column, values in zip((*table.schema.inputs, table.schema.target), (*table.x.T, table.y)):

@@ -7,7 +7,7 @@ import io
 from collections.abc import Sequence
 
 from treegen.experiments import Result
-from treegen.views.words import columns, number, percent, plain
+from treegen.views.words import columns, inert, number, percent, plain
 
 CSV_COLUMNS = ("table", "model", "measure", "mean", "spread", "flash", "cycles", "fits")
 
@@ -36,10 +36,5 @@ def results_csv(results: Sequence[Result]) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, CSV_COLUMNS, extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
-    writer.writerows(vars(result) | {"table": _inert(plain(result.table))} for result in results)
+    writer.writerows(vars(result) | {"table": inert(plain(result.table))} for result in results)
     return text.getvalue().removesuffix("\n")
-
-
-def _inert(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

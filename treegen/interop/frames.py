@@ -88,8 +88,7 @@ def _table(
         return Table(Schema(read.schema.inputs, Column(name, classes)), read.x, y)
     # Plain numbers need no reading, which on a wide table would cost a good part of a forest's fit.
     check_size("X", *rows.shape)
-    whole, gaps = np.ones(len(names), "?"), np.zeros(len(names), "?")
-    if rows.dtype.kind == "f":
-        whole, gaps = ~(np.floor(rows) < rows).any(axis=0), np.isnan(rows).any(axis=0)
-    inputs = (Column(n, whole=w, optional=g) for n, w, g in zip(names, whole.tolist(), gaps.tolist()))
+    reals: Any = rows if rows.dtype.kind == "f" else np.zeros((0, len(names)))  # integers need no look
+    whole, gaps = ~(np.floor(reals) < reals).any(axis=0), np.isnan(reals).any(axis=0)
+    inputs = (Column(n, whole=bool(w), optional=bool(g)) for n, w, g in zip(names, whole, gaps))
     return Table(Schema(tuple(inputs), Column(name, classes)), np.ascontiguousarray(rows, "f8"), y)

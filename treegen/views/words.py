@@ -69,3 +69,8 @@ def columns(rows: Sequence[Sequence[str]], align: str, indent: str = "  ") -> li
 def _width(text: str) -> int:
     """Terminal cells."""
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") - bool(unicodedata.combining(c)) for c in text)
+
+
+def inert(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
