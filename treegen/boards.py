@@ -31,6 +31,16 @@ class Board:
         return self.platform == "atmelavr"
 
     @property
+    def has_jmp(self) -> bool:
+        """An AVR has the instructions `jmp` and `call`."""
+        return (self.flash or 0) > 8192
+
+    @property
+    def address_bytes(self) -> int:
+        """Of a return address on an AVR."""
+        return 2 + ((self.flash or 0) > 2**17)
+
+    @property
     def free_flash(self) -> int | None:
         """The bytes left for a model."""
         return None if self.flash is None else self.flash - self.sketch_flash

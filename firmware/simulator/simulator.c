@@ -157,11 +157,13 @@ int main(int argc, char **argv) {
     wait_until_opened();
     reset();
     for (double due = now(); exchange();) {
+      avr_cycle_count_t before = avr->cycle;
       run_slice();
       double time = now();
-      /* Time that was lost to a busy computer is not made up, so a paced line never runs fast. */
-      due = (realtime || quiet_slices > QUIET_SLICES) && due > time - 0.002 ? due : time - 0.001;
-      due += 1.0 / SLICES_PER_SECOND;
+      /* A real board does not pause when the computer is busy, so in real time short delays are made up. */
+      int keep_pace = realtime ? due > time - 0.1 : quiet_slices > QUIET_SLICES && due > time - 0.002;
+      if (!keep_pace) due = time - 0.001;
+      due += (double)(avr->cycle - before) / avr->frequency;
       if (due > time) usleep((due - time) * 1e6);
     }
   }

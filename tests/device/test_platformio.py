@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -157,7 +158,9 @@ def test_nothing_outlives_treegen(tmp_path, stage, how):
             ini.write("extra_scripts = pre:wait.py\n")
         (tmp_path / "wait.py").write_text("import time\ntime.sleep(600)\n")
     command = [sys.executable, "-m", "treegen", "validate", tmp_path]
-    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(tmp_path)}) as process:
+    env = os.environ | {"TMPDIR": str(tmp_path)}
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job would ignore it
+    with subprocess.Popen(command, env=env, preexec_fn=heed) as process:
         try:
             eventually(lambda: any(stage in line for line in running(tmp_path)))
         finally:
