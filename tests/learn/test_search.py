@@ -9,7 +9,7 @@ from tests.learn.tables import accuracy, boxes, messy, slanted, waves
 from treegen.boards import BOARDS
 from treegen.codegen.header import render_header
 from treegen.errors import DoesNotFit, InputError
-from treegen.learn import search, trials
+from treegen.learn import lab, trials
 from treegen.learn.options import Options
 from treegen.learn.search import learn_auto
 from treegen.learn.tree import learn_tree
@@ -22,7 +22,7 @@ UNO, SMALL = BOARDS["uno"], Options(flash=1500)
 @pytest.fixture(scope="module", autouse=True)
 def short_searches():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(search, "MOST_WORK", search.MOST_WORK / 8)
+        patch.setattr(lab, "MOST_WORK", lab.MOST_WORK / 100)
         yield
 
 
@@ -86,7 +86,7 @@ def test_an_impossible_budget_is_refused():
 
 
 def test_time_cuts_it_short(found, monkeypatch):
-    monkeypatch.setattr(search, "MOST_WORK", 1e13)
+    monkeypatch.setattr(lab, "MOST_WORK", 1e13)
     started = time.monotonic()
     model = learn_auto(slanted(), replace(SMALL, time=1))
     assert time.monotonic() - started < 10
@@ -99,7 +99,7 @@ def test_ctrl_c_keeps_the_best_so_far(task, monkeypatch):
 
     def interrupted(*arguments):
         calls.append(task)
-        if task != "try_recipe" or len(calls) > 2:
+        if task != "try_recipe" or len(calls) > 3:
             raise KeyboardInterrupt
         return real(*arguments)
 

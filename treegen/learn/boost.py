@@ -30,8 +30,8 @@ def learn_boost(table: Table, options: Options) -> Model:
     style = Style(
         options.max_leaves or (2 ** min(options.max_depth, 16) if options.max_depth else leaves),
         rate,
-        reach=4 * min(rate, 1),
-        weight_bits=7 if is_regression else 5,
+        reach=(4 if is_regression else 2) * min(rate, 2),
+        weight_bits=7 if is_regression else 4,
         sample=SAMPLE,
         mtry=options.mtry or UNLIMITED,
         min_leaf=options.min_leaf or max(1, min(10, len(table) // 50)),

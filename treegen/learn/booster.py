@@ -106,7 +106,7 @@ class Booster:
         pulls, stiffness = np.zeros((2, len(grown), outputs))
         inner.node_slopes(self.fit, shape.child, self.leaves, pulls, stiffness)
         stiffness += style.ridge * mean
-        steps = np.clip(pulls / stiffness, self.low * self.unit, self.high * self.unit)
+        steps = np.clip(pulls / stiffness, *np.array([self.low, self.high]) * self.unit / style.rate)
         member.output[:] = (steps * (pulls - stiffness * steps / 2)).argmax(axis=1)
         member.weight[:] = self._whole(style.rate * steps[np.arange(len(grown)), member.output])
         self._add(member, shape, 1)

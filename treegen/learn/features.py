@@ -16,8 +16,8 @@ Feature = int | Sum  # an input, by its place, or a sum
 
 OUTLIERS = 0.002  # the share of a column's values, at each end, that may saturate
 FLOAT_EXPONENTS = 7  # how far below its largest a float term's exponent may go
-FINEST, COARSEST = 4096, 8  # steps of a fixed-point float, in one standard deviation
-MAX_BINS = 1023
+FINEST, COARSEST = 8192, 8  # steps of a fixed-point float, in one standard deviation
+MAX_BINS = 2047
 GRID_ROWS = 8000  # enough to place a grid
 
 

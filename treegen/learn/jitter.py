@@ -53,12 +53,9 @@ def jittered(
     x = np.asfortranarray(np.tile(inputs.x, (copies + 1, 1)))
     whole = np.array([inputs.columns[at].whole or not inputs.input_type.is_float for at in inputs.summable])
     for copy in range(1, copies + 1):
-        a, b, c, d = own[np.take_along_axis(neighbours, random.integers(NEIGHBOURS, size=(len(own), 4)), 1).T]
-        nudge = (
-            (a - b) / 2
-            + (c - own) * random.random((len(own), 1))
-            + (d - own) * random.normal(0, 0.5, own.shape)
-        )
+        # Differences between neighbours keep to the shape of the data, which independent noise would not.
+        a, b, c = own[np.take_along_axis(neighbours, random.integers(NEIGHBOURS, size=(len(own), 3)), 1).T]
+        nudge = (a - b) * 0.8 + (c - own) * (random.random((len(own), 1)) + random.normal(0, 0.15, own.shape))
         moved = np.clip(own + strength * nudge, own.min(axis=0), own.max(axis=0))
         moved[:, whole] = np.floor(moved[:, whole] + random.random((len(own), whole.sum())))
         x[copy * len(own) : (copy + 1) * len(own), inputs.summable] = moved

@@ -7,6 +7,7 @@ of inputs, and the features that the next run makes least use of are dropped.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -28,15 +29,25 @@ TEMPER = 0.7  # 1 weights rows by their pull, and 0 equally
 
 
 def rank_features(
-    table: Table, inputs: Inputs, weights: np.ndarray, terms: int, wanted: int, seed: int, clock: Clock
+    table: Table,
+    inputs: Inputs,
+    weights: np.ndarray,
+    terms: int,
+    wanted: int,
+    seed: int,
+    clock: Clock,
+    hints: Sequence[Feature] = (),
 ) -> list[Feature]:
     """Inputs, and sums of up to `terms` of them, best first. About `wanted` will be used."""
     random = np.random.default_rng(seed)
     advisor = Advisor(table, inputs, terms, random) if terms > 1 and len(inputs.summable) > 1 else None
     leaves = int(6 * max(2, len(table.schema.classes)) ** 0.5)
-    style = Style(leaves, 0.7, 2.0, weight_bits=6, sample=2000, mtry=64)
-    trees, suggestions = max(4, TRIAL_SPLITS // leaves), max(32, wanted) * 3 // 2
-    pool, fresh, dropped = inputs.singles(), list[Feature](), list[Feature]()
+    style = Style(leaves, 0.7, 1.4, weight_bits=6, sample=min(1500, len(table) // 2), mtry=48)
+    trees, suggestions = (
+        max(4, min(TRIAL_SPLITS, len(table)) // leaves),
+        min(max(32, wanted) * 3 // 2, len(table) // 4),
+    )
+    pool, fresh, dropped = inputs.singles(), list(hints), list[Feature]()
     known = dict[Feature, Binned]()
     for round_number in range(-1 if advisor else ROUNDS, 99):
         pool = list(dict.fromkeys(pool + fresh))

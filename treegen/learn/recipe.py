@@ -20,28 +20,33 @@ from treegen.learn.jitter import find_neighbours, jittered
 from treegen.learn.limits import Limits
 from treegen.model.model import Model
 
-MAX_FEATURES = 128
-JITTERED_ROWS, MAX_COPIES = 12_000, 12
+MAX_FEATURES = 256
+JITTERED_ROWS, MAX_COPIES = 6000, 8
+SAMPLE, SAMPLE_SHARE = 3000, 0.4  # the most rows that choose a tree's splits
 
 
 class Recipe(NamedTuple):
-    terms: int = 4  # the longest sum
-    features: float = 0.2  # the share of the bytes that may go to describing features
+    terms: int = 2  # the longest sum
+    features: float = 0.35  # the share of the bytes that may go to describing features
     bits: int = 5  # of a threshold
-    leaves: float = 0.5  # a tree's size, against the usual for this budget
-    reach: float = 2.0
-    rate: float = 0.7
+    leaves: float = 0.25  # a tree's size, against the usual for this budget
+    rate: float = 0.5
     weight_bits: int = 3
     ridge: float = 2.0
-    mtry: int = 64
+    mtry: int = 12
     jitter: float = 0.0
     subsets: bool = False  # nominal splits may list several levels
-    polish: int = 2  # passes
+    polish: int = 1  # passes
 
-    def scaled(self, share: float) -> Recipe:
-        """For a share of the budget that this suits: fewer trees must take longer steps."""
-        longer = share**-0.4
-        return self._replace(reach=min(4.0, self.reach * longer), rate=min(1.0, self.rate * longer))
+    def scaled(self, factor: float) -> Recipe:
+        """For a budget `factor` times the one that this suits. Fewer trees must take longer steps."""
+        features = min(0.35, self.features * factor ** (-0.7 if factor < 1 else -0.2))
+        return self._replace(features=features, rate=min(1.3, self.rate * factor**-0.35))
+
+    @property
+    def reach(self) -> float:
+        """A Newton step is at most about 2, and polishing gains from room to go further."""
+        return self.rate * (1 if self.weight_bits == 0 else 3 if self.polish else 2)
 
 
 class Plan(NamedTuple):
@@ -55,18 +60,13 @@ def plan(recipe: Recipe, limits: Limits, inputs: Inputs, classes: int) -> Plan:
     is_float, terms = inputs.input_type.is_float, max(1, min(recipe.terms, len(inputs.summable)))
     flash = limits.flash or 0
     room = max(24, flash - 330 - 90 * (terms > 1) - 110 * is_float)
-    each = 3 + terms * (1 + (terms > 1 or is_float))
-    features = min(MAX_FEATURES, 2 ** max(1, round(math.log2(room * recipe.features / each))))
-    if terms == 1:
-        features = min(features, len(inputs.columns))
-    leaves = max(2, round(recipe.leaves * math.sqrt(room / 9 * max(2, classes))))
-    bits = (
-        math.ceil(math.log2(features))
-        + recipe.bits
-        + 5
-        + (max(2, classes) - 1).bit_length()
-        + recipe.weight_bits
+    each = 3 + (terms + 0.5 * (terms > 1)) * 0.8 * (1 + (terms > 1 or is_float))
+    features = min(
+        MAX_FEATURES if terms > 1 else len(inputs.columns), max(3, round(room * recipe.features / each))
     )
+    leaves = max(2, round(recipe.leaves * math.sqrt(room / 9 * max(2, classes))))
+    bits = math.log2(features) + 0.5 + (terms > 2) + min(recipe.bits, 9) + 3.5
+    bits += (max(2, classes) - 1).bit_length() + recipe.weight_bits
     splits = int(max(room - features * each, room / 3) * 8 / (bits + 20 / (leaves - 1)))
     if limits.cycles:  # then most splits are branch code
         leaves = max(2, round(leaves * recipe.leaves))
@@ -89,7 +89,7 @@ class Lesson:
     def of(cls, table: Table, weights: np.ndarray, input_type: InputType, seed: int) -> Lesson:
         inputs = Inputs(table, input_type)
         can_jitter = (
-            len(inputs.summable) and not table.schema.is_regression and len(table) <= 2 * JITTERED_ROWS
+            len(inputs.summable) and not table.schema.is_regression and len(table) <= 4 * JITTERED_ROWS
         )
         return cls(table, weights, inputs, find_neighbours(table, inputs, seed) if can_jitter else None)
 
@@ -120,7 +120,7 @@ class Attempt:
             recipe.reach,
             recipe.weight_bits,
             recipe.ridge,
-            sample=max(3000, 20 * self.plan.leaves),
+            sample=int(min(max(SAMPLE, 20 * self.plan.leaves), max(100, SAMPLE_SHARE * len(table)))),
             mtry=recipe.mtry,
             max_depth=self.plan.leaves.bit_length() + 1 if limits.cycles else UNLIMITED,
             one_level=not recipe.subsets,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
@@ -40,7 +40,7 @@ class Trial:
     """How a recipe, or None for a plain tree, did on rows that it had not learned from."""
 
     recipe: Recipe | None
-    budget: int
+    budget: int | None
     model: Model  # from the first fold
     cost: Cost
     error: float
@@ -50,6 +50,10 @@ class Trial:
     @property
     def loss(self) -> float:
         return float(self.losses.mean())
+
+    @property
+    def is_perfect(self) -> bool:
+        return self.error == 0 and self.losses.sum() < 0.25
 
 
 def timed(task: Callable[..., Result], deadline: float, *arguments: Any) -> tuple[Result | None, float]:
@@ -100,10 +104,19 @@ def try_recipe(
 
 
 def make(
-    clock: Clock, recipe: Recipe, lesson: Lesson, wanted: int, empty: Model, limits: Limits, seed: int
+    clock: Clock,
+    recipe: Recipe,
+    lesson: Lesson,
+    hints: Sequence[Feature],
+    wanted: int,
+    empty: Model,
+    limits: Limits,
+    seed: int,
 ) -> Model | None:
     """The model to ship, which keeps the limits exactly."""
-    ranked = rank(clock, lesson, recipe.terms, wanted, seed)
+    ranked = rank_features(
+        lesson.table, lesson.inputs, lesson.weights, recipe.terms, wanted, seed, clock, hints
+    )
     attempt = Attempt(recipe, lesson, ranked, empty, limits, seed, clock)
     attempt.finish(attempt.most_splits(0.004))
     return attempt.within_limits()
@@ -116,7 +129,7 @@ def _judge(
         return None
     totals = np.concatenate([predictor.totals(m, fold.test.x) * m.scale for m, fold in zip(models, folds)])
     y, weights = np.concatenate([f.test.y for f in folds]), np.concatenate([f.test_weights for f in folds])
-    trial = functools.partial(Trial, recipe, limits.flash or 0, models[0], cost)
+    trial = functools.partial(Trial, recipe, limits.flash, models[0], cost)
     if models[0].schema.is_regression:
         unit = float(np.abs(y - y.mean()).max()) or 1.0
         losses = ((totals[:, 0] - y) / unit) ** 2
@@ -134,8 +147,3 @@ def _judge(
 
     sharpness = float(min(SHARPNESSES, key=lambda value: brier(value).sum()))
     return trial(float(wrong.mean()), (wrong + brier(sharpness)) / 2.5, sharpness)
-
-
-def calibrated(model: Model, trial: Trial) -> Model:
-    """The same answers, with probabilities as sure as the trial bore out."""
-    return replace(model, scale=model.scale * trial.sharpness) if model.link == "softmax" else model

@@ -22,6 +22,7 @@ class Tuner:
     def __init__(self, choices: Choices, seed: int) -> None:
         self.choices, self.random = choices, np.random.default_rng(seed)
         self.losses: dict[Recipe, float | None] = {}  # None if no model came of it
+        self.believed: dict[Recipe, float] = {}  # each one's loss, drawn toward that of similar recipes
 
     def nearest(self, recipe: Recipe) -> Recipe:
         """The closest recipe that is among the choices."""
@@ -32,16 +33,15 @@ class Tuner:
             }
         )
 
-    def believed(self) -> dict[Recipe, float]:
-        """Each recipe's loss, drawn toward that of similar ones."""
-        tried = [recipe for recipe, loss in self.losses.items() if loss is not None]
-        return dict(zip(tried, np.exp(self._predict(tried, [])[0]))) if tried else {}
+    def record(self, recipes: Sequence[Recipe], losses: Sequence[float | None]) -> None:
+        self.losses.update(zip(recipes, losses))
+        if tried := [recipe for recipe, loss in self.losses.items() if loss is not None]:
+            self.believed = dict(zip(tried, np.exp(self._predict(tried, [])[0])))
 
     def suggest(self, count: int) -> list[Recipe]:
         """New recipes near the best ones."""
-        believed = self.believed()
-        leaders = sorted(believed, key=believed.__getitem__)[:4]
-        nearby = (self._vary(leader, leaders) for leader in leaders for _ in range(150))
+        leaders = sorted(self.believed, key=self.believed.__getitem__)[:4]
+        nearby = (self._vary(leader, leaders) for leader in leaders for _ in range(100))
         options = [recipe for recipe in dict.fromkeys(nearby) if recipe not in self.losses]
         chosen: list[Recipe] = []
         while options and len(chosen) < count:
