@@ -114,7 +114,7 @@ class Booster:
 
         tried = min(style.mtry, len(self.binned.features))
         self.work += (
-            2e5 + count * (30 + 3 * outputs) + tried * int(grown.size.sum()) * (1.5 + min(outputs, 4) / 2)
+            3e5 + count * (30 + 3 * outputs) + tried * int(grown.size.sum()) * (1.5 + min(outputs, 4) / 2)
         )
         self.work += (
             tried

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 
 from treegen.data.table import Table
 from treegen.learn import trials
@@ -24,7 +24,9 @@ from treegen.model.model import Model
 
 TRIAL_ROWS, FINAL_ROWS = 24_000, 80_000  # larger tables are sampled
 MOST_FLASH, FLASH_PER_ROW = 64 * 1024, 40  # more would take longer and gain next to nothing
-MOST_WORK, FULL_ROWS = 46e9, 1100  # the work allowed, from this many rows up
+MOST_WORK, FULL_ROWS = 52e9, 1300  # the work allowed, as a Clock counts it, from this many rows up
+BRIEF_WORK, MOST_JOBS = 5e9, 8
+LEAST_BOOSTED = 500  # bytes
 MOST_RANKED = 128
 TRYING = 0.7  # the share of --time for trials; the rest is for the model that ships
 
@@ -86,7 +88,10 @@ class Lab:
 
     def _run(self, tasks: Sequence[tuple[Any, ...]]) -> Iterator[Any]:
         deadline = self.started + TRYING * self.seconds
-        parallel = Parallel(self.options.jobs, prefer="threads", return_as="generator", batch_size=1)
+        # Much of a trial is Python, so only processes run trials side by side; but they are slow to start.
+        is_brief = self.allowed < BRIEF_WORK or self.seconds < BRIEF_WORK / 1e9 or self.budget < LEAST_BOOSTED
+        jobs = 1 if is_brief else min(MOST_JOBS, effective_n_jobs(self.options.jobs))
+        parallel = Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
         for result, work in parallel(delayed(trials.timed)(task, deadline, *rest) for task, *rest in tasks):
             self.work += work
             self.show(0.9 * min(1, max(self.work / self.allowed, self.share_of_time)))

@@ -137,7 +137,7 @@ class Attempt:
         self.booster.grow_to(splits, self.clock)
         if (splits := min(splits, self.booster.splits)) not in self._costs:
             self._costs[splits] = self.limits.cost(self.model(splits))
-            self.booster.work += (2e7 + 4e4 * splits) * (4 if self.limits.cycles else 1)
+            self.booster.work += (2e7 + 6e4 * splits) * (4 if self.limits.cycles else 1)
         return self._costs[splits]
 
     def most_splits(self, slack: float) -> int:

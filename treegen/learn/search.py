@@ -10,7 +10,7 @@ import numpy as np
 
 from treegen.data.table import Table
 from treegen.errors import InputError
-from treegen.learn.lab import Lab
+from treegen.learn.lab import LEAST_BOOSTED, Lab
 from treegen.learn.menu import STARTERS, choices_for
 from treegen.learn.options import Options
 from treegen.learn.targets import empty_model
@@ -21,7 +21,7 @@ from treegen.model.model import Model, SearchPoint
 from treegen.progress import log, progress_bar
 
 FEW_ROWS = 30  # with fewer, no trial could tell one model from another
-LEAST_BOOSTED, LEAST_TREE = 500, 100  # bytes
+LEAST_TREE = 100  # bytes
 TUNING_FLASH = 5000  # well above this, recipes are tuned here, where trials are quick, and then scaled up
 BATCH = 4  # recipes tried at once; fixed, so that the number of cores changes nothing
 MUCH_SMALLER = 0.6  # of the bytes
