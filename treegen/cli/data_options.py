@@ -24,6 +24,7 @@ COLUMNS: dict[str, dict[str, Any]] = {
         "metavar": "all|COL,COL",
         "help": "Keep columns that look like row numbers, IDs or time stamps.",
     },
+    "recording": {"metavar": "COLUMN", "help": "The column that tells recordings apart. It is no input."},
     "exact_labels": {"is_flag": True, "help": "Keep spellings such as Yes and yes apart."},
 }
 SPELLING: dict[str, dict[str, Any]] = {

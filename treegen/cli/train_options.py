@@ -76,11 +76,17 @@ learner_options = _together(
     _option("beam", "N", "How many candidate rules to keep at each step.", type=int),
 )
 
+window_options = _together(
+    _option("window", "N", "The rows are samples in time order: learn from N in a row.", type=int),
+    _option("stride", "N", "Samples from one window to the next.  [default: half a window]", type=int),
+)
+
 train_options = _together(
     _option("model", None, "[default: tree, or auto with a budget]", type=click.Choice(list(LEARNERS))),
     _option("name", "NAME", "Names the sketch and its functions.  [default: from the file's name]"),
     _option("holdout", "FRACTION", "The share of rows kept aside to judge it.  [default: 0.2]", type=float),
     _option("leave_out", "N", "Keep the last N rows aside instead.", type=int),
+    window_options,
     learner_options,
     _option("pick", "N", "Take this numbered point of the search instead.", type=int),
     _option("scheduler", "ADDRESS", "Search on this Dask cluster."),
@@ -103,13 +109,16 @@ def train_from(data: Path, values: dict[str, Any]) -> Model:
     from treegen.progress import log
     from treegen.training import train
     from treegen.training.checks import check_options, choose_learner
+    from treegen.training.windows import check_window
 
     options = {"name": name_from(data.stem), **learner_values(values)}
     kind = choose_learner(values["model"], options)
     check_options(kind, options, flag)  # before the wait for a large file
+    shape = {name: values[name] for name in ("window", "stride")}
+    check_window(values["window"], values["stride"], flag)
     split = {way: values[way] for way in ("holdout", "leave_out") if values[way] is not None}
     if len(split) > 1:
         raise InputError("Give --holdout or --leave-out, not both.")
     table = read_data(str(data), values)
     log.info("Learning from %s rows of %s inputs (--model %s).", f"{len(table):,}", table.x.shape[1], kind)
-    return train(table, kind, scheduler=values["scheduler"], spell=flag, **split, **options)
+    return train(table, kind, scheduler=values["scheduler"], spell=flag, **split, **shape, **options)

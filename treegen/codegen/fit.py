@@ -15,6 +15,7 @@ from treegen.codegen.leaves import Leaves
 from treegen.codegen.lower import lower
 from treegen.codegen.portable import most_flash
 from treegen.codegen.program import Node
+from treegen.codegen.push import Push, plan_push
 from treegen.errors import InputError
 from treegen.model.model import Model
 
@@ -36,20 +37,23 @@ class Cost(NamedTuple):
 class Plan:
     layout: Layout
     avr: Function | None
+    push: Push | None  # its code and time count with the model's
 
     @functools.cached_property
     def flash(self) -> int:
-        return self.avr.flash if self.avr else most_flash(self.layout)
+        own = self.avr.flash if self.avr else most_flash(self.layout)
+        return own + (self.push.flash if self.push else 0)
 
     @property
     def cost(self) -> Cost:
-        return Cost(self.flash, self.avr.cycles if self.avr else 0)
+        return Cost(self.flash, self.avr.cycles + (self.push.cycles if self.push else 0) if self.avr else 0)
 
 
 class Planner:
     def __init__(self, model: Model, board: Board, keep_scores: bool = False) -> None:
         self.board, self.leaves = board, Leaves(lower(model, keep_scores))
         self.splits = len(self.leaves.program.splits)
+        self.push = None if keep_scores else plan_push(model, board)
         self.plan = functools.cache(self._plan)
 
     @functools.cached_property
@@ -59,7 +63,7 @@ class Planner:
     def _plan(self, hot_splits: int, unit: int) -> Plan:
         layout = lay_out(self.leaves, frozenset(self._ranked[:hot_splits] if hot_splits else ()), unit)
         for_avr = self.board.is_avr and sum(map(len, layout.tables().values())) < HOPELESS
-        return Plan(layout, Function(layout, self.board) if for_avr else None)
+        return Plan(layout, Function(layout, self.board) if for_avr else None, self.push)
 
     def fastest(self) -> Plan:
         return self.plan(self.splits, BYTES)

@@ -26,9 +26,7 @@ PORTABLE_STACK = 96  # beside the totals; an allowance, since the compiler decid
 class Header:
     text: str
     optimize: str
-    flash: (
-        int | None
-    )  # bytes that NAME_predict, or NAME_push, adds to a sketch; known on AVR, unless readable
+    flash: int | None  # what NAME_predict or NAME_push adds to a sketch; known on AVR, unless readable
     stack: int
     cycles: int | None  # the worst case; known when flash is
 
@@ -130,7 +128,8 @@ def _check_ram(model: Model, board: Board, stack: int) -> None:
     if room and needed > room and model.window:
         raise DoesNotFit(
             f"A window of {model.window.size:,} samples needs {needed:,} bytes of RAM with this model; the "
-            f"{board.title} has {room:,} available. Use a smaller --window, fewer columns, or a bigger --board."
+            f"{board.title} has {room:,} available. Use a smaller --window, fewer columns, or a bigger "
+            "--board."
         )
     if room and needed > room:
         raise DoesNotFit(

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from treegen.codegen import c_text
 from treegen.codegen.names import Names
 from treegen.codegen.program import rank
+from treegen.data.input_types import InputType
 from treegen.data.table import Column
 from treegen.model.file import fingerprint
 from treegen.model.model import Model
@@ -36,7 +37,7 @@ def interface_values(model: Model, names: Names) -> dict[str, object]:
                 schema.inputs, names.inputs, names.arguments, names.levels
             )
         ],
-        "input_table": list(_input_table(model)),
+        "input_table": list(_input_table("x", schema.inputs, model.used_inputs)),
         "classes": names.classes,
         "labels": labels,
         "label_size": max((len(label.encode()) for label in labels), default=0) + 1,
@@ -45,17 +46,31 @@ def interface_values(model: Model, names: Names) -> dict[str, object]:
             if model.link == "softmax"
             else "A score over the sum of all is that class's probability."
         ),
-        "out_of_range": list(_range_tests(model, names)),
+        "out_of_range": list(_range_tests(model.name, kind, schema.inputs, names.inputs, model.used_inputs)),
+        "window": model.window,
+        "has_floats": kind.is_float,
+    } | _window_values(model, names)
+
+
+def _window_values(model: Model, names: Names) -> dict[str, object]:
+    if not (window := model.window):
+        return {}
+    tests = _range_tests(model.name, window.sample_type, window.channels, names.channels, model.used_channels)
+    return {
+        "channels": names.channels,
+        "channel_table": list(_input_table("sample", window.channels, model.used_channels)),
+        "sample_out_of_range": list(tests),
+        "has_floats": window.sample_type.is_float,
     }
 
 
-def _input_table(model: Model) -> Iterator[str]:
-    inputs, used = model.schema.inputs, set(model.used_inputs)
+def _input_table(array: str, inputs: Sequence[Column], in_use: Sequence[int]) -> Iterator[str]:
+    used, indent = set(in_use), len(array) + 6
     width = min(32, max(len("Input"), *(len(column.name) for column in inputs)))
-    yield f"{'':7} {'Input':{width}}  Values in training"
+    yield f"{'':{indent}} {'Input':{width}}  Values in training"
     for at, column in enumerate(inputs):
         notes = "; optional" * column.optional + "; not used" * (at not in used)
-        yield f"{f'x[{at}]':7} {column.name:{width}}  {_values(column)}{notes}"
+        yield f"{f'{array}[{at}]':{indent}} {column.name:{width}}  {_values(column)}{notes}"
 
 
 def _values(column: Column) -> str:
@@ -67,11 +82,12 @@ def _values(column: Column) -> str:
     )
 
 
-def _range_tests(model: Model, names: Names) -> Iterator[str]:
+def _range_tests(
+    name: str, kind: InputType, inputs: Sequence[Column], constants: Sequence[str], used: Sequence[int]
+) -> Iterator[str]:
     """For each input in use, a C test that holds when it is outside what training saw."""
-    kind, name = model.input_type, model.name
-    for at in model.used_inputs:
-        column, value = model.schema.inputs[at], f"x[{names.inputs[at]}]"
+    for at in used:
+        column, value = inputs[at], f"x[{constants[at]}]"
         ends = (0, len(column.levels) - 1) if column.levels is not None else (column.low, column.high)
         if ends[0] is None or ends[1] is None:
             continue

@@ -19,11 +19,13 @@ class Names:
     arguments: list[str]  # of NAME_predict_from
     levels: list[list[str]]  # by input; empty for a numeric one
     classes: list[str]
+    channels: list[str]  # constants for positions in a sample
 
 
 def c_names(model: Model) -> Names:
     """Every name has a prefix, so none can be a keyword or one of Arduino's macros."""
     inputs, name = model.schema.inputs, model.name
+    channels = model.window.channels if model.window else ()
     words = _distinct(_word(column.name) for column in inputs)
     levels = iter(
         _distinct(
@@ -35,6 +37,7 @@ def c_names(model: Model) -> Names:
         [f"in_{word}" for word in words],
         [[f"{name}_LEVEL_{next(levels)}" for _ in column.levels or ()] for column in inputs],
         [f"{name}_CLASS_{word}" for word in _distinct(map(_word, model.schema.classes))],
+        [f"{name}_CHANNEL_{word}" for word in _distinct(_word(column.name) for column in channels)],
     )
 
 

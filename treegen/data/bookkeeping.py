@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 ROW_NUMBER, IDENTIFIER, TIME_STAMP = "a row number", "an identifier", "a time stamp"
+RECORDING = "the name of a recording"
 
 ID_NAME = re.compile(
     r"(.* )?(id|uid|uuid|guid)|id .*|unnamed .*|#|no|nr|n°|"
@@ -25,11 +26,16 @@ MOMENT = re.compile(
     r"\d\d?[ -][a-z]{3,9}[ -]\d{2,4}|([a-z]{3},? )?[a-z]{3,9} \d\d?,? \d{2,4}|\d{8}t\d{6}",
     re.IGNORECASE,
 )
+RECORDING_NAME = re.compile(r"recording( ?(id|no|nr|num|number|index|name))?")
 FEW_ROWS = 10  # below this, only a name is evidence
 
 
 def is_named_so(name: str) -> bool:
     return any(form.fullmatch(_words(name)) for form in (ID_NAME, COUNTER_NAME, STAMP_NAME, CLOCK_NAME))
+
+
+def names_recordings(name: str) -> bool:
+    return RECORDING_NAME.fullmatch(_words(name)) is not None
 
 
 def judge_numbers(name: str | None, numbers: np.ndarray, whole: bool, is_first: bool) -> str | None:

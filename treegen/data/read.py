@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from treegen.data.bookkeeping import ROW_NUMBER, is_named_so
+from treegen.data.bookkeeping import RECORDING, ROW_NUMBER, is_named_so, names_recordings
 from treegen.data.formats import open_sheet
 from treegen.data.formats.memory import column_cells, memory_sheet
 from treegen.data.kinds import Coded, code_input, code_target
@@ -51,16 +51,24 @@ def understand(
     columns: Names = None,
     drop: Names = None,
     keep: Names = None,
+    recording: str | int | None = None,
     task: str | None = None,
     exact_labels: bool = False,
     **spelling: Any,
 ) -> Understood:
-    """`columns` are the only inputs; `keep` ("all" or names) saves those that look like row numbers."""
+    """`columns` are the only inputs; `keep` ("all" or names) saves those that look like row numbers.
+
+    `recording` is the column that tells recordings apart, by default one that is called so. It is no input.
+    """
     _check_task(task)
     sheet = open_sheet(source, Spelling(**spelling), labels=[-1 if target is None else target])
     if not sheet.rows:
         raise InputError(f"{sheet.source} has no rows to learn from.")
     unwanted = _select(sheet, drop, "--drop")
+    named = (at for at, name in enumerate(sheet.names) if names_recordings(name))
+    at_recording = next(named, None) if recording is None else _find(sheet, recording, "--recording")
+    if recording is not None and at_recording is not None:
+        unwanted.add(at_recording)
     at_target = _find_target(sheet, sheet.target if target is None else target, unwanted)
     kinds = dict.fromkeys(_select(sheet, nominal, "--nominal", but=at_target), "nominal")
     numerics = _select(sheet, numeric, "--numeric", but=at_target)
@@ -79,6 +87,10 @@ def understand(
         )
     answers = code_target(sheet, at_target, task, exact_labels)
     found = {at: code_input(sheet, at, kinds.get(at), exact_labels, at in kept) for at in wanted}
+    if at_recording == at_target or (recording is None and at_recording in kept):
+        at_recording = None
+    elif at_recording in found:
+        found[at_recording] = RECORDING
     dropped = {sheet.names[at]: reason for at, reason in found.items() if isinstance(reason, str)}
     if len(dropped) == len(found):
         # A lone input that merely counts is a sweep of the one thing measured.
@@ -93,8 +105,10 @@ def understand(
         log.warning("Left out column %r: it %s %s. --keep %r keeps it.", name, verb, reason, name)
 
     table = _assemble([coded for coded in found.values() if isinstance(coded, Coded)], answers)
+    recording = None if at_recording is None else sheet.names[at_recording]
+    table = replace(table, ticks=sheet.ticks(at_recording), recording=recording)
     if answers.column.optional:
-        table = with_ranges(table.take(labelled_rows(sheet, at_target, answers.gaps)))
+        table = with_ranges(table.timed().take(labelled_rows(sheet, at_target, answers.gaps)))
         gaps = np.isnan(table.x).any(axis=0).tolist()
         inputs = tuple(replace(column, optional=gap) for column, gap in zip(table.schema.inputs, gaps))
         table = replace(table, schema=replace(table.schema, inputs=inputs))

@@ -14,8 +14,9 @@ from treegen.data.formats.memory import memory_sheet
 from treegen.data.levels import label_key, match_levels, written
 from treegen.data.numbers import NO_NUMBER, only_numbers, read_numbers
 from treegen.data.read import labelled_rows, stack
-from treegen.data.sheet import Sheet, Spelling, counted, fold, listed, name_key
+from treegen.data.sheet import Sheet, Spelling, counted, find_name, fold, listed, name_key
 from treegen.data.table import Column, Schema, Table
+from treegen.data.windows import Window
 from treegen.errors import InputError
 from treegen.progress import log
 
@@ -24,11 +25,14 @@ def encode_rows(schema: Schema, rows: Any) -> np.ndarray:
     """Coded rows from a DataFrame, dicts or a Table (by name), arrays or lists (by position), or a path.
 
     A nominal cell holds a label, or a level code where no label could be meant. Unseen levels are NaN.
+    A schema with a window takes samples, and gives a row for each window.
     """
     if isinstance(rows, str | os.PathLike):
         return read_rows(schema, rows)
     if isinstance(rows, Table) and _meaning(rows.schema) == _meaning(schema):
         return rows.x
+    if schema.window and not any(name in getattr(rows, "keys", tuple)() for name in schema.names):
+        return schema.window.table(schema, _encode_samples(schema.window, rows)).x
     if isinstance(rows, Mapping) and not any(np.ndim(value) for value in rows.values()):
         rows = [rows]
     width = len(schema.inputs)
@@ -45,12 +49,47 @@ def encode_rows(schema: Schema, rows: Any) -> np.ndarray:
 
 def read_rows(schema: Schema, source: Any, **spelling: Any) -> np.ndarray:
     """Coded rows from a file. Columns are matched by name, and any others are ignored."""
+    if schema.window:
+        return schema.window.table(
+            schema, read_samples(schema.window, source, schema.target, False, **spelling)
+        ).x
     return _inputs(schema, *_located(schema, _open(schema, source, spelling)))
 
 
 def read_labelled(schema: Schema, source: Any, **spelling: Any) -> Table:
     """The rows of a file that have a target. A class that the schema lacks is -1."""
-    sheet, places = _located(schema, _open(schema, source, spelling), with_target=True)
+    if schema.window:
+        return schema.window.table(
+            schema, read_samples(schema.window, source, schema.target, True, **spelling)
+        )
+    return _labelled(schema, _open(schema, source, spelling))
+
+
+def read_samples(window: Window, source: Any, target: Column, labelled: bool, **spelling: Any) -> Table:
+    """The samples in a file. Unless they are `labelled`, its target is ignored, as a board never sees one."""
+    schema = Schema(window.channels, target)
+    sheet = _open(schema, source, spelling)
+    ticks = _ticks(window, sheet)
+    if labelled:
+        return window.checked(_labelled(schema, sheet, ticks), sheet.source)
+    x = _inputs(schema, *_located(schema, sheet))
+    return window.checked(Table(schema, x, np.zeros(len(x), "i4"), ticks), sheet.source)
+
+
+def _encode_samples(window: Window, rows: Any) -> Table:
+    schema, ticks = Schema(window.channels, Column("target")), rows.ticks if isinstance(rows, Table) else None
+    x = encode_rows(schema, rows)
+    if window.recording in getattr(rows, "keys", tuple)():
+        ticks = _ticks(window, memory_sheet(rows, Spelling(), source="The data"))
+    return window.checked(Table(schema, x, np.zeros(len(x)), ticks), "The data")
+
+
+def _ticks(window: Window, sheet: Sheet) -> np.ndarray | None:
+    return sheet.ticks(find_name(sheet.names, window.recording or "recording") if sheet.rows else None)
+
+
+def _labelled(schema: Schema, sheet: Sheet, ticks: np.ndarray | None = None) -> Table:
+    sheet, places = _located(schema, sheet, with_target=True)
     x, at = _inputs(schema, sheet, places), places[-1]
     if not sheet.rows:
         raise InputError(f"{sheet.source} has no rows.")
@@ -59,7 +98,7 @@ def read_labelled(schema: Schema, source: Any, **spelling: Any) -> Table:
         gaps = ~np.isfinite(y)
     else:
         y, gaps = _level_codes(sheet, at, schema.target, False, "count as wrong")
-    return Table(schema, x, y).take(labelled_rows(sheet, at, gaps))
+    return Table(schema, x, y, ticks).timed().take(labelled_rows(sheet, at, gaps))
 
 
 def _is_cell(item: Any) -> bool:

@@ -93,6 +93,18 @@ class Sheet:
     decimal_given: bool = False
     point_is_usual: bool = True  # so 1.234 is not in doubt
     missing: Collection[str] = ("", "?")  # markers, in any kind of column
+    breaks: Callable[[], np.ndarray | None] = lambda: (
+        None
+    )  # marks the rows that follow a blank or skipped line
+
+    def ticks(self, recording: int | None) -> np.ndarray | None:
+        """For `Table.ticks`. Time also breaks where the column `recording` changes."""
+        breaks = self.breaks()
+        if recording is not None:
+            codes = self.cells[recording].spelled()[1]
+            changes = np.diff(codes, prepend=codes[:1]) != 0
+            breaks = changes if breaks is None else breaks | changes
+        return None if breaks is None else np.cumsum(1 + breaks)
 
     def where(self, row: int | np.integer, column: int) -> str:
         place = f"line {self.line_of(int(row))}" if self.line_of else f"row {row + 1}"

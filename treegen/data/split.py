@@ -7,19 +7,26 @@ from numbers import Integral, Real
 
 import numpy as np
 
+from treegen.data.stretches import held_stretches
 from treegen.data.table import Table
 from treegen.errors import InputError
 
 
 def hold_out(
-    table: Table, fraction: float = 0.2, leave_out: int | None = None, seed: int = 0
+    table: Table,
+    fraction: float = 0.2,
+    leave_out: int | None = None,
+    seed: int = 0,
+    window: int | None = None,
 ) -> tuple[Table, Table]:
     """The rows to learn from, and the rest: the last `leave_out`, or else a stratified `fraction`.
 
     Both keep the table's row order, and share a schema whose ranges are those of the training rows.
+    Given the size of a `window`, the rows are samples, and the fraction is made of stretches of time.
     """
     if leave_out is None:
-        held = _stratified(table, fraction, seed)
+        _check_share(fraction, seed)
+        held = held_stretches(table, window, fraction, seed) if window else _stratified(table, fraction, seed)
     elif isinstance(leave_out, Integral) and 0 <= leave_out < len(table):
         held = np.arange(len(table)) >= len(table) - leave_out
     else:
@@ -45,12 +52,15 @@ def with_ranges(table: Table) -> Table:
     return replace(table, schema=replace(schema, inputs=tuple(inputs), target=target))
 
 
-def _stratified(table: Table, fraction: float, seed: int) -> np.ndarray:
-    """A mask with each class's share of `fraction`. Every class keeps a row to learn from."""
+def _check_share(fraction: float, seed: int) -> None:
     if not (isinstance(fraction, Real) and 0 <= fraction < 1):
         raise InputError(f"--holdout is {fraction!r}. Give a share from 0 up to 1, such as 0.2.")
     if not (isinstance(seed, Integral) and seed >= 0):
         raise InputError(f"--seed is {seed!r}. Give a whole number, 0 or more.")
+
+
+def _stratified(table: Table, fraction: float, seed: int) -> np.ndarray:
+    """A mask with each class's share of `fraction`. Every class keeps a row to learn from."""
     held = np.zeros(len(table), bool)
     if fraction == 0 or len(table) < 2:
         return held

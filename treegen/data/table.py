@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from treegen.data.windows import Window
 
 Label = str | int | float | bool
 
@@ -27,6 +31,7 @@ class Column:
 class Schema:
     inputs: tuple[Column, ...]
     target: Column  # numeric for regression
+    window: Window | None = None  # how the inputs are made from samples, if they are
 
     @property
     def names(self) -> list[str]:
@@ -46,9 +51,17 @@ class Table:
     schema: Schema
     x: np.ndarray  # float64 (rows, inputs): numbers, level codes, and NaN for missing
     y: np.ndarray  # int32 class codes, or float64 for regression
+    ticks: np.ndarray | None = None  # by row: any step but 1 is a break in time. None when there is none
+    recording: str | None = None  # the column, no longer here, whose changes are among those breaks
+    stretches: np.ndarray | None = None  # of windows: two stretches share no sample; -1 is in none
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, rows: np.ndarray | slice) -> Table:
-        return replace(self, x=self.x[rows], y=self.y[rows])
+        ticks, stretches = (None if marks is None else marks[rows] for marks in (self.ticks, self.stretches))
+        return replace(self, x=self.x[rows], y=self.y[rows], ticks=ticks, stretches=stretches)
+
+    def timed(self) -> Table:
+        """With `ticks`, so that leaving rows out makes breaks."""
+        return replace(self, ticks=np.arange(len(self))) if self.ticks is None else self

@@ -12,6 +12,7 @@ import numpy as np
 
 from treegen.data.input_types import InputType, check_fit
 from treegen.data.table import Schema, Table
+from treegen.data.windows import FEATURES, Window
 from treegen.errors import InputError
 from treegen.model import predictor
 from treegen.model.rules import Rule
@@ -61,6 +62,7 @@ class Model:
     max_cycles: int | None = None
     search: tuple[SearchPoint, ...] = ()
     holdout: Table | None = None  # rows that it did not learn from, kept for validation
+    held_samples: Table | None = None  # with a window: the samples that `holdout` was made from
 
     def __post_init__(self) -> None:
         check_name(self.name)
@@ -93,6 +95,15 @@ class Model:
             used |= {feature} if feature < width else {term.column for term in self.sums[feature - width]}
         return sorted(used)
 
+    @property
+    def window(self) -> Window | None:
+        return self.schema.window
+
+    @property
+    def used_channels(self) -> list[int]:
+        """Of a window."""
+        return sorted({at // len(FEATURES) for at in self.used_inputs})
+
     @cached_property
     def tree_arrays(self) -> list[predictor.TreeArrays]:
         return [predictor.tree_arrays(self, tree) for tree in self.trees]
@@ -107,7 +118,7 @@ class Model:
         return answers * self.scale if self.schema.is_regression else np.array(self.schema.classes)[answers]
 
     def encode(self, rows: Any) -> np.ndarray:
-        """Coded rows from a DataFrame, a Table, an array or lists."""
+        """Coded rows from a DataFrame, a Table, an array or lists. With a window, those hold samples."""
         from treegen.data.rows import encode_rows
 
         x = encode_rows(self.schema, rows)

@@ -8,7 +8,7 @@ from treegen.codegen.avr.assembler import OPPOSITE, SKIPS, Assembler, Op
 
 # From the AVR instruction set manual; the rest take one.
 CYCLES = {"lpm": 3, "elpm": 3, "rcall": 3, "ret": 4} | dict.fromkeys(
-    ("adiw", "sbiw", "ld", "ldd", "st", "push", "pop", "rjmp"), 2
+    ("adiw", "sbiw", "ld", "ldd", "st", "std", "push", "pop", "rjmp"), 2
 )
 
 

@@ -76,6 +76,18 @@ class Body:
     def line_of(self, row: int) -> int:
         return next(itertools.islice(self._rows([]), row, None), Line(self.start + row, [])).number
 
+    def breaks(self, rows: int) -> np.ndarray | None:
+        """Which rows follow a line that is no row, beyond the usual spacing."""
+        if rows < 2 or self.text.survey.lines - self.start + 1 < rows + self.text.ends_line:
+            return None
+        with self.text.open() as stream:
+            stream.seek(self.text.offset(self.start))
+            numbers = np.flatnonzero(np.fromiter(map(bool, map(bytes.strip, stream)), bool))
+        if len(numbers) != rows:
+            numbers = np.array([line.number for line in self._rows([])])
+        steps = np.diff(numbers)
+        return np.r_[False, steps > np.median(steps)] if len(numbers) == rows else None
+
     def _is_as_planned(self, at: int, series: Any) -> bool:
         if self.text_types.get(at) == "category":
             return all(isinstance(value, str) for value in series.cat.categories)

@@ -64,6 +64,7 @@ def delimited_sheet(
         decimal_given=spelling.decimal is not None,
         point_is_usual=separator != ";",
         missing=("", "?", *spelling.missing_as),
+        breaks=lambda: body.breaks(len(cells[0])),
     )
 
 

@@ -67,6 +67,12 @@ class Text:
                 foreign = block[:BLOCK]
         return Survey(lines, has_quote, has_nul, foreign)
 
+    @property
+    def ends_line(self) -> bool:
+        with self.open() as stream:
+            stream.seek(-1, io.SEEK_END)
+            return stream.read() == b"\n"
+
     def offset(self, number: int) -> int:
         """Where a line starts."""
         with self.open() as stream:

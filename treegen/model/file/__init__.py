@@ -78,6 +78,8 @@ def fingerprint(model: Model) -> int:
     inputs = [(c.name, c.levels, c.optional and not (c.is_nominal or is_float)) for c in schema.inputs]
     outputs = float(model.scale) if schema.is_regression else schema.classes
     digest = hashlib.sha256(_json([model.input_type.name, inputs, outputs, model.bias, model.sums]).encode())
+    if window := model.window:
+        digest.update(_json([window.size, window.stride, window.sample_type.name, window.exponents]).encode())
     for tree in model.trees:
         splits = tree.splits
         thresholds = tree.threshold + 0.0  # makes -0.0 zero

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from treegen.data.input_types import INPUT_TYPES, InputType
 from treegen.data.limits import MAX_CLASSES, MAX_COLUMNS, MAX_LEVELS
+from treegen.data.stretches import runs
 from treegen.data.table import Column, Schema, Table
+from treegen.data.windows import Window
 from treegen.errors import InputError
 from treegen.model.file.trees import pack_rules, pack_tree, unpack_rules, unpack_tree
 from treegen.model.file.values import INT32_MAX, INT32_MIN, Damaged, Record, is_text, pack_numbers
+from treegen.model.file.windows import capped, pack_window, unpack_window
 from treegen.model.model import Model, SearchPoint, check_name
 from treegen.model.rules import rule_trees
 from treegen.model.sums import MAX_FLOAT_EXPONENT, MAX_INTEGER_EXPONENT, MAX_TERMS, Sum, Term
@@ -33,7 +36,7 @@ PLAIN: dict[str, Callable[[Record, str], Any]] = {
 
 
 def pack_model(model: Model) -> dict[str, Any]:
-    schema = model.schema
+    schema, window = model.schema, model.window
     fields = {
         "name": model.name,
         "kind": model.kind,
@@ -41,12 +44,13 @@ def pack_model(model: Model) -> dict[str, Any]:
         **{key: getattr(model, key) for key in PLAIN},
         "inputs": [_pack_column(column) for column in schema.inputs],
         "target": _pack_column(schema.target),
+        "window": window and pack_window(window) | {"channels": list(map(_pack_column, window.channels))},
         "bias": model.bias,
         "sums": [dict(zip(Term._fields, zip(*terms))) for terms in model.sums] or None,
         "search": [asdict(p) | {"error": pack_numbers([p.error])[0]} for p in model.search] or None,
         "rules": pack_rules(model.rules) if model.rules else None,
         "trees": None if model.rules else [pack_tree(t, schema, model.input_type) for t in model.trees],
-        "holdout": None if model.holdout is None else _pack_rows(model.holdout),
+        "holdout": _pack_holdout(model),
     }
     return {key: value for key, value in fields.items() if value is not None}
 
@@ -73,12 +77,19 @@ def unpack_model(record: Record) -> Model:
         record.require("trees" in record, "trees", "be present")
         rules = ()
         trees = tuple(unpack_tree(item, schema, input_type, level_counts) for item in record.records("trees"))
+    holdout = held_samples = None
+    if "holdout" in record and schema.window:
+        held_samples = _unpack_samples(record.record("holdout"), schema.window, schema.target)
+        holdout = schema.window.table(schema, held_samples)
+    elif "holdout" in record:
+        holdout = _unpack_rows(record.record("holdout"), schema)
     model = Model(
         *(name, kind, schema, input_type, trees, tuple(bias.tolist())),
         sums=sums,
         rules=rules,
         search=tuple(map(_unpack_point, record.records("search"))),
-        holdout=_unpack_rows(record.record("holdout"), schema) if "holdout" in record else None,
+        holdout=holdout,
+        held_samples=held_samples,
         **{key: read(record, key) for key, read in PLAIN.items() if key in record},
     )
     record.require(0 < model.scale < math.inf, "scale", "be above zero")
@@ -112,7 +123,13 @@ def _unpack_schema(record: Record, input_type: InputType) -> Schema:
     record.require(input_type.is_float or math.inf not in ends, "inputs", "have finite ranges")
     target = _unpack_column(record.record("target"), MAX_CLASSES)
     record.require(target.levels != (), "target", "have a class")
-    return Schema(inputs, target)
+    if "window" not in record:
+        return Schema(inputs, target)
+    item = record.record("window")
+    window = unpack_window(item, tuple(_unpack_column(c, 0) for c in item.records("channels")), input_type)
+    plain = tuple(replace(column, low=None, high=None) for column in inputs)
+    record.require(plain == window.schema(target).inputs, "inputs", "be the features of the window")
+    return Schema(inputs, target, window)
 
 
 def _unpack_column(record: Record, most_levels: int) -> Column:
@@ -154,11 +171,31 @@ def _unpack_point(record: Record) -> SearchPoint:
     return point
 
 
-def _pack_rows(table: Table) -> dict[str, Any]:
-    """Column by column. Past the cap, evenly spaced rows stand for the rest."""
+def _pack_holdout(model: Model) -> dict[str, Any] | None:
+    """Past the cap, evenly spaced rows stand for the rest."""
+    if (table := model.held_samples if model.window else model.holdout) is None:
+        return None
     count = min(len(table), MAX_HOLDOUT_CELLS // (table.x.shape[1] + 1))
-    kept = table.take(np.arange(count) * len(table) // max(count, 1))
-    return {"x": [cell for column in kept.x.T for cell in pack_numbers(column)], "y": pack_numbers(kept.y)}
+    if not model.window:
+        return _pack_rows(table.take(np.arange(count) * len(table) // max(count, 1)))
+    kept = capped(table, model.window, count)
+    return _pack_rows(kept) | {"runs": np.diff(runs(kept)).ravel().tolist()}
+
+
+def _pack_rows(table: Table) -> dict[str, Any]:
+    """Column by column."""
+    return {"x": [cell for column in table.x.T for cell in pack_numbers(column)], "y": pack_numbers(table.y)}
+
+
+def _unpack_samples(record: Record, window: Window, target: Column) -> Table:
+    lengths = record.integers("runs", 1, INT32_MAX)
+    samples = _unpack_rows(record, Schema(window.channels, target))
+    record.require(lengths.sum() == len(samples), "runs", "add up to the number of samples")
+    ticks = np.arange(len(samples)) + np.repeat(np.arange(len(lengths)), lengths)
+    try:
+        return window.checked(replace(samples, ticks=ticks), "holdout")
+    except InputError:
+        raise Damaged("holdout must hold samples that fit their type and fill a window") from None
 
 
 def _unpack_rows(record: Record, schema: Schema) -> Table:

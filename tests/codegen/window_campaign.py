@@ -1,0 +1,87 @@
+"""Push samples through random windowed models, and compare every feature and answer with the host's.
+
+For a long run:  python -m tests.codegen.window_campaign FIRST_SEED LAST_SEED
+"""
+
+import sys
+from dataclasses import replace
+
+import numpy as np
+
+from benchmarks.avr_meter import ARDUINO_FLAGS, Job, measure, run_jobs
+from tests.codegen.campaign import WARNINGS, Case, check_on_host
+from tests.made_samples import random_samples, random_window_model
+from treegen.boards import BOARDS
+from treegen.codegen.header import render_header
+from treegen.codegen.push import window_ram
+
+# Chips with the instructions of these boards, and room for large windows.
+ROOMY = {
+    "atmega644p": replace(BOARDS["uno"], flash=65536, ram=None),
+    "atmega2560": replace(BOARDS["megaatmega2560"], ram=None),
+}
+
+
+class PushCase(Case):
+    def jobs(self):
+        model, name, window = self.model, self.model.name, self.model.window
+        starts = np.arange(0, len(self.rows) - window.size + 1, window.stride)
+        with np.errstate(invalid="ignore"):  # some of the NaNs signal
+            x = window.features(self.rows.astype("f8"), starts)
+        used = np.isin(np.arange(x.shape[1]), model.used_inputs)
+        latest = np.searchsorted(starts + window.size - 1, np.arange(len(self.rows)), "right")
+        results = np.full(len(self.rows), -(2**31) if model.schema.is_regression else -1)
+        results[starts + window.size - 1] = model.answers(x)
+        statement = (
+            f"out[0] = {name}_push(x); "
+            f"for (int at = 0; at < {name}_INPUTS; at++) out[1 + at] = {name}_features()[at]"
+        )
+        job = Job(statement, window.sample_type.ctype, self.rows, 1 + x.shape[1])
+        yield job, np.c_[results, np.r_[0 * x[:1], x * used][latest]]
+
+
+def push_case(seed, board, mode="size"):
+    model = random_window_model(seed, f"m{seed}")
+    return PushCase(model, render_header(model, board, mode), random_samples(model.window, seed))
+
+
+def check_on_avr(case, mcu, flags=ARDUINO_FLAGS, compiler="avr-g++"):
+    ((job, expected),) = case.jobs()
+    (run,) = run_jobs(case.header.text, [job], mcu, [*flags, *WARNINGS], compiler).runs
+    assert (run.results == expected).all(), case.model.window
+
+
+def check_costs(case, mcu):
+    """Returns the bytes by which the stated flash is over, and the real worst cycles over the stated."""
+    model, header = case.model, case.header
+    answer = "int32_t" if model.schema.is_regression else "int16_t"
+    built = measure(
+        header.text, f"{model.name}_push(x)", model.window.sample_type.ctype, case.rows, mcu, answer=answer
+    )
+    assert built.flash <= header.flash <= built.flash + max(32, 0.02 * built.flash), (
+        built.flash,
+        header.flash,
+    )
+    assert built.static_ram == window_ram(model) - (model.input_type.size == 4) * 2  # others pad the count
+    assert built.runs[0].cycles.max() <= header.cycles and built.runs[0].stack.max() <= header.stack
+    return header.flash - built.flash, built.runs[0].cycles.max() / header.cycles
+
+
+def main(first, last):
+    costs = []
+    for seed in range(first, last):
+        mcu, board = list(ROOMY.items())[seed % 2]
+        case = push_case(seed, board, ("size", "speed", "balanced")[seed % 3])
+        check_on_host([case])
+        check_on_avr(case, mcu)
+        costs.append(check_costs(case, mcu))
+    over, share = np.array(costs).T
+    print(
+        f"Seeds {first} to {last - 1} agree.")
+    print(f"The stated flash is {over.min():.0f} to {over.max():.0f} bytes over."
+    )
+    print(f"The slowest push takes {share.min():.0%} to {share.max():.0%} of the stated cycles.")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
