@@ -107,15 +107,15 @@ def _compare(job, results, expected):
     )
 
 
-def batches(cases, flash):
-    """Groups that fit a chip, judged by the length of their source."""
-    batch, length = [], 0
-    for case in cases:
-        if batch and length + len(case.header.text) > 6 * flash:
-            yield batch
-            batch, length = [], 0
-        batch, length = [*batch, case], length + len(case.header.text)
-    yield batch
+def check_in_batches(cases, mcu):
+    """As many models to a program as fit the chip."""
+    try:
+        check_on_avr(cases, mcu)
+    except RuntimeError as error:
+        if len(cases) == 1 or "will not fit" not in str(error):
+            raise
+        check_in_batches(cases[::2], mcu)
+        check_in_batches(cases[1::2], mcu)
 
 
 def main(first, last):
@@ -123,8 +123,8 @@ def main(first, last):
         mcu, board = list(ROOMY.items())[start // 50 % 2]
         cases = random_cases(range(start, min(last, start + 50)), board, (*MODES, "budget", "size", "budget"))
         check_on_host(cases, ("gcc", "-std=c99", "-O0", *SANITIZED[1:]))
-        for batch in batches(cases, board.flash):
-            check_on_avr(batch, mcu)
+        for at in range(0, len(cases), 10):
+            check_in_batches(cases[at : at + 10], mcu)
         print(f"seeds {first} to {min(last, start + 50) - 1} agree", flush=True)
 
 

@@ -5,7 +5,14 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.avr_meter import ARDUINO_FLAGS
-from tests.codegen.campaign import ROOMY, batches, case_for, check_on_avr, check_on_host, random_cases
+from tests.codegen.campaign import (
+    ROOMY,
+    case_for,
+    check_in_batches,
+    check_on_avr,
+    check_on_host,
+    random_cases,
+)
 from tests.random_models import STYLES, random_model
 from treegen.boards import BOARDS
 from treegen.codegen import MODES
@@ -30,8 +37,7 @@ def small_cases(board, count, first=0):
 def test_random_models(mcu, seeds):
     cases = random_cases(seeds, ROOMY[mcu])
     check_on_host(cases)
-    for batch in batches(cases, ROOMY[mcu].flash):
-        check_on_avr(batch, mcu)
+    check_in_batches(cases, mcu)
 
 
 @pytest.mark.parametrize("input_type", INPUT_TYPES)
@@ -45,8 +51,7 @@ def test_every_style_of_leaf_in_code_and_in_tables(input_type):
         for at, style in enumerate(STYLES)
         for mode in ("speed", "size")
     ]
-    for batch in batches(cases, UNO.flash):
-        check_on_avr(batch, "atmega644p")
+    check_in_batches(cases, "atmega644p")
 
 
 @pytest.mark.parametrize("trees", [2, 31, 32, 255, 300])
