@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from treegen.cli.data_options import data_options, read_data
-from treegen.cli.train_options import flag, learner_options, learner_values
+from treegen.cli.train_options import flag, learner_options, learner_values, window_options
 from treegen.errors import InputError
 from treegen.training.learners import LEARNERS
 
@@ -27,6 +27,7 @@ from treegen.training.learners import LEARNERS
     "--json", "as_json", is_flag=True, help="Print them as one JSON object, with each split's score."
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")
+@window_options
 @learner_options
 @data_options
 def command(
@@ -43,7 +44,7 @@ def command(
         {path.stem if stems_differ else str(path): read_data(str(path), {**values}) for path in data},
         [kind.strip() for kinds in models for kind in kinds.split(",")] or None,
         spell=flag,
-        **{name: values[name] for name in ("folds", "repeats", "holdout", "scheduler")},
+        **{name: values[name] for name in ("folds", "repeats", "holdout", "scheduler", "window", "stride")},
         **learner_values(values),
     )
     if as_json:

@@ -16,7 +16,8 @@ from treegen.cli.data_options import spelling_options, take_data_options
 def command(model_file: str, data: str, **options: Any) -> None:
     """Print the model's answer for each row of DATA, one a line.
 
-    Columns are matched by name. DATA can be - for standard input.
+    Columns are matched by name. DATA can be - for standard input. A model with a window takes samples, and
+    answers once for each window.
     """
     from treegen.data.input_types import check_fit
     from treegen.data.rows import read_rows

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from treegen.cli.live_options import live_options, live_step
 from treegen.cli.train_options import train_from, train_options
 from treegen.codegen import MODES
 from treegen.errors import DeviceError
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 @click.option("--platform", metavar="NAME", help="The PlatformIO platform of a board that treegen lacks.")
 @click.option("--force", is_flag=True, help="Replace files that you edited, and keep copies of them.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+@live_options
 @train_options
 def command(
     data: Path,
@@ -58,13 +60,17 @@ def command(
         port = find_port(port)  # before the wait for a model
     model = train_from(data, values)
     folder = output or f"{model.name}_project"
-    project = write_project(model, folder, values["board"], optimize, force, values["platform"])
+    project = write_project(
+        model, folder, values["board"], optimize, force, values["platform"], values["pins"], values["rate"]
+    )
     picture, report = (project.folder / f"{model.name}.{end}" for end in ("model.png", "report.html"))
     report.unlink(missing_ok=True)  # it vouches for the model that has just been replaced
     plot(model, picture)
     written = [(project.header, "the model, as a C header"), (picture, "its picture")]
     if project.board.has_serial:
         written.insert(1, (project.example, "a sketch that calls it"))
+    if project.live.is_dir():
+        written.insert(2, (project.live, "a sketch that reads the pins and prints the answers"))
     try:
         validation = _check(project, port)
     except DeviceError:
@@ -89,9 +95,13 @@ def _check(project: Project, port: str | None) -> Validation:
 
 
 def _next_steps(project: Project, validation: Validation) -> list[tuple[list[Any], str]]:
-    if not (validation.passed and validation.simulated and project.board.has_serial):
+    if not (validation.passed and project.board.has_serial):
         return []
+    live = [live_step(project)] if project.live.is_dir() else []
+    if not validation.simulated:
+        return live
     return [
         (["treegen", "flash", project.folder, "--port", "auto"], "put it on your board"),
         (["treegen", "validate", project.folder, "--port", "auto"], "check it there"),
+        *live,
     ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -12,12 +13,14 @@ from treegen.codegen.header import render_header
 from treegen.codegen.names import c_names
 from treegen.codegen.render import render
 from treegen.device.generated import write_generated
+from treegen.device.live import live_sketch, named_pins
 from treegen.device.ports import BAUD
 from treegen.device.targets import project_board
 from treegen.errors import InputError
 from treegen.files import bundled
 from treegen.model.file import dumps
 from treegen.model.model import Model, check_name
+from treegen.progress import log
 
 Folder = str | os.PathLike[str]
 MANIFEST = "treegen.json"
@@ -46,6 +49,11 @@ class Project:
     def example(self) -> Path:
         return self.folder / f"{self.name}_example"
 
+    @property
+    def live(self) -> Path:
+        """This sketch is there only if the model's inputs are known to be pins."""
+        return self.folder / f"{self.name}_live"
+
 
 def write_project(
     model: Model,
@@ -54,8 +62,13 @@ def write_project(
     optimize: str | None = None,
     force: bool = False,
     platform: str | None = None,
+    pins: Sequence[str] | None = None,
+    rate: float | None = None,
 ) -> Project:
-    """Write the project for `board`: by default the one that the model was sized for, or an Uno."""
+    """Write the project for `board`: by default the one that the model was sized for, or an Uno.
+
+    `pins` and `rate` are for a live sketch, which reads an analog pin for each column.
+    """
     name, board = model.name, board or model.board or "uno"
     if Path(folder).is_file():
         raise InputError(f"{folder} is a file. A project needs a folder: choose another name.")
@@ -79,6 +92,10 @@ def write_project(
             f"{name}_example/{name}_example.ino": _example(model, board),
             **{f"{name}/{file}": text for file, text in validation_sketch(model, board).items()},
         }
+    if live := _live(model, project, pins, rate):
+        editable[f"{name}_live/{name}_live.ino"] = live
+    if live or project.live.is_dir():  # one that was written earlier must not keep an old model
+        exact[f"{name}_live/{name}.h"] = header.text
     write_generated(project.folder, exact | editable, force, exact)
     return project
 
@@ -98,20 +115,36 @@ def read_project(folder: Folder) -> Project:
 
 def validation_sketch(model: Model, board: Board) -> dict[str, str]:
     """The files that go beside the model's header, by name."""
+    result_size = 4 if model.schema.is_regression else 1 if len(model.schema.classes) < 255 else 2
+    values = {"name": model.name, "window": model.window, "result_size": result_size}
     return {
-        f"{model.name}.ino": render("project/validation.ino.j2", name=model.name, board=board, baud=BAUD),
+        f"{model.name}.ino": render("project/validation.ino.j2", board=board, baud=BAUD, **values),
         HARNESS: (bundled("firmware") / "harness" / HARNESS).read_text(encoding="utf-8"),
     }
+
+
+def _live(model: Model, project: Project, pins: Sequence[str] | None, rate: float | None) -> str | None:
+    """Unasked, the sketch is written only where nothing has to be guessed."""
+    if pins is not None or rate is not None:
+        return live_sketch(model, project.board, pins, rate, project.cycles)
+    if not named_pins(model) or project.live.is_dir():
+        return None
+    try:
+        return live_sketch(model, project.board, None, None, project.cycles)
+    except InputError as error:
+        log.info("There is no live sketch yet. %s", error)
+        return None
 
 
 def _example(model: Model, board: Board) -> str:
     # Nothing here depends on what was learned, so a user's edits survive training again.
     names = c_names(model)
     return render(
-        "project/example.ino.j2",
+        "project/window_example.ino.j2" if model.window else "project/example.ino.j2",
         name=model.name,
         board=board,
         baud=BAUD,
         readings=[(column, levels[0] if levels else 0) for column, levels in zip(names.inputs, names.levels)],
+        channels=names.channels,
         first_class=names.classes[0] if names.classes else None,
     )

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from treegen.boards import BOARDS, SKETCH_RAM, Board, find_board
+from treegen.codegen.push import window_ram
 from treegen.codegen.render import render
 from treegen.device.platformio import build, read_settings
 from treegen.device.ports import BAUD
@@ -54,7 +55,7 @@ def virtual_device(project: Project, model: Model) -> Iterator[Device]:
         return
 
     uno = BOARDS["uno"]
-    row = len(model.schema.inputs) * model.input_type.size
+    row = len(model.schema.inputs) * model.input_type.size + window_ram(model)
     chip = uno if row + (project.stack or 0) + SKETCH_RAM <= (uno.ram or 0) else BOARDS["megaatmega2560"]
     log.info("The %s cannot be simulated, so a virtual %s runs its code.", board.title, chip.title)
     own = build(project.folder, name) if board.has_serial else None

@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 
 from treegen.codegen.probes import probe_rows
+from treegen.codegen.push import window_ram
 from treegen.data.input_types import to_board
 from treegen.data.table import Column, Label, Table
-from treegen.device.link import GIVE_UP, Link
+from treegen.device import streaming
+from treegen.device.link import GIVE_UP, PREDICT, Link
 from treegen.device.platformio import last_upload, read_settings
 from treegen.device.ports import Port, choose_port
 from treegen.device.project import Folder, Project, read_project
@@ -37,11 +39,16 @@ def validate(folder: Folder, port: Folder | None = None, data: Any = None, **spe
 
     With a port, that board is asked as it is. With none, the project is built and run on the virtual board.
     `data` is a file or a DataFrame, and `spelling` says how a file is written, as for `read_table`.
+    A model with a window is sent raw samples, and each window counts as a row.
     """
     project = read_project(folder)
     model = load(project.model_path)
-    x, labelled = _rows(model, data, spelling)
-    everything = np.concatenate([x, probe_rows(model)])
+    x, labelled, samples = _rows(model, data, spelling)
+    everything, streamed = np.concatenate([x, probe_rows(model)]), 0
+    if window := model.window:
+        samples = streaming.with_probes(window, model.schema, samples)
+        starts = window.starts(samples)
+        everything, streamed = np.r_[window.features(samples.x, starts), everything[len(x) :]], len(starts)
     records = to_board(model.schema, everything, model.input_type)
 
     with contextlib.ExitStack() as stack:
@@ -52,8 +59,14 @@ def validate(folder: Folder, port: Folder | None = None, data: Any = None, **spe
         link = Link(line, fingerprint(model), VIRTUAL_GIVE_UP if device.simulated else GIVE_UP)
         log.info("Sending %s rows and %s probe rows.", f"{len(x):,}", f"{len(records) - len(x):,}")
         with progress_bar("Validating", len(records)) as advance:
-            answers = link.ask(records, on_progress=advance)
-        microseconds = _time(link, records[: len(x) or None]) if device.has_clock else None
+            answers, timed, task = np.empty(0, int), records[: len(x) or None], PREDICT
+            if window and samples:
+                is_regression = model.schema.is_regression
+                answers = streaming.ask_windows(link, window, samples.x, starts, is_regression, advance)
+                timed, task = streaming.records(window, samples.x[starts]), streaming.FILL
+            rest = link.ask(records[streamed:], on_progress=lambda done: advance(streamed + done))
+        answers = np.r_[answers, rest]
+        microseconds = _time(link, timed, task) if device.has_clock else None
 
     assert link.ready
     own_sizes = (link.ready.flash, link.ready.ram) if link.ready.flash else last_upload(project.folder)
@@ -84,7 +97,7 @@ def validate(folder: Folder, port: Folder | None = None, data: Any = None, **spe
         quality=assess(model, labelled, answers[: len(x)]) if labelled else None,
         optimize=project.optimize,
         model_flash=project.flash,
-        model_ram=project.stack,
+        model_ram=project.stack and project.stack + window_ram(model),
         sketch_flash=sketch_flash,
         sketch_ram=sketch_ram,
         microseconds=microseconds,
@@ -92,21 +105,28 @@ def validate(folder: Folder, port: Folder | None = None, data: Any = None, **spe
     )
 
 
-def _rows(model: Model, data: Any, spelling: dict[str, Any]) -> tuple[np.ndarray, Table | None]:
-    """The user's coded rows, and the same with their labels if they have any."""
+def _rows(model: Model, data: Any, spelling: dict[str, Any]) -> tuple[np.ndarray, Table | None, Table | None]:
+    """The user's coded rows, the same with their labels if they have any, and the samples behind them."""
+    schema, window, held = model.schema, model.window, model.holdout
     if data is None:
-        return (model.holdout.x if model.holdout else np.empty((0, len(model.schema.inputs)))), model.holdout
-    from treegen.data.rows import read_labelled, read_rows
+        return held.x if held else np.empty((0, len(schema.inputs))), held, model.held_samples
+    from treegen.data.rows import read_labelled, read_rows, read_samples
+
+    def read(labelled: bool) -> tuple[np.ndarray, Table | None, Table | None]:
+        if window:
+            samples = read_samples(window, data, schema.target, labelled, **spelling)
+            table = window.table(schema, samples)
+            return table.x, table if labelled else None, samples
+        if labelled:
+            return (table := read_labelled(schema, data, **spelling)).x, table, None
+        return read_rows(schema, data, **spelling), None, None
 
     try:
-        table = read_labelled(model.schema, data, **spelling)
+        return read(labelled=True)
     except InputError as error:
-        x = read_rows(
-            model.schema, data, **spelling
-        )  # if this works, it was only the labels that were wanting
+        found = read(labelled=False)  # if this works, it was only the labels that were wanting
         log.warning("The board is compared with the host, but not scored. %s", error)
-        return x, None
-    return table.x, table
+        return found
 
 
 def _real_device(project: Project, port: Folder) -> Device:
@@ -114,12 +134,12 @@ def _real_device(project: Project, port: Folder) -> Device:
     return Device(name, f"the {project.board.title} on {name}", baud, simulated=False)
 
 
-def _time(link: Link, records: np.ndarray) -> float:
+def _time(link: Link, records: np.ndarray, task: int) -> float:
     """The mean microseconds of a prediction, over rows spread through `records`."""
     sample = records[:: math.ceil(len(records) / TIMED_ROWS)]
-    rough = link.ask(sample[:4], repeats=4).mean() / 4
+    rough = link.ask(sample[:4], task, repeats=4).mean() / 4
     repeats = math.ceil(TIMED_MICROSECONDS / max(rough, 1))
-    return max(0.0, float(link.ask(sample, repeats=repeats).mean()) / repeats)
+    return max(0.0, float(link.ask(sample, task, repeats).mean()) / repeats)
 
 
 def _cell(column: Column, value: float) -> Label | None:
@@ -133,6 +153,8 @@ def _cell(column: Column, value: float) -> Label | None:
 
 
 def _label(model: Model, answer: int) -> Label:
+    if answer == streaming.NO_ANSWER:
+        return "nothing at the end of the window"
     if model.schema.is_regression:
         return float(answer * model.scale)
     classes = model.schema.classes

@@ -37,7 +37,7 @@ class Validation:
     optimize: str
     # In bytes, and None where the board's toolchain would have to say and has not.
     model_flash: int | None
-    model_ram: int | None  # stack while predicting; a model has no static data
+    model_ram: int | None  # stack while predicting, and any window, which is also part of sketch_ram
     sketch_flash: int | None
     sketch_ram: int | None  # static data
     microseconds: float | None  # mean time of a prediction by the board's clock; None on a desktop stand-in

@@ -6,7 +6,7 @@ import contextlib
 import logging
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from joblib import Parallel, delayed
@@ -16,6 +16,7 @@ from treegen.codegen.fit import smallest
 from treegen.codegen.header import render_header
 from treegen.data.input_types import choose_input_type
 from treegen.data.table import Table
+from treegen.data.windows import plan_window, without_gaps
 from treegen.errors import DoesNotFit, InputError
 from treegen.experiments.splits import Splits
 from treegen.model.model import Model
@@ -25,6 +26,7 @@ from treegen.training import train
 from treegen.training.checks import Spell, check_against, check_options, choose_learner
 from treegen.training.cluster import on_cluster
 from treegen.training.learners import learners_that_heed
+from treegen.training.windows import check_window
 
 
 @dataclass(frozen=True)
@@ -58,29 +60,42 @@ def evaluate(
     holdout: float | None = None,
     scheduler: str | None = None,
     spell: Spell = str,
+    *,
+    window: int | None = None,
+    stride: int | None = None,
     **options: Any,
 ) -> list[Result]:
     """Score each learner on each table, on the same seeded splits.
 
     By default that is 10-fold cross-validation, done `repeats` times. `holdout` asks instead for `repeats`
     random splits that each test on that share of the rows. An option goes to the learners that heed it.
+    With `window`, as for `train`, the splits are by stretches of time.
     """
     tables = {"table": tables} if isinstance(tables, Table) else tables
     named: Sequence[str | None] = [models] if models is None or isinstance(models, str) else models
     plans = _share_options([choose_learner(kind, options) for kind in named], options, spell)
     common = check_options(next(iter(plans)), next(iter(plans.values())), spell)
-    splits = Splits.of(folds, repeats, holdout, common.seed, spell)
+    splits = replace(Splits.of(folds, repeats, holdout, common.seed, spell), window=window)
+    if check_window(window, stride, spell):
+        tables = {name: without_gaps(table) for name, table in tables.items()}
     for name, table in tables.items():
         splits.check(name, table)
+        schema = (
+            plan_window(table, window, 1, common.input_type).schema(table.schema.target)
+            if window
+            else table.schema
+        )
         for kind, given in plans.items():
-            check_against(table.schema, kind, given, spell)
+            check_against(schema, kind, given, spell)
 
     def tasks() -> Iterator[Any]:
         for table in tables.values():
             shared = {"input_type": choose_input_type(table, common.input_type).name, "jobs": 1}
             for kind, given in plans.items():
                 for rows, held in splits.cut(table):
-                    yield delayed(_try)(rows, held, kind, {**given, **shared})
+                    yield delayed(_try)(
+                        rows, held, kind, {**given, **shared, "window": window, "stride": stride}
+                    )
 
     log.info("Evaluating by %s.", splits)
     cells = [(name, kind) for name in tables for kind in plans]
@@ -122,7 +137,7 @@ def _try(rows: Table, held: Table, kind: str, options: Mapping[str, Any]) -> _Tr
             model = train(rows, kind, holdout=0, **options)
     except InputError as error:
         return str(error)
-    quality = assess(model, held)
+    quality = assess(model, model.window.table(model.schema, held) if model.window else held)
     score = quality.accuracy if isinstance(quality, ClassQuality) else quality.rmse
     return _Trial(score, *_cost(model, options.get("board") or "uno"))
 

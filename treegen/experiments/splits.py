@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from treegen.data.split import hold_out
+from treegen.data.stretches import number_stretches
 from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.training.checks import Spell, check_whole
@@ -26,6 +27,7 @@ class Splits:
     repeats: int
     holdout: float | None
     seed: int
+    window: int | None = None  # its size, if the rows are samples
 
     @classmethod
     def of(
@@ -55,6 +57,11 @@ class Splits:
         return f"{self.folds}-fold cross-validation" + f", {self.repeats} times" * (self.repeats > 1)
 
     def check(self, name: str, table: Table) -> None:
+        if self.window and number_stretches(table, self.window, 0).max(initial=-1) + 1 < max(2, self.folds):
+            raise InputError(
+                f"{name!r} has too few stretches of {self.window:,} samples for {self}. Add recordings, or "
+                "ask for fewer folds."
+            )
         if len(table) < self.folds or not len(next(self.cut(table))[1]):
             raise InputError(
                 f"{name!r} has {len(table)} rows: too few for {self}. Add rows, or ask for fewer folds."
@@ -63,11 +70,14 @@ class Splits:
     def cut(self, table: Table) -> Iterator[tuple[Table, Table]]:
         """Rows to learn from and rows to test on, stratified by the target."""
         for repeat in range(self.repeats):
+            seed = self.seed * MAX_SPLITS + repeat
             if self.holdout is not None:
-                yield hold_out(table, self.holdout, seed=self.seed * MAX_SPLITS + repeat)
+                yield hold_out(table, self.holdout, seed=seed, window=self.window)
                 continue
             # Dealing sorted rows round like cards also serves regression, and classes rarer than the folds.
             shuffled = np.random.default_rng([self.seed, repeat]).permutation(len(table))
             folds = np.lexsort((shuffled, table.y)).argsort() % self.folds
+            if self.window:  # samples that fill no window land in the last fold, and count for nothing
+                folds = number_stretches(table, self.window, seed) % self.folds
             for fold in range(self.folds):
                 yield table.take(folds != fold), table.take(folds == fold)

@@ -148,5 +148,8 @@ def _rules(model: Model, colours: dict[int, str]) -> list[dict[str, Any]]:
 
 def _sketch(model: Model) -> str:
     names = c_names(model)
+    if window := model.window:
+        channels = [(names.channels[at], window.channels[at]) for at in model.used_channels]
+        return render("report/window_paste.ino.j2", name=model.name, readings=channels, classes=names.classes)
     readings = [(names.inputs[at], names.levels[at], model.schema.inputs[at]) for at in model.used_inputs]
     return render("report/paste.ino.j2", name=model.name, readings=readings, classes=names.classes)

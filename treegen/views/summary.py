@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from treegen.boards import find_board
+from treegen.codegen.push import window_ram
 from treegen.model.model import Model
 from treegen.model.quality import ClassQuality, Quality, assess
 from treegen.views import facts
@@ -30,7 +31,7 @@ MISMATCHES_SHOWN = 3
 def model_summary(model: Model, header: Header | None = None) -> str:
     found = _about(model)
     if model.holdout:
-        found += _quality(model, assess(model, model.holdout), "held-out row")
+        found += _quality(model, assess(model, model.holdout), f"held-out {_row(model)}")
     else:
         found.append(("Accuracy", "not measured: no rows were held out"))
     if header and header.flash is not None:
@@ -40,7 +41,9 @@ def model_summary(model: Model, header: Header | None = None) -> str:
         share = f", {percent(header.flash / room)} of {budget or 'the ' + board.title}" if room else ""
         found.append(("Flash", f"{count(header.flash, 'byte')}{share} (layout: {header.optimize})"))
     if header and header.cycles is not None:
-        found.append(("Time", f"at most {count(header.cycles, 'cycle')} a prediction"))
+        found.append(("Time", f"at most {count(header.cycles, 'cycle')} a {_call(model)}"))
+    if model.window:
+        found.append(("RAM", f"{count(window_ram(model), 'byte')} for the window"))
     return _with_search(model, _aligned(found))
 
 
@@ -68,7 +71,7 @@ def closing(
 def verdict(validation: Validation) -> str:
     """How the board's answers compared with the computer's."""
     checked = [
-        (validation.mismatches, validation.rows, "row"),
+        (validation.mismatches, validation.rows, _row(validation.model)),
         (validation.probe_mismatches, validation.probe_rows, "probe row"),
     ]
     if validation.passed:
@@ -86,17 +89,30 @@ def mismatch_row(mismatch: Mismatch) -> str:
 def memory_use(validation: Validation) -> list[tuple[str, int | None, int | None, int | None]]:
     """For flash and RAM: the bytes of the model, of the whole sketch with it, and of the board."""
     board = validation.board
-    ram = None if validation.sketch_ram is None else validation.sketch_ram + (validation.model_ram or 0)
+    stack = (validation.model_ram or 0) - window_ram(validation.model)
+    ram = None if validation.sketch_ram is None else validation.sketch_ram + stack
     return [
         ("Flash", validation.model_flash, validation.sketch_flash, board.flash),
         ("RAM", validation.model_ram, ram, board.ram),
     ]
 
 
+def _row(model: Model) -> str:
+    return "window" if model.window else "row"
+
+
+def _call(model: Model) -> str:
+    """What is timed."""
+    return "push that fills the window" if model.window else "prediction"
+
+
 def _about(model: Model) -> list[Fact]:
     used, unused = [name for name, _ in facts.ranked_inputs(model)], facts.unused_inputs(model)
     inputs = f"uses {len(used):,} of {len(model.schema.inputs):,}" + f": {listing(used, 8)}" * bool(used)
     found = [("Model", f"{model.name} ({plain(model.kind)}): {facts.size_text(model)}"), ("Inputs", inputs)]
+    if window := model.window:
+        found.append(("Window", f"{window.size:,} samples, with an answer after every {window.stride:,}"))
+        unused = [plain(c.name) for at, c in enumerate(window.channels) if at not in model.used_channels]
     return found + [("Unused", listing(unused, 24))] * bool(unused)
 
 
@@ -125,7 +141,7 @@ def _quality(model: Model, quality: Quality, noun: str) -> list[Fact]:
 
 
 def _findings(model: Model, validation: Validation) -> list[Fact]:
-    found = _quality(model, validation.quality, "row") if validation.quality else []
+    found = _quality(model, validation.quality, _row(model)) if validation.quality else []
     if isinstance(validation.quality, ClassQuality) and len(model.schema.classes) <= FEW_CLASSES:
         found.append(("Confusion", confusion_text(model, validation.quality)))
     found.append(("Board", plain(validation.device)))
@@ -140,7 +156,8 @@ def _findings(model: Model, validation: Validation) -> list[Fact]:
         found.append(
             (
                 "Time",
-                f"{duration(validation.microseconds)} a prediction" + ", simulated" * validation.simulated,
+                f"{duration(validation.microseconds)} a {_call(model)}"
+                + ", simulated" * validation.simulated,
             )
         )
     found.append(("Verdict", f"{'PASSED' if validation.passed else 'FAILED'}: {verdict(validation)}"))

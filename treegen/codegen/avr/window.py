@@ -17,7 +17,7 @@ from treegen.codegen.avr.timing import Timing
 from treegen.data.windows import FEATURES, Window
 
 # What the C around this function takes, with the start-up code that clears the state.
-CALL_BYTES, CALL_CYCLES = 54, 30
+CALL_BYTES, CALL_CYCLES = 38, 30
 CALL_DEPTH = 4  # the C, this function, a feature's routine, and the division
 COUNT_BYTES = 2
 WORKING = named(*range(18, 26), 16, 17, *range(2, 16))  # those that take constants come first

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,29 +14,12 @@ from treegen.codegen.render import render
 from treegen.device.generated import write_generated
 from treegen.device.platformio import build, flash
 from treegen.device.ports import BAUD
+from treegen.device.sampling import check_sampling
 from treegen.device.targets import project_board
 from treegen.device.virtual import CHIPS, LARGEST_READING, virtual_board
 from treegen.errors import InputError
 
 SKETCH = "capture"
-SLOWEST_RATE = 0.01
-LINE_SHARE = 0.9  # of the serial line; the rest is slack, so that printing never delays a reading
-
-
-def check_sampling(board: Board, pins: Sequence[str], rate: float) -> None:
-    """Refuse pins that the board lacks, and a rate that its serial line cannot carry."""
-    if not board.has_serial:
-        raise InputError(f"The {board.title} has no serial port to capture from. Choose another --board.")
-    for pin in pins:
-        if board.analog_pins and pin not in (f"A{at}" for at in range(board.analog_pins)):
-            raise InputError(f"The {board.title} has no pin {pin!r}. It has A0 to A{board.analog_pins - 1}.")
-        if not re.fullmatch(r"A?(0|[1-9][0-9]?)", pin):
-            raise InputError(f"{pin!r} is not an analog pin. Name pins like A0,A1 or by number.")
-    fastest = int(LINE_SHARE * BAUD / 10 / (len("1023,") * len(pins) + 1))
-    if not SLOWEST_RATE <= rate <= fastest:
-        raise InputError(
-            f"With these pins --rate can be {SLOWEST_RATE} to {fastest} rows a second, not {rate:g}."
-        )
 
 
 def write_sampler(folder: Path, board: Board, pins: Sequence[str], rate: float) -> None:
