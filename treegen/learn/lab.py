@@ -109,6 +109,9 @@ class Lab:
         rows = self.order[:TRIAL_ROWS]
         rows = rows[np.argsort(self.table.y[rows], kind="stable")]  # dealt out in turn, they are stratified
         quarter = np.arange(len(rows)) % 4
+        if (stretches := self.table.stretches) is not None:  # windows overlap, so deal out stretches of time
+            rows = rows[stretches[rows] >= 0]
+            quarter = stretches[rows] % 4
         tests = [
             quarter == number for number in range(4 if len(rows) < 2500 else 2 if len(rows) < 6000 else 1)
         ]
