@@ -22,6 +22,7 @@ from treegen.model.sums import Sum
 from treegen.model.tree import LEAF
 
 SETTLED = 1e-10  # a mean pull below this leaves nothing to learn
+LEAST_UNIT = 1e-6  # in log-odds; keeps the totals within 32 bits
 GRAIN = 0.1  # of the mean pull
 
 
@@ -70,7 +71,7 @@ class Booster:
             self.bias = np.rint([target.centre / self.scale])
             state = (table.y[:, None] - self.bias * self.scale) / target.spread
         else:
-            self.unit = self.scale = style.reach / self.high
+            self.unit = self.scale = max(LEAST_UNIT, style.reach / self.high)
             self.low = int(style.weight_bits == 0)
             shares = np.bincount(table.y, weights, len(table.schema.classes)) + 0.01
             self.bias = np.rint(np.log(shares / shares.min()) / self.unit)
@@ -97,8 +98,12 @@ class Booster:
             NEWTON, style.mtry, style.max_depth, style.leaves, style.min_leaf, style.ridge, style.one_level
         )
         seed = int(self.random.integers(2**31))
-        grown = grow(self.binned.take(rows[:drawn]), rules, amounts[:drawn], seed=seed, trees=UNLIMITED)
-        if len(grown) == 1:
+        drawn_rows = self.binned.take(rows[:drawn])
+        for mtry in dict.fromkeys((style.mtry, UNLIMITED)):  # a few features may all be useless by chance
+            grown = grow(drawn_rows, rules._replace(mtry=mtry), amounts[:drawn], seed=seed, trees=UNLIMITED)
+            if len(grown) > 1:
+                break
+        else:
             return False
 
         member = Member(grown, np.zeros(len(grown), "i8"), np.zeros(len(grown)), np.zeros(len(grown)), mean)

@@ -29,10 +29,17 @@ def choices_for(lesson: Lesson) -> Choices:
         "polish": (0, 1, 3),
     }
     if lesson.table.schema.is_regression:
-        choices["weight_bits"] = (3, 4, 6, 8)
+        choices["weight_bits"] = (3, 5, 7, 10)
     if all(column.is_nominal for column in inputs.columns):
         choices["bits"] = (5,)
     return choices
+
+
+def starters_for(lesson: Lesson) -> list[Recipe]:
+    """A regression leaf needs finer weights than a vote does."""
+    if lesson.table.schema.is_regression:
+        return [r._replace(weight_bits=r.weight_bits + 4, rate=r.rate * 0.6, features=0.2) for r in STARTERS]
+    return list(STARTERS)
 
 
 STARTERS = (

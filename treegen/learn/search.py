@@ -11,7 +11,7 @@ import numpy as np
 from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.learn.lab import LEAST_BOOSTED, Lab
-from treegen.learn.menu import STARTERS, choices_for
+from treegen.learn.menu import choices_for, starters_for
 from treegen.learn.options import Options
 from treegen.learn.targets import empty_model
 from treegen.learn.tree import fitted_tree
@@ -67,7 +67,7 @@ class Search:
 
     def _tune(self) -> None:
         lab, tuner = self.lab, self.tuner
-        scaled = (recipe.scaled(self.tuning_flash / TUNING_FLASH) for recipe in STARTERS)
+        scaled = (r.scaled(self.tuning_flash / TUNING_FLASH) for r in starters_for(lab.folds[0].lesson))
         starters = list(dict.fromkeys(map(tuner.nearest, scaled)))
         batch, starters, later = starters[:2], starters[2:], 1 + 1.6 * (lab.budget / self.tuning_flash - 1)
         while batch:
