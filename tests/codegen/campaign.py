@@ -19,6 +19,7 @@ from treegen.boards import BOARDS
 from treegen.codegen import MODES
 from treegen.codegen.fit import Planner
 from treegen.codegen.header import Header, render_header
+from treegen.codegen.readable import least_flash
 from treegen.model import predictor
 from treegen.model.model import Model
 
@@ -48,6 +49,8 @@ class Case(NamedTuple):
 
 def case_for(model, board, mode, seed=0, rows=60):
     """The mode "budget" is a random place between the smallest and the fastest."""
+    if mode == "readable" and least_flash(model) > 8000:  # it might not fit a chip
+        mode = "size"
     if mode == "budget":
         planner = Planner(model, board)
         least, most = planner.smallest().flash, planner.fastest().flash

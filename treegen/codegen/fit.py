@@ -22,7 +22,7 @@ from treegen.model.model import Model
 BITS, BYTES = 1, 8  # the units of a packed table
 FEW_SPLITS = 100  # past this, branch code is never smaller than a table with its walker
 SPLIT_BYTES = 4  # the least that a split takes as code
-SLOWDOWN = 2.1  # of `balanced` against `speed`
+SLOWDOWN = 2.0  # of `balanced` against `speed`
 WORTH_MIXING = 0.85
 HOPELESS = 2**20  # bytes of table, far beyond any AVR
 CLOSE_ENOUGH = 0.01

@@ -12,7 +12,7 @@ from treegen.codegen.interface import interface_values
 from treegen.codegen.names import c_names
 from treegen.codegen.portable import portable_code
 from treegen.codegen.push import window_ram
-from treegen.codegen.readable import readable_code
+from treegen.codegen.readable import least_flash, readable_code
 from treegen.codegen.render import render
 from treegen.errors import DoesNotFit, InputError
 from treegen.model.file import fingerprint
@@ -38,7 +38,7 @@ def render_header(model: Model, board: Board, optimize: str | None = None) -> He
     names, planner = c_names(model), Planner(model, board)
     _check_flash(board, planner.smallest().flash, planner)
     if optimize == "readable":
-        _check_flash(board, SPLIT_BYTES * sum(len(tree.splits) for tree in model.trees), planner, "readable")
+        _check_flash(board, least_flash(model), planner, "readable")
         avr, cost, sections = None, None, [readable_code(model, names)]
     else:
         optimize, plan = _choose(model, planner, optimize)

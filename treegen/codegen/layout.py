@@ -18,7 +18,7 @@ LEAF_BYTES = 2.5
 ENTRY_BYTES = 4
 ENTRY_TIME = 0.3
 # Rough cycles, which only place `balanced`.
-CODE_CYCLES = {1: 4, 2: 6.8, 4: 12.5}
+CODE_CYCLES = {1: 4, 2: 6.8, 4: 14.5}
 TABLE_CYCLES = {1: 22, 2: 28, 4: 52}
 GRID_CYCLES = 25
 TREE_CYCLES = {"code": 6, "table": 30}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from treegen.codegen.program import Gain, Node, Program, Result
 from treegen.codegen.simplify import Simplifier
 from treegen.model.model import Model
 
-LATE_TREE_SHARE = 0.3  # a guess at how often a vote is still open once a majority could have formed
+# Guesses at how trees vote. They only decide which splits count as busy.
+USUAL_ACCURACY, BEST_ACCURACY = 0.8, 0.88
+INDEPENDENCE = 2  # the lower, the more the trees are wrong on the same rows
 
 
 def lower(model: Model, keep_scores: bool = False) -> Program:
@@ -42,8 +44,9 @@ def lower(model: Model, keep_scores: bool = False) -> Program:
         elif result == "highest":
             totals = (np.array(totals) - min(totals)).tolist()
             if all(_most(root) == _most(trees[0]) for root in trees):
-                for node in (node for root in trees[len(trees) // 2 + 1 :] for node in root.walk()):
-                    node.share *= LATE_TREE_SHARE
+                for root, chance in zip(trees, _chances_of_a_turn(len(trees), _accuracy(model))):
+                    for node in root.walk():
+                        node.share *= chance
     return Program(
         model.input_type, len(model.schema.inputs), model.sums, tuple(trees), result, tuple(totals)
     )
@@ -88,6 +91,26 @@ def _most(root: Node) -> int:
 
 def _expected_tests(root: Node) -> float:
     return sum(node.share for node in root.walk() if node.test)
+
+
+def _accuracy(model: Model) -> float:
+    counts = [tree.counts[tree.leaves] for tree in model.trees if tree.counts is not None]
+    rows = sum(table.sum() for table in counts)
+    return (
+        min(BEST_ACCURACY, sum(table.max(axis=1).sum() for table in counts) / rows)
+        if rows
+        else USUAL_ACCURACY
+    )
+
+
+def _chances_of_a_turn(trees: int, accuracy: float) -> Iterator[float]:
+    """For each tree, the chance that those before it left the vote open, by Polya's urn."""
+    right = np.arange(trees // 2 + 1)
+    undecided = (right == 0).astype(float)  # by the number of right votes so far
+    for voted in range(trees):
+        yield float(undecided.sum())
+        gains = undecided * np.minimum(1, (INDEPENDENCE * accuracy + right) / (INDEPENDENCE + voted))
+        undecided += np.append(0, gains[:-1]) - gains
 
 
 def _foregone(result: Result, trees: Sequence[Node], totals: Sequence[int]) -> int | None:

@@ -18,8 +18,19 @@ MAX_NESTING = 40
 MAX_BRANCHES = 100
 
 
+def least_flash(model: Model) -> int:
+    """The compiler decides the size, but it is hardly less than this."""
+    additions = sum(np.count_nonzero(tree.scores[tree.leaves]) for tree in model.trees)
+    return 4 * sum(len(tree.splits) for tree in model.trees) + 8 * additions * (not _is_lone(model))
+
+
+def _is_lone(model: Model) -> bool:
+    """A classifier of one tree returns its answer straight from the leaf."""
+    return len(model.trees) == 1 and not model.schema.is_regression
+
+
 def readable_code(model: Model, names: Names) -> str:
-    lone = len(model.trees) == 1 and not model.schema.is_regression
+    lone = _is_lone(model)
     writer = _Writer(model, names, lone)
     functions = [list(writer.functions(number))[::-1] for number in range(len(model.trees))]
     return render(

@@ -15,7 +15,7 @@ from treegen.codegen.avr.tallies import OneTotal, Tally, part_sizes
 from treegen.codegen.avr.timing import Timing
 from treegen.codegen.avr.totals import MemoryTotals
 from treegen.codegen.avr.votes import RegisterVotes
-from treegen.codegen.avr.walker import Walker
+from treegen.codegen.avr.walker import Walker, most_registers
 from treegen.codegen.layout import Layout
 from treegen.codegen.program import Node, bytes_for
 
@@ -45,36 +45,30 @@ class Function:
 
     def _share_out_registers(self) -> None:
         """First come, first served, so the busiest users ask first."""
-        code, layout, program, leaves = self.code, self.layout, self.program, self.layout.leaves
+        code, layout, program, packed = self.code, self.layout, self.program, self.layout.packed
         tests = {node.test for node in self.hot_nodes if node.test}
-        sum_bytes = max(
-            (sum_width(program, terms) for t in tests if (terms := program.terms(t.feature))), default=0
-        )
+        sums = {terms for test in tests if (terms := program.terms(test.feature))}
+        sum_bytes = max((sum_width(program, terms) for terms in sums), default=0)
+        columns = (column for test in tests for column in columns_read(program, test))
+        wide = (max(columns, default=0) + 1) * program.input_type.size > REACH
         value = value_registers(max(sum_bytes, *self._value_sizes()))
-        plain = not (
-            layout.packed
-            or sum_bytes
-            or program.input_type.is_float
-            or any(test.levels is not None for test in tests)
-        )
-        wide = any((max(columns_read(program, test)) + 1) * program.input_type.size > REACH for test in tests)
 
-        self.pool = pool = Pool([*value] if plain else [*value, *X])
-        sum_total = pool.take(sum_bytes * (not layout.packed))
+        tests_use_x = packed or sums or program.input_type.is_float or any(test.levels for test in tests)
+        self.pool = pool = Pool([*value, *X] if tests_use_x else value)
+        sum_total = pool.take(sum_bytes * (not packed))
         kind = {"leaf": Tally, "sign": OneTotal, "total": OneTotal}.get(program.result, MemoryTotals)
-        if not layout.packed and RegisterVotes.suits(leaves, pool, spare=2 * wide):
+        if RegisterVotes.suits(layout, pool, spare=most_registers(packed) if packed else 2 * wide):
             kind = RegisterVotes
-        elif plain and kind is not Tally:
-            self.pool = pool = Pool([*value, *X])
+        elif kind is not Tally:
+            pool.claim(X)
+
         # Branch code reads the row through Y if Z has other work, unless it must move its pointer about.
-        by_y = bool(tests and not wide and (layout.packed or leaves.vectors))
+        by_y = bool(tests and not wide and (packed or layout.leaves.vectors))
         self.row = pool.claim(Y) if by_y else []  # where the row's address stays
         self.tally = kind(code, layout, pool, value)
-        if not by_y and (layout.packed or self.tally.needs_z or (wide and len(program.trees) > 1)):
+        if not by_y and (packed or self.tally.needs_z or (wide and len(program.trees) > 1)):
             self.row = pool.take(2)
-        self.walker = (
-            Walker(code, layout.packed, self.tally, pool, value, self.row) if layout.packed else None
-        )
+        self.walker = Walker(code, packed, self.tally, pool, value, self.row) if packed else None
         if self.walker:
             idle = [*self.walker.cursor.window, *self.walker.lookup.base, *self.walker.lookup.term]
             sum_total = [*idle, *pool.take(max(0, sum_bytes - len(idle)))]

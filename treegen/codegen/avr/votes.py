@@ -1,40 +1,43 @@
-"""Plain votes counted in registers, for a forest that is all branch code."""
+"""Plain votes counted in registers."""
 
 from __future__ import annotations
 
 from treegen.codegen.avr.registers import Pool, Z
 from treegen.codegen.avr.tallies import Tally
-from treegen.codegen.leaves import Leaves
+from treegen.codegen.layout import Layout
 from treegen.codegen.program import Gain
 
 NIBBLE_TREES = 31
 BYTE_TREES = 255
+# With more, totals on the stack are smaller (in a table alone) or faster (beside branch code).
+CLASSES_BESIDE_WALKER = {False: 2, True: 7}
 
 
 class RegisterVotes(Tally):
-    """Each class counts down from the votes that make a majority, so the borrow flag tells of a win."""
+    """Each class counts down from the votes that make a majority, so that a flag tells of a win."""
 
     @staticmethod
-    def suits(leaves: Leaves, pool: Pool, spare: int) -> bool:
+    def suits(layout: Layout, pool: Pool, spare: int) -> bool:
         """Whether the votes are plain, and their counters leave `spare` registers in the pool."""
-        program = leaves.program
+        program, leaves = layout.program, layout.leaves
+        if program.result != "highest" or leaves.vectors or any(program.start) or leaves.in_tag:
+            return False
         if (
-            program.result != "highest"
-            or leaves.vectors
-            or any(program.start)
-            or leaves.constant("amount") != 1
+            leaves.constant("amount") != 1
+            or "output" not in leaves.in_leaf
+            or len(program.trees) > BYTE_TREES
         ):
             return False
-        classes, trees = len(program.start), len(program.trees)
-        return _use_nibbles(classes, trees, pool) or (
-            trees <= BYTE_TREES and classes <= len(pool.left) - spare
-        )
+        if layout.packed and len(program.start) > CLASSES_BESIDE_WALKER[bool(layout.hot)]:
+            return False
+        return _use_nibbles(layout, pool) or len(program.start) <= len(pool.left) - spare
 
     def take_registers(self, pool: Pool) -> None:
         classes, trees = len(self.program.start), len(self.program.trees)
-        self.nibbles = _use_nibbles(classes, trees, pool)
+        self.nibbles = _use_nibbles(self.layout, pool)
         self.counters = [pool.take(1)[0] for _ in range((classes + 1) // 2 if self.nibbles else classes)]
         self.needed = [(trees + 1) // 2] + [trees // 2 + 1] * (classes - 1)  # the first class wins a tie
+        self.parts["output"] = self.answer
 
     def begin(self) -> None:
         spare = [needed - 1 for needed in self.needed]
@@ -48,6 +51,8 @@ class RegisterVotes(Tally):
 
     def leaf(self, tree: int, gain: Gain) -> None:
         code, output = self.code, gain[0][0]
+        if self.calls_trees:
+            return code.go("rjmp", f"vote{output}")
         if self.nibbles:
             code(f"subi {self.counters[output // 2]}, {16 if output % 2 else 1}")
             not_yet = "brsh" if output % 2 else "brhc"
@@ -57,9 +62,30 @@ class RegisterVotes(Tally):
         code.go(not_yet if tree + 1 >= self.needed[output] else "rjmp", f"next{tree}")
         self.give(output)
 
+    def after_call(self, tree: int) -> None:
+        if self.calls_trees and tree + 1 >= self.needed[0]:
+            self.code.go("brmi", "done")
+
+    def count(self) -> None:
+        if not self.calls_trees:
+            return
+        code, classes = self.code, len(self.counters)
+        for odd in range(1, classes, 2):  # one compare tells two classes apart
+            code(f"cpi r24, {odd}")
+            code.go("brlo", f"counted{odd - 1}")
+            code.go("breq" if odd + 1 < classes else "rjmp", f"counted{odd}")
+        code.go("rjmp", f"counted{classes - 1}")
+        for output in reversed(range(classes)):
+            code.label(f"vote{output}")
+            code.set(self.answer, output)
+            code.label(f"counted{output}")
+            code(f"dec {self.counters[output]}", "ret")
+
     def finish(self) -> None:
         """No class has a majority: the lowest counter wins."""
         code, (best, count) = self.code, Z
+        if len(self.needed) == 2:  # one of two always has
+            return
         for output, needed in enumerate(self.needed):
             to = count if output else best
             code(f"mov {to}, {self.counters[output // 2 if self.nibbles else output]}")
@@ -75,5 +101,8 @@ class RegisterVotes(Tally):
             code.label(behind)
 
 
-def _use_nibbles(classes: int, trees: int, pool: Pool) -> bool:
-    return trees <= NIBBLE_TREES and classes <= 2 * sum(register.takes_constants for register in pool.left)
+def _use_nibbles(layout: Layout, pool: Pool) -> bool:
+    room = 2 * sum(register.takes_constants for register in pool.left)
+    return (
+        not layout.packed and len(layout.program.trees) <= NIBBLE_TREES and len(layout.program.start) <= room
+    )

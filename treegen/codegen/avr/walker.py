@@ -14,6 +14,13 @@ from treegen.codegen.records import Field
 WINDOW_BYTES = 8  # longer records are read in two goes
 
 
+def most_registers(packed: Packed) -> int:
+    """What a walker can need, with the row's address."""
+    grids, form = packed.grids, packed.format
+    window = max(form.skip.offset, form.leaf.bits + 7, form.skip.bits + 7, packed.tree.bits)
+    return 2 + 4 + (window + 7) // 8 + (0 if grids.direct else grids.width + 1 + grids.term.size())
+
+
 class Walker:
     def __init__(
         self, code: Arithmetic, packed: Packed, tally: Tally, pool: Pool, value: Registers, row: Registers
