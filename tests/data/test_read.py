@@ -110,6 +110,8 @@ def test_bookkeeping_is_left_out_and_reported(name, cells, caplog):
         ("humidity", np.linspace(20, 60, N)),
         ("distance", np.sort(RNG.permutation(4000)[:N])),
         ("angle", range(0, 3 * N, 3)),
+        ("Distance (cm)", range(N)),
+        ("x1", RNG.permutation(N)),
         ("echo_time", RNG.permutation(4000)[:N]),
         ("t", 20 + np.cumsum(SENSOR).round(1)),
         ("room_id", [1, 2, 3]),
@@ -125,6 +127,22 @@ def test_a_lone_input_that_counts_is_kept_unless_its_name_says_otherwise():
     assert read({"x": range(N), "y": ["a", "b"]}).schema.names == ["x"]
     with pytest.raises(InputError, match="'id' is a row number"):
         read({"id": range(N), "y": ["a", "b"]})
+
+
+@pytest.mark.parametrize("rows", [12, N])
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_a_count_is_kept_when_it_alone_decides_the_target(rows, task):
+    def inputs(name, other, y):
+        return read_table(pd.DataFrame({name: count, "other": other, "y": y}), task=task).schema.names
+
+    count = np.arange(rows)
+    y = 1 * (count >= rows // 2) if task == "classification" else count * 1.5
+    for noise in (count % 2, np.array(["u", "v", "w"])[count % 3], 5):
+        assert inputs("dial", noise, y) == ["dial", "other"]
+        assert inputs("Trial no.", noise, y) == ["other"]
+    # In a table sorted by its target, a row number decides it too, and must not crowd out the readings.
+    assert inputs("plant", y / y.max() + SENSOR[:rows] / 9, y) == ["other"]
+    assert inputs("plant", 5, count % 2) == ["other"]
 
 
 def test_choosing_columns():

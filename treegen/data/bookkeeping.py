@@ -15,7 +15,14 @@ ID_NAME = re.compile(
     r"(.* )?(id|uid|uuid|guid)|id .*|unnamed .*|#|no|nr|n°|"
     r"(row|record|sample|serial|case|line|seq|sequence|entry|packet|frame)( ?(id|no|nr|num|number|index))"
 )
-COUNTER_NAME = re.compile(r"index|idx|row|record|sample|seq|sequence|counter|key|frame|packet|number|num|n|i")
+COUNTER_NAME = re.compile(
+    r"index|idx|row|record|sample|seq|sequence|counter|key|frame|packet|n|i|(.* )?(number|num|nr|no)|"
+    r"obs|observation|trial|run|case|line|entry|item|example|instance|subject|participant|patient"
+)
+QUANTITY_NAME = re.compile(
+    r"[a-hu-z]|[axf] ?\d+|(.* )?(temp|temperature|humidity|moisture|pressure|light|lux|distance|dist|angle|"
+    r"speed|rpm|voltage|volts|current|weight|height|length|size|age|level|value|sensor|adc)( ?\d+| .*)?"
+)
 STAMP_NAME = re.compile(r"(.* )?(time ?stamp|date ?time|unix ?time|uptime|millis|micros)( .*)?|date|epoch")
 CLOCK_NAME = re.compile(
     r"(.* )?(time|date|elapsed|clock|ticks?|stamp|zeit|temps|tiempo|tempo)( .*)?|"
@@ -44,6 +51,8 @@ def judge_numbers(name: str | None, numbers: np.ndarray, whole: bool, is_first: 
     by_name = is_named_so(name or "")
     if not by_name and not (_rises(numbers[:200]) or (whole and _distinct_share(numbers[:200]) == 1)):
         return None  # the usual sensor, at the cost of a glance
+    if not by_name and name != "X" and QUANTITY_NAME.fullmatch(words):  # R calls its row numbers X
+        return None
     numbers = numbers[~np.isnan(numbers)].astype("f8")
     if len(numbers) < (3 if by_name else FEW_ROWS):
         return None

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from treegen.data.association import decides, is_related
 from treegen.data.bookkeeping import RECORDING, ROW_NUMBER, is_named_so, names_recordings
 from treegen.data.formats import open_sheet
 from treegen.data.formats.memory import column_cells, memory_sheet
@@ -91,15 +92,11 @@ def understand(
         at_recording = None
     elif at_recording in found:
         found[at_recording] = RECORDING
+    found |= _sweeps(sheet, found, answers)
     dropped = {sheet.names[at]: reason for at, reason in found.items() if isinstance(reason, str)}
     if len(dropped) == len(found):
-        # A lone input that merely counts is a sweep of the one thing measured.
-        if list(dropped.values()) != [ROW_NUMBER] or is_named_so(sheet.names[wanted[0]]):
-            reasons = "; ".join(f"{name!r} is {reason}" for name, reason in list(dropped.items())[:5])
-            raise InputError(
-                f"{sheet.source} has no column to learn from: {reasons}. Insist with --keep all."
-            )
-        found, dropped = {at: code_input(sheet, at, None, exact_labels, True) for at in wanted}, {}
+        reasons = "; ".join(f"{name!r} is {reason}" for name, reason in list(dropped.items())[:5])
+        raise InputError(f"{sheet.source} has no column to learn from: {reasons}. Insist with --keep all.")
     for name, reason in dropped.items():
         verb = "is" if reason == "empty" else "looks like"
         log.warning("Left out column %r: it %s %s. --keep %r keeps it.", name, verb, reason, name)
@@ -183,6 +180,24 @@ def stack(columns: Sequence[np.ndarray]) -> np.ndarray:
     for start in range(0, len(x), step):
         x[start : start + step] = np.array([column[start : start + step] for column in columns], "f8").T
     return x
+
+
+def _sweeps(sheet: Sheet, found: dict[int, Coded | str], target: Coded) -> dict[int, Coded]:
+    """Columns that count like row numbers, but are not named so and are all that there is to learn from."""
+    others, sweeps = [coded for coded in found.values() if isinstance(coded, Coded)], {}
+    for at, name in enumerate(sheet.names):
+        if found.get(at) != ROW_NUMBER or is_named_so(name):
+            continue
+        counter = code_input(sheet, at, "numeric", True, True)
+        assert isinstance(counter, Coded)
+        if not others or (decides(counter, target) and not any(is_related(c, target) for c in others)):
+            sweeps[at] = counter
+            log.warning(
+                "Kept column %r: it counts like a row number, but no other column tells of the target. "
+                "--drop %r leaves it out.",
+                *(name, name),
+            )
+    return sweeps
 
 
 def _assemble(inputs: list[Coded], target: Coded) -> Table:
