@@ -41,14 +41,15 @@ class Limits:
 
     def refuse(self, least: Model) -> DoesNotFit:
         cost, fewer = fit.smallest(least, self.board), ", or ask for fewer trees" * (len(least.trees) > 1)
+        push = " That includes the features of a window." * bool(least.window)
         if self.flash is not None and cost.flash > self.flash:
             return DoesNotFit(
                 f"The smallest useful {least.kind} model needs {cost.flash:,} bytes, and {self.flash:,} are "
-                f"allowed. Raise --flash{fewer}."
+                f"allowed. Raise --flash{fewer}.{push}"
             )
         return DoesNotFit(
             f"No useful {least.kind} model runs within {self.cycles or 0:,} cycles in the flash allowed. "
-            f"Raise --max-cycles{fewer}."
+            f"Raise --max-cycles{fewer}.{push}"
         )
 
     def __str__(self) -> str:
