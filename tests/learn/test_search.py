@@ -49,8 +49,9 @@ def test_the_chosen_point_is_the_model_that_ships(found):
     assert all(point.flash <= 1500 for point in found.search)
 
 
-def test_the_number_of_jobs_changes_nothing(found):
-    assert dumps(learn_auto(slanted(), replace(SMALL, jobs=1))) == dumps(found)
+def test_worker_processes_change_nothing(found, monkeypatch):
+    monkeypatch.setattr(lab, "BRIEF_WORK", 0)
+    assert dumps(learn_auto(slanted(), replace(SMALL, jobs=2))) == dumps(found)
 
 
 def test_another_point_can_be_picked(found):
@@ -62,7 +63,7 @@ def test_another_point_can_be_picked(found):
 
 
 def test_a_simple_rule_gets_a_small_model():
-    model = learn_auto(boxes(noise=0.1), Options(flash=4096))
+    model = learn_auto(boxes(noise=0.1), Options(flash=1200))
     assert render_header(model, UNO, "size").flash < 300
     assert model.used_inputs == [0, 1]
 
@@ -109,7 +110,6 @@ def test_ctrl_c_keeps_the_best_so_far(task, monkeypatch):
     assert accuracy(model, slanted(seed=1)) > (0.4 if task == "try_tree" else 0.95)
 
 
-def test_probabilities_are_about_right():
-    model = learn_auto(slanted(), SMALL)
-    test = slanted(seed=1)
+def test_probabilities_are_about_right(found):
+    model, test = found, slanted(seed=1)
     assert np.mean(model.predict_proba(test).max(axis=1)) == pytest.approx(accuracy(model, test), abs=0.04)

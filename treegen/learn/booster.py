@@ -15,7 +15,7 @@ from treegen.learn.bins import Binned
 from treegen.learn.clock import Clock
 from treegen.learn.features import Feature
 from treegen.learn.grower import UNLIMITED, Grown, grow
-from treegen.learn.grower_kernel import NEWTON, Rules
+from treegen.learn.grower_kernel import MAX_OUTPUTS, NEWTON, Rules
 from treegen.learn.targets import Standard
 from treegen.model.model import Model
 from treegen.model.sums import Sum
@@ -92,7 +92,7 @@ class Booster:
             return False
         room = min(count, 2 * style.sample + 100)
         rows, amounts = np.empty(room, "i8"), np.empty((room, 2 * outputs))
-        luck = self.random.random(size=count)
+        luck = np.asarray(self.random.random(count))
         drawn = inner.sample(self.fit, mean, style.sample / count, luck, rows, amounts)
         rules = Rules(
             NEWTON, style.mtry, style.max_depth, style.leaves, style.min_leaf, style.ridge, style.one_level
@@ -117,17 +117,10 @@ class Booster:
         self._add(member, shape, 1)
         self.members.append(member)
 
-        tried = min(style.mtry, len(self.binned.features))
-        self.work += (
-            3e5 + count * (30 + 3 * outputs) + tried * int(grown.size.sum()) * (1.5 + min(outputs, 4) / 2)
-        )
-        self.work += (
-            tried
-            * len(grown)
-            * min(int(self.binned.bins.max()), drawn / len(grown) * 4)
-            * 5
-            * min(outputs, 4)
-        )
+        tried, width = min(style.mtry, len(self.binned.features)), min(outputs, MAX_OUTPUTS)
+        bins_held = min(int(self.binned.bins.max()) * len(grown), 4 * drawn)
+        self.work += 3e5 + count * (30 + 3 * outputs)
+        self.work += tried * (int(grown.size.sum()) * (1.5 + width / 2) + 5 * bins_held * width)
         return True
 
     def grow_to(self, splits: int, clock: Clock) -> None:
@@ -158,10 +151,7 @@ class Booster:
         grown, mean = member.grown, max(SETTLED, inner.unrest(self.fit) / count)
         shape = self._route(member)
         self._add(member, shape, -1)
-        bins, growth = (
-            self.binned.bins * ~self.binned.nominal,
-            np.exp(shape.step * (self.fit.state.shape[1] > 1)),
-        )
+        bins, growth = self.binned.bins * ~self.binned.nominal, self._growth(shape.step)
         entered = inner.realign(self.fit, self._by_row, bins, shape, growth, self.leaves, GRAIN * mean)
         grown.missing_left[:] = shape.sides[np.arange(len(grown)), self.binned.bins[grown.feature]] == 0
         slopes, ridge = np.zeros((2, len(grown))), self.style.ridge * mean
@@ -197,6 +187,10 @@ class Booster:
     def _by_row(self) -> np.ndarray:
         return np.ascontiguousarray(self.binned.codes.T)
 
+    def _growth(self, steps: np.ndarray) -> np.ndarray:
+        """What steps multiply odds by. Regression has no odds."""
+        return np.exp(steps * (self.fit.state.shape[1] > 1))
+
     def _whole(self, steps: np.ndarray) -> np.ndarray:
         return np.clip(np.rint(steps / self.unit), self.low, self.high)
 
@@ -210,7 +204,6 @@ class Booster:
     def _add(self, member: Member, shape: inner.Shape, sign: float) -> None:
         """Bring in, or take out, the tree that was routed last."""
         shape.step[:] = member.weight * self.unit
-        growth = np.exp(sign * shape.step * (self.fit.state.shape[1] > 1))
-        inner.add(self.fit, shape, growth, float(sign), self.leaves)
+        inner.add(self.fit, shape, self._growth(sign * shape.step), float(sign), self.leaves)
         if sign > 0:
             inner.count_rows(shape.child, self.leaves, member.rows)
