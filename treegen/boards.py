@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
+
+from treegen.errors import InputError
 
 # What the Arduino core, Serial and the validation harness need beside the model.
 SKETCH_FLASH = 3500
@@ -66,7 +69,19 @@ BOARDS = {
     )
 }
 
+# Not PlatformIO's IDs. Taken for unlisted boards, they would get no size limit and no simulator.
+NICKNAMES = {board_id.lower().replace("_", ""): board_id for board_id in BOARDS} | {
+    "unor3": "uno",
+    "nano": "nanoatmega328new, or nanoatmega328 for the old bootloader",
+    "mega": "megaatmega2560",
+    "mega2560": "megaatmega2560",
+    "esp32": "esp32dev",
+    "esp8266": "nodemcuv2 or d1_mini",
+}
+
 
 def find_board(board_id: str) -> Board:
     """A listed board, or one with unknown limits that takes the portable code."""
+    if board_id not in BOARDS and (meant := NICKNAMES.get(re.sub(r"arduino|[\W_]", "", board_id.lower()))):
+        raise InputError(f"{board_id!r} is not a PlatformIO board ID. Give {meant}.")
     return BOARDS.get(board_id) or Board(board_id, board_id, None)

@@ -102,7 +102,8 @@ def write_project(
 
 def read_project(folder: Folder) -> Project:
     path = Path(folder, MANIFEST)
-    way_out = f"Write the project with `treegen generate MODEL.json -o {folder}`."
+    given = f"{folder} -o DIR" if Path(folder).is_file() else f"MODEL.json -o {folder}"
+    way_out = f"Write the project with `treegen generate {given}`."
     try:
         manifest = json.loads(path.read_bytes())
         check_name(manifest["name"])
