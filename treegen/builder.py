@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treegen.data.input_types import check_fit
-from treegen.data.table import Column, Label, Schema, Table
+from treegen.data.table import UNNAMED_TARGET, Column, Label, Schema, Table
 from treegen.errors import InputError
 from treegen.model.quality import ClassQuality, assess
 from treegen.training import train
@@ -134,7 +134,7 @@ def _table(outputs: Any, output_labels: Any, attributes: Any, names: Any, level_
         cells = _items(f"{where} ({name!r})", columns[at], len(y), "example in outputs")
         inputs.append(Column(name, levels))
         x.append(_codes(where, cells, f"{labelled_by} ({name!r})", len(levels)))
-    target = "output"
+    target = UNNAMED_TARGET
     while target in names:
         target += "_"
     return Table(

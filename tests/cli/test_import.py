@@ -1,3 +1,4 @@
+import json
 import pickle
 import subprocess
 import sys
@@ -31,6 +32,7 @@ def saved(tmp_path_factory):
     frame.loc[:20, "air temp"] = np.nan
     frame.to_csv(folder / "rows.csv", index=False)
     frame.assign(level=LABELS[y]).to_csv(folder / "table.csv", index=False)
+    frame.assign(level=LABELS[y]).iloc[:, ::-1].to_csv(folder / "reversed.csv", index=False)
     light = lightgbm.LGBMClassifier(n_estimators=4, verbose=-1, n_jobs=1, min_data_per_group=5).fit(frame, y)
     light.booster_.save_model(folder / "light.txt")
     boost = xgboost.XGBClassifier(n_estimators=4, enable_categorical=True, n_jobs=1).fit(frame, y)
@@ -39,7 +41,7 @@ def saved(tmp_path_factory):
     return folder, {"light": light.predict(frame), "boost": boost.predict(frame)}
 
 
-@pytest.mark.parametrize("data", [None, "rows.csv", "table.csv"])
+@pytest.mark.parametrize("data", [None, "rows.csv", "table.csv", "reversed.csv"])
 @pytest.mark.parametrize("file", ["light.txt", "boost.json", "boost.ubj"])
 def test_an_imported_file_predicts_as_its_library(file, data, saved, tmp_path):
     (folder, answers), output = saved, tmp_path / "m.json"
@@ -47,7 +49,17 @@ def test_an_imported_file_predicts_as_its_library(file, data, saved, tmp_path):
     result = run("import", folder / file, "-o", output, "--classes", "low,mid,high", *options)
     assert result.exit_code == 0, result.output
     assert run("predict", output, folder / "rows.csv").stdout.split() == LABELS[answers[file[:5]]].tolist()
-    assert len(treegen.load(output).holdout or ()) == (300 if data == "table.csv" else 0)
+    assert len(treegen.load(output).holdout or ()) == (0 if data in (None, "rows.csv") else 300)
+
+
+@pytest.mark.parametrize("file", ["light.txt", "boost.json"])
+def test_an_imported_file_is_validated_and_scored(file, saved, tmp_path):
+    (folder, answers), output = saved, tmp_path / "m.json"
+    run("import", folder / file, "-o", output, "--classes", "low,mid,high")
+    run("generate", output, "-o", tmp_path)
+    result = json.loads(run("validate", tmp_path, "--data", folder / "reversed.csv", "--json").stdout)
+    right = LABELS[answers[file[:5]]] == pd.read_csv(folder / "table.csv").level
+    assert (result["passed"], result["rows"], result["accuracy"]) == (True, 300, right.mean())
 
 
 @pytest.mark.parametrize(
@@ -57,6 +69,7 @@ def test_an_imported_file_predicts_as_its_library(file, data, saved, tmp_path):
         ("absent.txt", [], "absent.txt"),
         ("light.txt", ["--classes", "a,b"], "has 3 classes"),
         ("light.txt", ["--data", "table.csv"], "--classes"),
+        ("light.txt", ["--data", "table.csv", "--classes", "mid,high,low"], "'low,mid,high'"),
         ("light.txt", ["-o", "light.txt"], "replace your own file"),
     ],
 )

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from treegen.data.bookkeeping import names_recordings
 from treegen.data.formats import open_sheet
 from treegen.data.formats.memory import memory_sheet
 from treegen.data.levels import label_key, match_levels, written
 from treegen.data.numbers import NO_NUMBER, only_numbers, read_numbers
 from treegen.data.read import labelled_rows, stack
 from treegen.data.sheet import Sheet, Spelling, counted, find_name, fold, listed, name_key
-from treegen.data.table import Column, Schema, Table
+from treegen.data.table import UNNAMED_TARGET, Column, Schema, Table
 from treegen.data.windows import Window
 from treegen.errors import InputError
 from treegen.progress import log
@@ -69,7 +70,7 @@ def read_samples(window: Window, source: Any, target: Column, labelled: bool, **
     """The samples in a file. Unless they are `labelled`, its target is ignored, as a board never sees one."""
     schema = Schema(window.channels, target)
     sheet = _open(schema, source, spelling)
-    ticks = _ticks(window, sheet)
+    ticks = _ticks(window, schema, sheet)
     if labelled:
         return window.checked(_labelled(schema, sheet, ticks), sheet.source)
     x = _inputs(schema, *_located(schema, sheet))
@@ -79,13 +80,16 @@ def read_samples(window: Window, source: Any, target: Column, labelled: bool, **
 def _encode_samples(window: Window, rows: Any) -> Table:
     schema, ticks = Schema(window.channels, Column("target")), rows.ticks if isinstance(rows, Table) else None
     x = encode_rows(schema, rows)
-    if window.recording in getattr(rows, "keys", tuple)():
-        ticks = _ticks(window, memory_sheet(rows, Spelling(), source="The data"))
+    if hasattr(rows, "columns"):
+        ticks = _ticks(window, schema, memory_sheet(rows, Spelling(), source="The data"))
     return window.checked(Table(schema, x, np.zeros(len(x)), ticks), "The data")
 
 
-def _ticks(window: Window, sheet: Sheet) -> np.ndarray | None:
-    return sheet.ticks(find_name(sheet.names, window.recording or "recording") if sheet.rows else None)
+def _ticks(window: Window, schema: Schema, sheet: Sheet) -> np.ndarray | None:
+    """The recording column is the one that training had, or else one that is called so."""
+    spare = (name for name in sheet.names if name not in [*schema.names, schema.target.name])
+    name = window.recording or next(filter(names_recordings, spare), None)
+    return sheet.ticks(find_name(sheet.names, name) if name and sheet.rows else None)
 
 
 def _labelled(schema: Schema, sheet: Sheet, ticks: np.ndarray | None = None) -> Table:
@@ -126,6 +130,8 @@ def _located(schema: Schema, sheet: Sheet, with_target: bool = False) -> tuple[S
     places = [exact[name] if name in exact else near.pop(name_key(name), -1) for name in wanted]
     if twice := [name for name in sheet.repeated if name in wanted and f"{name}_2" not in wanted]:
         raise InputError(f"{sheet.source} has more than one column {listed(twice)}. Rename the others.")
+    if with_target and sheet.named and places[-1] < 0 <= min(places[:-1]):
+        places[-1] = _renamed_target(schema, sheet, places)
     if -1 not in places and (sheet.named or sheet.is_text):
         return sheet, places
     if sheet.named:
@@ -135,7 +141,8 @@ def _located(schema: Schema, sheet: Sheet, with_target: bool = False) -> tuple[S
             f"It has {listed(sheet.names, 30)}."
         )
     extra = len(sheet.names) - len(wanted)
-    if not (extra == 0 or (extra == 1 and not with_target and _ends_in_classes(schema, sheet))):
+    may_end_in_classes = extra == 1 and not with_target and sheet.is_text
+    if not (extra == 0 or (may_end_in_classes and _holds_classes(schema, sheet, -1))):
         raise InputError(
             f"{sheet.source} has {counted(len(sheet.names), 'column')} without names, and the model needs "
             f"{len(wanted)}: {listed(wanted, 30)}. Give exactly those, or name the columns."
@@ -146,8 +153,19 @@ def _located(schema: Schema, sheet: Sheet, with_target: bool = False) -> tuple[S
     return sheet, list(range(len(wanted)))
 
 
-def _ends_in_classes(schema: Schema, sheet: Sheet) -> bool:
-    return sheet.is_text and None not in match_levels(schema.classes, sheet.cells[-1].spelled()[0])
+def _renamed_target(schema: Schema, sheet: Sheet, places: list[int]) -> int:
+    """The only spare column, if it can be a target whose name the model does not know; else -1."""
+    at, *others = [at for at in range(len(sheet.names)) if at not in places] or [-1]
+    if at < 0 or others or schema.target.name != UNNAMED_TARGET:
+        return -1
+    if not (at == len(sheet.names) - 1 if schema.is_regression else _holds_classes(schema, sheet, at)):
+        return -1
+    log.warning("Column %r is taken as the true answers.", sheet.names[at])
+    return at
+
+
+def _holds_classes(schema: Schema, sheet: Sheet, at: int) -> bool:
+    return None not in match_levels(schema.classes, sheet.cells[at].spelled()[0])
 
 
 def _inputs(schema: Schema, sheet: Sheet, places: list[int]) -> np.ndarray:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from treegen.data.windows import Window
 
 Label = str | int | float | bool
+UNNAMED_TARGET = "target"  # where the model's source does not name it
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from functools import reduce
 from typing import Any
 
 from treegen.data.input_types import InputType
-from treegen.data.table import Column, Label, Schema
+from treegen.data.table import UNNAMED_TARGET, Column, Label, Schema, Table
 from treegen.errors import InputError
 from treegen.interop.importers.check import Check
 from treegen.interop.importers.given import Given
@@ -19,6 +19,7 @@ from treegen.interop.importers.scores import whole_scores
 from treegen.interop.importers.source import Source
 from treegen.interop.importers.thresholds import on_raw_inputs
 from treegen.model.model import Model
+from treegen.model.quality import ClassQuality, assess
 
 
 def to_model(
@@ -36,7 +37,7 @@ def to_model(
     inputs = Inputs(source, Preprocessing(steps, width), input_type)
     names, target = given.names(fitted_names, width) if given else (fitted_names, None)
     names = names or [f"x{at}" for at in range(width)]
-    target_name = target or "target"
+    target_name = target or UNNAMED_TARGET
     while target_name in names:
         target_name += "_"
     schema = Schema(
@@ -64,7 +65,25 @@ def to_model(
         return reduce(lambda x, step: step.transform(x), steps, rows)
 
     Check(model, inputs, transform, fitted_names).run(x)
+    if classes is not None and holdout:
+        _check_order(model, holdout)
     return replace(model, holdout=holdout)
+
+
+def _check_order(model: Model, rows: Table) -> None:
+    """Labels in the wrong order would make every sketch act on the wrong class."""
+    from scipy.optimize import linear_sum_assignment
+
+    quality = assess(model, rows)
+    assert isinstance(quality, ClassQuality)
+    answered, true = linear_sum_assignment(quality.confusion.T, maximize=True)
+    right, best = quality.confusion.trace(), quality.confusion[true, answered].sum()
+    if best - right >= max(5, (quality.confusion.sum() - right) / 2):
+        order = ",".join(str(model.schema.classes[at]) for at in true)
+        raise InputError(
+            f"The classes are out of order: the model gets {right:,} of {len(rows):,} rows right, and would "
+            f"get {best:,} with --classes {order!r}. `fit` numbers labels in sorted order."
+        )
 
 
 def _fitted_columns(source: Source, steps: Sequence[Any]) -> tuple[int, list[str] | None]:

@@ -54,8 +54,10 @@ class Given:
                         f"{self.data} has no column {self.labels!r}. It has {listed(found, 30)}."
                     )
                 target = found.pop(at)
-            elif len(found) > width and name_key(found[-1]) not in map(name_key, fitted or ()):
-                target = found.pop()
+            elif len(found) > width:
+                spare = [name for name in found if name_key(name) not in map(name_key, fitted or ())]
+                if len(spare) == 1 or found[-1] in spare:
+                    found.remove(target := spare[-1])
         else:
             found = list(getattr(self.data, "columns", ()))
         if fitted is not None or not (found and all(isinstance(name, str) for name in found)):
