@@ -34,6 +34,7 @@ def test_train_saves_a_model_and_says_how_good_it_is():
     model = treegen.load("m.json")
     assert (done.exit_code, model.name, model.kind, len(model.holdout)) == (0, "my_machine", "tree", 40)
     assert "40 held-out rows" in done.stdout and "treegen generate m.json" in done.stderr
+    assert "Predicts    state: busy, fault, idle" in done.stdout
 
 
 def test_a_budget_starts_a_search_and_any_point_can_be_picked():
@@ -52,6 +53,8 @@ def test_a_budget_starts_a_search_and_any_point_can_be_picked():
         ("--model forest --no-prune", "would ignore --no-prune"),
         ("--holdout 0.3 --leave-out 2", "not both"),
         ("--flash lots", "not a size"),
+        ("--board mega", "Give megaatmega2560"),
+        ("--board Arduino_Uno", "Give uno"),
         ("--max-depth 0", "--max-depth must be"),
         ("--class-weight yes", "fault=5"),
         ("--class-weight maybe=2", "'maybe', which is no class"),
@@ -63,10 +66,19 @@ def test_bad_options_exit_with_2(tmp_path, options, words):
     assert words in done.stderr and not (tmp_path / "m.json").exists()
 
 
-def test_the_table_is_never_overwritten(tmp_path):
-    before = (tmp_path / "wear.csv").read_bytes()
-    assert treegen_("train wear.csv -o ./wear.csv").exit_code == 2
-    assert (tmp_path / "wear.csv").read_bytes() == before
+@pytest.mark.parametrize("output", ["./wear.csv", "my machine.csv", "theirs.json"])
+def test_no_file_but_a_model_is_overwritten(tmp_path, output):
+    (tmp_path / "theirs.json").write_text('{"learner": {}}')
+    before = (tmp_path / output).read_bytes()
+    assert treegen_("train wear.csv -o", output).exit_code == 2
+    assert (tmp_path / output).read_bytes() == before
+    assert [treegen_("train wear.csv -o m.json").exit_code for _ in range(2)] == [0, 0]
+
+
+def test_a_fault_in_treegen_is_not_taken_for_a_board_that_disagrees(monkeypatch):
+    monkeypatch.setattr(validate, "validate", lambda *arguments, **options: 1 / 0)
+    done = treegen_("validate .")
+    assert done.exit_code == 70 and "ZeroDivisionError" in done.stderr
 
 
 def test_a_model_too_big_for_the_board_is_saved_with_a_warning_but_not_run(tmp_path):
@@ -94,6 +106,15 @@ def test_run_goes_from_a_table_to_a_validated_sketch(tmp_path):
     assert {".h", ".html", ".ini", ".ino", ".png"} <= {
         path.suffix for path in (tmp_path / result["folder"]).rglob("*")
     }
+
+
+def test_run_with_nothing_held_out_checks_the_training_rows_and_says_so(tmp_path):
+    done = treegen_("run --model id3 --holdout 0 --json", TENNIS)
+    result = json.loads(done.stdout)
+    assert (result["rows"], result["accuracy"], result["on_training_rows"]) == (14, 1, True)
+    assert "14 training rows" in done.stderr
+    assert "14 training rows" in (tmp_path / result["report"]).read_text(encoding="utf-8")
+    assert treegen.load(tmp_path / result["folder"] / "play_tennis.model.json").holdout is None
 
 
 def test_run_and_the_builder_flash_the_board_on_a_port():

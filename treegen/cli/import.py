@@ -10,7 +10,6 @@ from typing import Any
 import click
 
 from treegen.cli.data_options import spelling_options, take_data_options
-from treegen.errors import InputError
 
 
 @click.command("import")
@@ -25,9 +24,9 @@ from treegen.errors import InputError
 )
 @click.option("--name", help="Names the sketch and its functions.  [default: the file's]")
 @click.option("--input-type", metavar="TYPE", help="uint8, int8, int16, int32 or float.  [default: float]")
-@click.option("--classes", metavar="A,B,C", help="Labels for the model's classes 0, 1, 2, ...")
+@click.option("--classes", metavar="A,B,C", help="Labels for classes 0, 1, 2, ...; `fit` sorts them.")
 @click.option("--data", type=click.Path(path_type=Path), help="Rows to check on, and to validate with later.")
-@click.option("--target", metavar="COLUMN", help="The true answers in --data.  [default: the last column]")
+@click.option("--target", metavar="COLUMN", help="The true answers in --data.  [default: the spare column]")
 @spelling_options
 def command(
     file: Path,
@@ -41,11 +40,10 @@ def command(
 ) -> None:
     """Convert a model that LightGBM or XGBoost saved."""
     from treegen.interop.importers import from_file
+    from treegen.model.file import check_replaceable
     from treegen.views.summary import closing, model_summary
 
-    for given in filter(None, (file, data)):
-        if output.exists() and given.exists() and output.samefile(given):
-            raise InputError(f"{output} would replace your own file. Give -o another name.")
+    check_replaceable(output)
     labels = None if classes is None else [label.strip() for label in classes.split(",")]
     with contextlib.redirect_stdout(sys.stderr):  # both libraries print their messages
         model = from_file(

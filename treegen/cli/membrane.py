@@ -103,6 +103,7 @@ def _learn(source: Path, output: Path | None, step: int | None, values: dict[str
     from treegen.data.input_types import choose_input_type
     from treegen.data.split import hold_out
     from treegen.membrane import learn
+    from treegen.model.file import check_replaceable
     from treegen.model.model import name_from
     from treegen.views.membranes import trace_text
     from treegen.views.summary import model_summary
@@ -125,6 +126,7 @@ def _learn(source: Path, output: Path | None, step: int | None, values: dict[str
     if output and drawing:
         _draw(run, len(run) - 1 if step is None else step, output, model.name)
     elif output:
+        check_replaceable(output)
         model.save(output)
     parts = [trace_text(run)] if values["trace"] else []
     click.echo("\n\n".join([*parts, model_summary(model) if output else str(model)]))

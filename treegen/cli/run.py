@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import math
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +17,11 @@ from treegen.codegen import MODES
 from treegen.errors import DeviceError
 
 if TYPE_CHECKING:
+    from treegen.data.table import Table
     from treegen.device.project import Project
     from treegen.device.validation import Validation
+
+TRAINING_ROWS = 20_000  # at most so many, evenly spaced, stand in for held-out rows
 
 
 @click.command("run")
@@ -58,7 +63,7 @@ def command(
 
     if port is not None:
         port = find_port(port)  # before the wait for a model
-    model = train_from(data, values)
+    model, table = train_from(data, values)
     folder = output or f"{model.name}_project"
     project = write_project(
         model, folder, values["board"], optimize, force, values["platform"], values["pins"], values["rate"]
@@ -72,7 +77,7 @@ def command(
     if project.live.is_dir():
         written.insert(2, (project.live, "a sketch that reads the pins and prints the answers"))
     try:
-        validation = _check(project, port)
+        validation = _check(project, port, None if model.holdout or model.window else table)
     except DeviceError:
         click.echo(model_summary(model), err=as_json)
         click.echo(closing(written, []), err=True)
@@ -87,11 +92,15 @@ def command(
         sys.exit(1)
 
 
-def _check(project: Project, port: str | None) -> Validation:
+def _check(project: Project, port: str | None, training: Table | None) -> Validation:
+    """Validate on the held-out rows or, failing those, on the `training` rows."""
     from treegen.device.platformio import flash
     from treegen.device.validate import validate
 
-    return validate(project.folder, port and flash(project.folder, port).port)
+    if training:
+        training = training.take(slice(None, None, math.ceil(len(training) / TRAINING_ROWS)))
+    validation = validate(project.folder, port and flash(project.folder, port).port, training)
+    return replace(validation, on_training_rows=training is not None)
 
 
 def _next_steps(project: Project, validation: Validation) -> list[tuple[list[Any], str]]:

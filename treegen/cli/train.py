@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from treegen.cli.train_options import train_from, train_options
-from treegen.errors import DoesNotFit, InputError
+from treegen.errors import DoesNotFit
 from treegen.progress import log
 
 
@@ -27,16 +27,18 @@ def command(data: Path, output: Path, **values: Any) -> None:
     """Learn a model from a table, and save it."""
     from treegen.boards import find_board
     from treegen.codegen.header import render_header
+    from treegen.model.file import check_replaceable
     from treegen.views.summary import closing, model_summary
 
-    sources = [Path(path) for path in (data, values["data_header_file"], data.with_suffix(".hdr")) if path]
-    if output.exists() and any(source.exists() and output.samefile(source) for source in sources):
-        raise InputError(f"{output} holds the table itself. Give -o another name, such as model.json.")
-    model = train_from(data, values)
+    check_replaceable(output)
+    model, _ = train_from(data, values)
     model.save(output)
     steps: list[tuple[list[Any], str]] = [(["treegen", "plot", output, "-o", f"{model.name}.png"], "see it")]
+    board = find_board(model.board or "uno")
+    if board.flash is None and model.flash is None:
+        log.warning("treegen does not list the board %s, so the model's size had no limit.", board.id)
     try:
-        header = render_header(model, find_board(model.board or "uno"))
+        header = render_header(model, board)
         steps.append((["treegen", "generate", output, "-o", f"{model.name}_project"], "make the sketch"))
     except DoesNotFit as error:
         header = None

@@ -13,6 +13,7 @@ from treegen.errors import InputError
 from treegen.training.learners import LEARNERS, learners_that_heed
 
 if TYPE_CHECKING:
+    from treegen.data.table import Table
     from treegen.model.model import Model
 
 Decorator = Callable[[Any], Any]
@@ -103,8 +104,9 @@ def learner_values(values: dict[str, Any]) -> dict[str, Any]:
     return {field.name: values[field.name] for field in fields(Options) if values.get(field.name) is not None}
 
 
-def train_from(data: Path, values: dict[str, Any]) -> Model:
+def train_from(data: Path, values: dict[str, Any]) -> tuple[Model, Table]:
     """Read DATA and learn from it, as `train_options` ask."""
+    from treegen.data.sheet import counted
     from treegen.model.model import name_from
     from treegen.progress import log
     from treegen.training import train
@@ -120,5 +122,6 @@ def train_from(data: Path, values: dict[str, Any]) -> Model:
     if len(split) > 1:
         raise InputError("Give --holdout or --leave-out, not both.")
     table = read_data(str(data), values)
-    log.info("Learning from %s rows of %s inputs (--model %s).", f"{len(table):,}", table.x.shape[1], kind)
-    return train(table, kind, scheduler=values["scheduler"], spell=flag, **split, **shape, **options)
+    size = f"{counted(len(table), 'row')} of {counted(table.x.shape[1], 'input')}"
+    log.info("Learning %r from %s (--model %s).", table.schema.target.name, size, kind)
+    return train(table, kind, scheduler=values["scheduler"], spell=flag, **split, **shape, **options), table

@@ -42,6 +42,7 @@ class Validation:
     sketch_ram: int | None  # static data
     microseconds: float | None  # mean time of a prediction by the board's clock; None on a desktop stand-in
     retries: int  # how often the link had to recover
+    on_training_rows: bool = False  # none were held out, so `quality` flatters the model
 
     @property
     def passed(self) -> bool:

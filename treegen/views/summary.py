@@ -109,7 +109,12 @@ def _call(model: Model) -> str:
 def _about(model: Model) -> list[Fact]:
     used, unused = [name for name, _ in facts.ranked_inputs(model)], facts.unused_inputs(model)
     inputs = f"uses {len(used):,} of {len(model.schema.inputs):,}" + f": {listing(used, 8)}" * bool(used)
-    found = [("Model", f"{model.name} ({plain(model.kind)}): {facts.size_text(model)}"), ("Inputs", inputs)]
+    answers = "a quantity" if model.schema.is_regression else listing(facts.class_names(model), FEW_CLASSES)
+    found = [
+        ("Model", f"{model.name} ({plain(model.kind)}): {facts.size_text(model)}"),
+        ("Predicts", f"{plain(model.schema.target.name)}: {answers}"),
+        ("Inputs", inputs),
+    ]
     if window := model.window:
         found.append(("Window", f"{window.size:,} samples, with an answer after every {window.stride:,}"))
         unused = [plain(c.name) for at, c in enumerate(window.channels) if at not in model.used_channels]
@@ -134,14 +139,19 @@ def _quality(model: Model, quality: Quality, noun: str) -> list[Fact]:
         ),
     ]
     if missed := [names[at] for at in np.flatnonzero(recall == 0)]:
-        found.append(("", f"never found: {listing(missed)} (--class-weight balanced helps rare classes)"))
+        rare = sizes[recall == 0].min() < sizes.max() / 2 and not model.kind.startswith("imported")
+        advice = " (--class-weight balanced helps rare classes)" if rare else ""
+        found.append(("", f"never found: {listing(missed)}{advice}"))
     if untested := [names[at] for at in np.flatnonzero(sizes == 0)]:
         found.append(("", f"no rows to test: {listing(untested)}"))
     return found
 
 
 def _findings(model: Model, validation: Validation) -> list[Fact]:
-    found = _quality(model, validation.quality, _row(model)) if validation.quality else []
+    noun = "training row" if validation.on_training_rows else _row(model)
+    found = _quality(model, validation.quality, noun) if validation.quality else []
+    if validation.on_training_rows:
+        found.insert(1, ("", "no rows were held out, so expect worse on new ones"))
     if isinstance(validation.quality, ClassQuality) and len(model.schema.classes) <= FEW_CLASSES:
         found.append(("Confusion", confusion_text(model, validation.quality)))
     found.append(("Board", plain(validation.device)))

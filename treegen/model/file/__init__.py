@@ -38,6 +38,17 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
     write_atomically(path, data)
 
 
+def check_replaceable(path: str | os.PathLike[str]) -> None:
+    """A slip after -o must not cost the user a table, or another library's model."""
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            if (start := file.read(200)) and FORMAT.encode() not in start:
+                raise InputError(
+                    f"{os.fspath(path)} is not a treegen model, and saving would replace your own file. "
+                    "Give -o another name, or delete it first."
+                )
+
+
 def load(path: str | os.PathLike[str]) -> Model:
     try:
         with open(path, "rb") as file:
@@ -51,7 +62,9 @@ def load(path: str | os.PathLike[str]) -> Model:
 def loads(text: str | bytes, source: str = "The text") -> Model:
     data = text.encode(errors="replace") if isinstance(text, str) else text
     _check_size(data, source)
-    foreign = InputError(f"{source} is not a treegen model file. Make one with `treegen train`.")
+    foreign = InputError(
+        f"{source} is not a treegen model file. Make one with `treegen train` or `treegen import`."
+    )
     try:
         fields = json.loads(data, parse_constant=_no_constant)
     except (ValueError, RecursionError) as error:
