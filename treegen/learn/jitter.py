@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from treegen.data.table import Table
@@ -59,4 +57,4 @@ def jittered(
         moved = np.clip(own + strength * nudge, own.min(axis=0), own.max(axis=0))
         moved[:, whole] = np.floor(moved[:, whole] + random.random((len(own), whole.sum())))
         x[copy * len(own) : (copy + 1) * len(own), inputs.summable] = moved
-    return replace(table, x=x, y=np.tile(table.y, copies + 1))
+    return Table(table.schema, x, np.tile(table.y, copies + 1))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -87,7 +86,7 @@ def _certain(table: Table, y: np.ndarray, columns: Iterable[str] | None, missing
         if name not in names:
             raise InputError(f"There is no input column {name!r}. Choose from {', '.join(names)}.")
     x = np.where([name in wanted for name in names], table.x, 0)
-    objects = Objects(replace(table, x=x, y=y), "decision", missing)
+    objects = Objects(Table(table.schema, x, y), "decision", missing)
     if objects.is_partition:
         return (np.bincount(objects.look) == 1)[objects.look[objects.of_row]]
     certain = np.empty(len(objects), bool)
