@@ -76,10 +76,8 @@ def main(first, last):
         check_on_avr(case, mcu)
         costs.append(check_costs(case, mcu))
     over, share = np.array(costs).T
-    print(
-        f"Seeds {first} to {last - 1} agree.")
-    print(f"The stated flash is {over.min():.0f} to {over.max():.0f} bytes over."
-    )
+    print(f"Seeds {first} to {last - 1} agree.")
+    print(f"The stated flash is {over.min():.0f} to {over.max():.0f} bytes over.")
     print(f"The slowest push takes {share.min():.0%} to {share.max():.0%} of the stated cycles.")
 
 

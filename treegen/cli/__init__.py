@@ -13,7 +13,7 @@ from treegen.progress import log
 
 COMMANDS = [
     "run", "train", "predict", "generate", "flash", "validate", "plot", "explain", "inspect", "evaluate",
-    "import", "capture", "discretize", "reducts", "membrane", "doctor",
+    "import", "capture", "live", "discretize", "reducts", "membrane", "doctor",
 ]  # fmt: skip
 
 
@@ -35,6 +35,12 @@ class Commands(click.Group):
             _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
         except KeyboardInterrupt:
             _fail("Interrupted.", 130)  # click's own status, 1, would say that the board disagrees
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise
+        except Exception:  # and so would Python's
+            import traceback
+
+            _fail(f"This is a fault in treegen. Please report it.\n{traceback.format_exc()}", 70)
 
 
 def _fail(message: str, status: int = InputError.exit_status) -> None:

@@ -30,12 +30,4 @@ def live_options(command: Command) -> Command:
 
 
 def live_step(project: Project) -> tuple[list[Any], str]:
-    return [
-        "treegen",
-        "flash",
-        project.folder,
-        "--sketch",
-        project.live.name,
-        "--port",
-        "auto",
-    ], "run it live"
+    return ["treegen", "live", project.folder, "--port", "auto"], "run it on your board's pins"

@@ -13,8 +13,8 @@ from treegen.data.windows import FEATURES, Window
 from treegen.model.model import Model
 
 # No compiler is at hand, so these err on the high side for Cortex-M, RISC-V and Xtensa.
-PORTABLE_BYTES, PORTABLE_FLOAT_BYTES, PORTABLE_CHANNEL_BYTES, PORTABLE_FEATURE_BYTES = 300, 140, 64, 24
-PORTABLE_KIND_BYTES = 130  # for each kind of feature, and twice that for 32 bits
+PORTABLE_BYTES, PORTABLE_FLOAT_BYTES, PORTABLE_CHANNEL_BYTES, PORTABLE_FEATURE_BYTES = 220, 100, 40, 14
+PORTABLE_KIND_BYTES = {1: 70, 2: 70, 4: 105}  # for each kind of feature, by the size of a number
 PORTABLE_STACK = 96
 
 
@@ -35,7 +35,7 @@ class Push:
             + PORTABLE_FLOAT_BYTES * self.window.sample_type.is_float
             + PORTABLE_CHANNEL_BYTES * len(self.wanted)
             + PORTABLE_FEATURE_BYTES * len(features)
-            + PORTABLE_KIND_BYTES * kinds * max(1, self.window.feature_type.size // 2)
+            + PORTABLE_KIND_BYTES[self.window.feature_type.size] * kinds
         )
 
     @property

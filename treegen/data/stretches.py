@@ -33,16 +33,21 @@ def held_stretches(samples: Table, size: int, fraction: float, seed: int) -> np.
     return held
 
 
-def number_stretches(samples: Table, size: int, seed: int) -> np.ndarray:
-    """Each sample's stretch, or -1. Classes are numbered in turn, so dealing them out is stratified."""
+def number_stretches(samples: Table, size: int, seed: int, least: int = 1) -> np.ndarray:
+    """Each sample's stretch, or -1. Classes are numbered in turn, so dealing them out is stratified.
+
+    A class with fewer runs than `least` has them cut.
+    """
     numbers = np.full(len(samples), -1)
-    found = (stretch for stretches in _stretches_by_class(samples, size, seed) for stretch in stretches)
+    found = (
+        stretch for stretches in _stretches_by_class(samples, size, seed, least) for stretch in stretches
+    )
     for number, (start, end) in enumerate(found):
         numbers[start:end] = number
     return numbers
 
 
-def _stretches_by_class(samples: Table, size: int, seed: int) -> Iterator[np.ndarray]:
+def _stretches_by_class(samples: Table, size: int, seed: int, least: int = 1) -> Iterator[np.ndarray]:
     """Whole runs where a class has enough, and else pieces of them. Each fills a window.
 
     They come in a seeded order in which the first few are spread evenly through time.
@@ -53,7 +58,7 @@ def _stretches_by_class(samples: Table, size: int, seed: int) -> Iterator[np.nda
     for label in np.unique(classes):
         stretches = found[classes == label]
         lengths = stretches[:, 1] - stretches[:, 0]
-        if lengths.max() > LONG_RUN * lengths.sum():
+        if lengths.max() > LONG_RUN * lengths.sum() or len(lengths) < least:
             stretches = np.concatenate([_pieces(start, end, size) for start, end in stretches])
         yield stretches[np.argsort((rng.random() + GOLDEN * np.arange(len(stretches))) % 1)]
 

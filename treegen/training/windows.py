@@ -37,12 +37,13 @@ def split_samples(
     window = plan_window(samples, size, stride, options.input_type)
     if gaps := len(table) - len(samples):
         log.warning("Left out %s with a missing reading. No window spans one.", counted(gaps, "sample"))
-    kept, held = hold_out(window.checked(samples, "The table"), holdout, leave_out, options.seed, size)
+    samples = window.checked(samples, "The table")
+    kept, held = hold_out(samples, holdout, leave_out, options.seed, size)
     ranges = zip(window.channels, kept.schema.inputs)
     window = replace(window, channels=tuple(replace(c, low=seen.low, high=seen.high) for c, seen in ranges))
 
     rows = window.table(window.schema(table.schema.target), window.checked(kept, "What is not held out"))
-    rows = with_ranges(replace(rows, stretches=_stretches(window, kept, options.seed)))
+    rows = with_ranges(replace(rows, stretches=_stretches(window, samples, kept, options.seed)))
     log.info("That makes %s to learn from.", counted(len(rows), "window"))
     if absent := [label for code, label in enumerate(table.schema.classes) if code not in rows.y]:
         log.warning("No window to learn from has the class %s, so it is never the answer.", listed(absent))
@@ -52,8 +53,12 @@ def split_samples(
     return rows, tests, held if tests else None
 
 
-def _stretches(window: Window, samples: Table, seed: int) -> np.ndarray | None:
-    numbers, starts = number_stretches(samples, window.size, seed), window.starts(samples)
+def _stretches(window: Window, samples: Table, kept: Table, seed: int) -> np.ndarray | None:
+    """For each window of `kept`. They are cut as the hold-out was, so a search's scores compare with it."""
+    assert samples.ticks is not None and kept.ticks is not None
+    numbers = number_stretches(samples, window.size, seed)[np.isin(samples.ticks, kept.ticks)]
+    apart = replace(kept, ticks=kept.ticks + np.cumsum(np.diff(numbers, prepend=0) != 0))
+    numbers, starts = number_stretches(apart, window.size, seed, FEW_STRETCHES), window.starts(kept)
     found = np.where(numbers[starts] == numbers[starts + window.size - 1], numbers[starts], -1)
     whole = found >= 0
     used, found[whole] = np.unique(found[whole], return_inverse=True)

@@ -1,0 +1,35 @@
+"""treegen live"""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import sys
+from pathlib import Path
+
+import click
+
+from treegen.errors import InputError
+
+FILE = click.Path(path_type=Path)
+
+
+@click.command("live")
+@click.argument("folder", metavar="DIR", type=FILE)
+@click.option("--port", metavar="PORT", help="Flash the board on this port, or auto.")
+@click.option("--simulate", metavar="CSV", type=FILE, help="Play these readings to a virtual board's pins.")
+@click.option("--answers", metavar="N", type=click.IntRange(1, sys.maxsize), help="Stop after this many.")
+def command(folder: Path, port: str | None, simulate: Path | None, answers: int | None) -> None:
+    """Run a project's live sketch, and print its answers until Ctrl-C."""
+    from treegen.device.watch import live_lines
+
+    if bool(port) == bool(simulate):
+        raise InputError(
+            "Give --port (such as --port auto) for a real board, or --simulate for the virtual one."
+        )
+    with (
+        contextlib.suppress(KeyboardInterrupt),
+        contextlib.closing(live_lines(folder, port, simulate)) as lines,
+    ):
+        for line in itertools.islice(lines, answers):
+            click.echo(line)
