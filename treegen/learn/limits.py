@@ -85,8 +85,8 @@ class Limits:
 def cut_to_fit(grown: Sequence[Grown], assemble: Callable[[Sequence[Grown]], Model], limits: Limits) -> Model:
     """The model with as many of the trees' splits as the limits allow, taken best first."""
     splits = sum(len(tree) // 2 for tree in grown)
-    # Costing a model that is far too large takes long.
-    if (limits.flash is None or splits <= limits.flash) and limits.allow(whole := assemble(grown)):
+    # Costing a large model takes long, so one that is unlikely to fit is not tried whole.
+    if (limits.flash is None or splits * SPLIT_BYTES <= limits.flash) and limits.allow(whole := assemble(grown)):
         return whole
     worth = np.concatenate([_worth(tree) for tree in grown])
     gain, depth = (np.concatenate([getattr(tree, name) for tree in grown]) for name in ("gain", "depth"))
@@ -108,7 +108,7 @@ def cut_to_fit(grown: Sequence[Grown], assemble: Callable[[Sequence[Grown]], Mod
     if not limits.allow(stumps := make(above(1))):
         raise limits.refuse(stumps)
     if limits.cycles is None:
-        best = most_of(ranked, (limits.flash or 0) // SPLIT_BYTES, 0.004)
+        best = most_of(ranked, (limits.flash or 0) // SPLIT_BYTES, 0.015)
         return make(best) if len(best) > len(above(1)) else stumps
     # The worst case follows the depth: find how many levels fit whole, then see if going deeper pays.
     cap = 1
