@@ -19,10 +19,12 @@ from treegen.boards import BOARDS
 from treegen.codegen import MODES
 from treegen.codegen.fit import Planner
 from treegen.codegen.header import Header, render_header
-from treegen.codegen.readable import least_flash
+from treegen.codegen.names import c_names
+from treegen.codegen.readable import readable_code
 from treegen.model import predictor
 from treegen.model.model import Model
 
+MAX_READABLE = 60_000  # characters; more might not fit a chip
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 SANITIZED = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 # Chips with the instructions of these boards, and room for many models.
@@ -49,7 +51,7 @@ class Case(NamedTuple):
 
 def case_for(model, board, mode, seed=0, rows=60):
     """The mode "budget" is a random place between the smallest and the fastest."""
-    if mode == "readable" and least_flash(model) > 8000:  # it might not fit a chip
+    if mode == "readable" and len(readable_code(model, c_names(model))) > MAX_READABLE:
         mode = "size"
     if mode == "budget":
         planner = Planner(model, board)

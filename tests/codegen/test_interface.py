@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from benchmarks.avr_meter import ARDUINO_FLAGS, Job, run_jobs
-from tests.codegen.campaign import WARNINGS, case_for, check_on_avr, check_on_host
-from tests.random_models import random_model
+from tests.codegen.campaign import WARNINGS, Case, check_on_avr, check_on_host
+from tests.random_models import random_model, random_rows
 from treegen.boards import BOARDS
 from treegen.codegen import MODES
 from treegen.codegen.header import render_header
@@ -69,7 +69,8 @@ def test_awkward_names_compile_and_labels_come_back_whole(mode):
 @pytest.mark.parametrize("splits", [0, 1200])
 def test_one_leaf_and_very_deep_trees(splits):
     model = chain(splits, Column("t", whole=True))
-    cases = [case_for(replace(model, name=mode), BOARDS["megaatmega2560"], mode) for mode in MODES]
+    named = [replace(model, name=mode) for mode in MODES]
+    cases = [Case(m, render_header(m, BOARDS["megaatmega2560"], m.name), random_rows(m, 0)) for m in named]
     check_on_avr(cases, "atmega2560")
     check_on_host(cases, ("clang", "-std=c99"))
 

@@ -16,7 +16,8 @@ CORTEX_M3 = {
     "run": "qemu-system-arm -M lm3s6965evb -semihosting",
     "uart": "0x4000c000",
     "start": """
-        __attribute__((used, section(".vectors"))) void (*const vectors[])(void) = {(void (*)(void))0x20010000, run};
+        __attribute__((used, section(".vectors")))
+        void (*const vectors[])(void) = {(void (*)(void))0x20010000, run};
         static void stop(void) { __asm__ volatile("movs r0, #0x18; ldr r1, =0x20026; bkpt 0xab"); }""",
 }
 RV32 = {
@@ -52,8 +53,11 @@ def test_runs_under_qemu(chip, cases, tmp_path):
         )
         text += f" rows{at} = {{{{{data}}}}};\n"
         body += f"""for (int i = 0; i < {len(job.rows)}; i++) {{
-            const {job.ctype} *x = rows{at}.cells + i * {job.rows.shape[1]}; int32_t out[{job.results}]; {job.statement};
-            for (unsigned k = 0; k < sizeof out; k++) *(volatile uint8_t *){chip["uart"]} = ((uint8_t *)out)[k]; }}\n"""
+            const {job.ctype} *x = rows{at}.cells + i * {job.rows.shape[1]};
+            int32_t out[{job.results}];
+            {job.statement};
+            for (unsigned k = 0; k < sizeof out; k++)
+                *(volatile uint8_t *){chip["uart"]} = ((uint8_t *)out)[k]; }}\n"""
     source, elf, output = tmp_path / "main.c", tmp_path / "main.elf", tmp_path / "output"
     source.write_text(f"{text}void run(void) {{\n{body}stop(); }}\n", encoding="utf-8")
     flags = ["-Os", "-std=c99", "-ffreestanding", "-nostdlib", "-Wl,-erun", *WARNINGS]

@@ -29,7 +29,9 @@ def interface_values(model: Model, names: Names) -> dict[str, object]:
         "is_regression": schema.is_regression,
         "scale": c_text.real(model.scale),
         "hash": f"0x{fingerprint(model):08x}UL",
-        "missing": '__builtin_nanf("")' if kind.is_float else f"({c_text.integer(int(kind.missing))})",
+        "missing": '__builtin_nanf("")'
+        if kind.is_float
+        else f"({c_text.integer(int(kind.missing)).strip('()')})",
         "missing_note": "no reading" if kind.is_float else "no reading, for a level or an optional input",
         "inputs": [
             {"name": column.name, "constant": constant, "argument": argument, "levels": levels}
@@ -94,8 +96,10 @@ def _range_tests(
         low, high = np.clip([ends[0], ends[1]], kind.low, kind.high).astype(kind.dtype).tolist()
         if kind.is_float:
             low, high = rank(low) - (low == 0), rank(high)  # -0.0 ranks just below 0.0
-            number, known = f"{name}_rank_({value})", f"{name}_bits_({value}) << 1 <= 0xff000000"
+            number, known = f"(int32_t){name}_rank_({value})", f"{name}_bits_({value}) << 1 <= 0xff000000"
         else:
-            number, known = f"(uint32_t){value}", f"{value} != {name}_MISSING"
-        if high - low < 2**32 - 1:
-            yield f"{number} - {low % 2**32}UL > {high - low}UL" + f" && {known}" * column.optional
+            number, known = value, f"{value} != {name}_MISSING"
+        beyond = [f"{number} < {c_text.integer(low)}"] * (kind.is_float or low > kind.low)
+        beyond += [f"{number} > {c_text.integer(high)}"] * (kind.is_float or high < kind.high)
+        if beyond:
+            yield f"({' || '.join(beyond)}) && {known}" if column.optional else " || ".join(beyond)

@@ -30,22 +30,24 @@ def _is_lone(model: Model) -> bool:
 
 
 def readable_code(model: Model, names: Names) -> str:
-    lone = _is_lone(model)
-    writer = _Writer(model, names, lone)
-    functions = [list(writer.functions(number))[::-1] for number in range(len(model.trees))]
+    """A lone tree is written twice: to give its answer, and to give its scores."""
+
+    def functions(number: int, answers: bool) -> list[tuple[str, list[str]]]:
+        return list(_Writer(model, names, answers).functions(number))[::-1]
+
     return render(
         "header/readable.h.j2",
         name=model.name,
-        lone=lone,
-        trees=functions,
+        lone_tree=functions(0, answers=True) if _is_lone(model) else [],
+        trees=[functions(number, answers=False) for number in range(len(model.trees))],
         bias=[c_text.integer(value) for value in model.bias],
         is_regression=model.schema.is_regression,
     )
 
 
 class _Writer:
-    def __init__(self, model: Model, names: Names, lone: bool) -> None:
-        self.model, self.names, self.lone = model, names, lone
+    def __init__(self, model: Model, names: Names, answers: bool) -> None:
+        self.model, self.names, self.answers = model, names, answers
         self.inputs = [f"x[{name}]" for name in names.inputs]
 
     def functions(self, number: int) -> Iterator[tuple[str, list[str]]]:
@@ -53,11 +55,12 @@ class _Writer:
         tree, roots = self.model.trees[number], [0]
 
         def function(node: int) -> str:
-            return f"{self.model.name}_tree{number + 1}_" + f"part{node}_" * (node > 0)
+            job = "tree" if self.answers else f"add_tree{number + 1}"
+            return f"{self.model.name}_{job}_" + f"part{node}_" * (node > 0)
 
         def hand_over(node: int) -> str:
             roots.append(node)
-            return f"return {function(node)}(x);" if self.lone else f"{function(node)}(x, totals);"
+            return f"return {function(node)}(x);" if self.answers else f"{function(node)}(x, totals);"
 
         for root in roots:
             yield function(root), list(self._lines(tree, root, hand_over))
@@ -93,7 +96,7 @@ class _Writer:
 
     def _leaf(self, tree: Tree, node: int) -> list[str]:
         scores = tree.scores[node]
-        if self.lone:
+        if self.answers:
             answer = int(np.argmax(scores + np.array(self.model.bias)))
             return [
                 f"return {self.names.classes[answer]};  /* {comment(self.model.schema.classes[answer])} */"
