@@ -14,7 +14,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
 from treegen.codegen.program import Program, Test, bytes_for, sum_range
@@ -22,6 +22,7 @@ from treegen.codegen.records import Record, fit_record
 from treegen.model.sums import Term
 
 Kind = Literal["below", "equal", "among"]
+Points = dict[tuple[int, Kind], dict[int, list[Test]]]  # the tests, by feature and kind, then by edge
 
 MAX_TEST_BITS = {False: 37, True: 29}  # what an AVR has registers for, without and with sums
 LOOKUP_CODE = 30  # about the bytes of code that reading a grid takes
@@ -40,10 +41,44 @@ class Grid(NamedTuple):
 class Grids:
     program: Program
     grids: Sequence[Grid]
-    places: dict[Test, tuple[int, int]]  # the grid (or input, when direct) and the step
+    runs: Sequence[Sequence[int]]  # by grid: its edges, in order
+    points: Points
     masks: Sequence[frozenset[int]]
     direct: bool = False  # splits name inputs, and share the one grid
     stride: int = 0  # bytes; a grid with many terms takes several strides, and so several numbers
+
+    @cached_property
+    def places(self) -> dict[Test, tuple[int, int]]:
+        """The grid (or input, when direct) and the step. Slow, so candidates are priced without it."""
+        if self.direct:
+            return {
+                test: (test.feature, self._step(self.grids[0], edge))
+                for edges in self.points.values()
+                for edge, same in edges.items()
+                for test in same
+            }
+        return {
+            test: (at, self._step(grid, edge))
+            for at, (grid, run) in enumerate(zip(self.grids, self.runs))
+            for edge in run
+            for test in self.points[grid.feature, grid.kind][edge]
+        }
+
+    @cached_property
+    def step_bits(self) -> int:
+        ends = self.runs[0] if self.direct else [run[-1] for run in self.runs]
+        grids = [self.grids[0]] * len(ends) if self.direct else self.grids
+        return max(map(self._step, grids, ends)).bit_length()
+
+    def _step(self, grid: Grid, edge: int) -> int:
+        if self.direct:  # with a base of 0, negative edges are two's complement
+            return (edge - grid.base) % 256**self.program.input_type.size >> grid.shift
+        return (edge - grid.base) >> grid.shift if grid.kind == "below" else edge
+
+    @cached_property
+    def _varieties(self) -> list[Grid]:
+        """The grids that differ in more than their base."""
+        return list({(grid.feature, grid.kind, grid.shift): grid for grid in self.grids}.values())
 
     @cached_property
     def numbers(self) -> Sequence[int]:
@@ -55,7 +90,8 @@ class Grids:
     @cached_property
     def sizes(self) -> list[int]:
         fixed, term = self.base_field[0] + self.options.size(), self.term.size()
-        return [fixed + term * (len(self.program.terms(grid.feature)) or 1) for grid in self.grids]
+        terms = {feature: len(self.program.terms(feature)) or 1 for feature, _ in self.points}
+        return [fixed + term * terms.get(grid.feature, 1) for grid in self.grids]
 
     @cached_property
     def width(self) -> int:
@@ -76,12 +112,12 @@ class Grids:
 
     @cached_property
     def options(self) -> Record:
-        rows = [self._options(grid) for grid in self.grids]
+        rows = [self._options(grid) for grid in self._varieties]
         return fit_record({name: {row[name] for row in rows} for name in rows[0]})
 
     @cached_property
     def term(self) -> Record:
-        rows = [row for grid in self.grids for row in self._terms(grid)]
+        rows = [row for grid in self._varieties for row in self._terms(grid)]
         return fit_record({name: {row[name] for row in rows} for name in rows[0]})
 
     @cached_property
@@ -119,8 +155,9 @@ class Grids:
     def _inputs_are_sums(self) -> bool:
         """Beside sums, a plain input is best read as a sum of one term, so that one routine serves."""
         program = self.program
-        has_sums = any(grid.feature >= program.inputs for grid in self.grids)
-        return has_sums and not any(map(program.diverts_missing, self.places))
+        has_sums = any(feature >= program.inputs for feature, _ in self.points)
+        tests = (test for edges in self.points.values() for same in edges.values() for test in same)
+        return has_sums and not any(map(program.diverts_missing, tests))
 
     def _terms(self, grid: Grid) -> Iterator[dict[str, int]]:
         terms = self.program.terms(grid.feature) or (Term(grid.feature),)
@@ -137,10 +174,10 @@ def fit_grids(program: Program, tests: Sequence[Test], unit: int) -> Grids:
         return len(tests) * math.ceil((number_bits + step_bits + flags) / unit) * unit / 8
 
     def priced(grids: Grids) -> tuple[float, Grids]:
-        chosen, steps = zip(*grids.places.values())
-        step_bits = max(steps).bit_length()
+        step_bits = grids.step_bits
         if grids.direct:
-            return table_bytes((max(chosen) - min(chosen)).bit_length(), step_bits), grids
+            inputs = [feature for feature, _ in grids.points]
+            return table_bytes((max(inputs) - min(inputs)).bit_length(), step_bits), grids
         sizes, best = Counter(grids.sizes), (math.inf, 0)
         for stride in range(max(sizes), 0, -1):
             strides = sum(-(-size // stride) * count for size, count in sizes.items())
@@ -160,7 +197,7 @@ def _candidates(program: Program, tests: list[Test]) -> Iterator[Grids]:
     all_masks = use_masks and all(max(levels) < SHORT_MASK for levels in sets)
     masks = {levels: None for levels in sets if all_masks or len(levels) > 1}
     numbers = {levels: at for at, levels in enumerate(masks)}
-    points: dict[tuple[int, Kind], dict[int, list[Test]]] = defaultdict(lambda: defaultdict(list))
+    points: Points = defaultdict(lambda: defaultdict(list))
     for test in tests:
         if test.levels is None:
             points[test.feature, "below"][test.limit + 1].append(test)
@@ -174,14 +211,7 @@ def _candidates(program: Program, tests: list[Test]) -> Iterator[Grids]:
         for base, shift in ((0, 0), (every[0], 0), (every[0], _spacing(every)))[
             : 3 if kind == "below" else 1
         ]:
-            wrap = 256**program.input_type.size  # with a base of 0, negative edges are two's complement
-            places = {
-                test: (test.feature, (edge - base) % wrap >> shift)
-                for edges in points.values()
-                for edge, same in edges.items()
-                for test in same
-            }
-            yield Grids(program, [Grid(0, kind, base, shift)], places, list(masks), direct=True)
+            yield Grids(program, [Grid(0, kind, base, shift)], [every], points, list(masks), direct=True)
 
     ordered = {key: sorted(edges) for key, edges in points.items()}
     spaced = {key: _spacing(edges) for key, edges in ordered.items() if key[1] == "below" and len(edges) > 1}
@@ -192,27 +222,25 @@ def _candidates(program: Program, tests: list[Test]) -> Iterator[Grids]:
         )
         for bits in _step_lengths(ordered, shifts, longest):
             grids: list[Grid] = []
-            places: dict[Test, tuple[int, int]] = {}
+            runs: list[list[int]] = []
             for (feature, kind), edges in ordered.items():
                 shift = shifts.get((feature, kind), usual)
-                for run in _runs(edges, 1 << bits + shift) if kind == "below" else [edges]:
-                    base, lift = (run[0], shift) if kind == "below" else (0, 0)
-                    for edge in run:
-                        places |= dict.fromkeys(
-                            points[feature, kind][edge], (len(grids), (edge - base) >> lift)
-                        )
-                    grids.append(Grid(feature, kind, base, shift))
-            yield Grids(program, grids, places, list(masks))
+                own = _runs(edges, 1 << bits + shift) if kind == "below" else [edges]
+                grids += [Grid(feature, kind, run[0] if kind == "below" else 0, shift) for run in own]
+                runs += own
+            yield Grids(program, grids, runs, points, list(masks))
 
 
 def _step_lengths(
     ordered: dict[tuple[int, Kind], list[int]], shifts: dict[tuple[int, Kind], int], longest: int
 ) -> Iterator[int]:
     """The shortest step for each length of the grid's number, since longer ones gain next to nothing."""
-    counts = [
-        sum(len(_runs(edges, 1 << bits + shifts.get(key, 0))) for key, edges in ordered.items())
-        for bits in range(longest + 1)
-    ]
+    counts = [0] * (longest + 1)
+    for key, edges in ordered.items():
+        shift, gap = shifts.get(key, 0), min((b - a for a, b in pairwise(edges)), default=math.inf)
+        for bits in range(longest + 1):
+            reach = 1 << bits + shift
+            counts[bits] += len(edges) if reach <= gap else len(_runs(edges, reach))
     for bits, count in reversed(list(enumerate(counts))):
         if bits == 0 or counts[bits - 1] > count * 1.1 or bits == longest:
             yield bits

@@ -10,6 +10,7 @@ table of bits a tail can start with a flag for a twig, a yes subtree of one spli
 
 from __future__ import annotations
 
+import functools
 from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
@@ -58,7 +59,7 @@ class Format:
         self.subtrees: dict[Node, int] = {}
         longest = 0
         for node in reversed(splits):
-            yes, no = (self.subtrees.get(child, 0) for child in node.children)
+            yes, no = self.subtrees.get(node.children[0], 0), self.subtrees.get(node.children[1], 0)
             self.subtrees[node] = self.sizes[kind := self.kinds[node]] + yes + no
             longest = max(longest, yes) if kind == "skip" else longest
         return longest // self.unit
@@ -111,6 +112,7 @@ class Packed:
 
     def _pack(self, tree: int, root: Node) -> bytes:
         form, values, records = self.format, self.leaves.values[tree], []
+        leaf = functools.cache(lambda gain: form.leaf.encode(**values[gain]))
         for node in root.walk():
             if not node.test:
                 continue
@@ -118,7 +120,7 @@ class Packed:
             flags = {"yes_leaf": not yes.test, "no_leaf": not no.test, "missing": node.test.missing}
             record = form.head.encode(grid=self.grids.numbers[grid], step=step, **flags)
             for at, child in enumerate(child for child in node.children if not child.test):
-                record |= form.leaf.encode(**values[child.gain]) << form.tail + at * form.leaf.bits
+                record |= leaf(child.gain) << form.tail + at * form.leaf.bits
             if kind == "twig":
                 record |= 1 << form.twig.offset
             elif kind == "skip":

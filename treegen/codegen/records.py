@@ -32,9 +32,11 @@ class Record:
         return not any(bits and end <= offset < end + -end % 8 for offset, bits, _ in self.fields.values())
 
     def encode(self, **values: int) -> int:
-        return sum(
-            (values[name] - low) << offset for name, (offset, bits, low) in self.fields.items() if bits
-        )
+        record = 0
+        for name, (offset, bits, low) in self.fields.items():
+            if bits:
+                record += (values[name] - low) << offset
+        return record
 
     def to_bytes(self, **values: int) -> bytes:
         return self.encode(**values).to_bytes(self.size(), "little")
