@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import Any, TypeVar, cast
+
+import numpy as np
 
 from treegen.progress import log
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _new_helpers: list[Callable[..., Any]] = []
-_kernels: dict[Callable[..., Any], Any] = {}
+_kernels: dict[Callable[..., Any], _Kernel] = {}
+_interpreting = ContextVar("interpreting", default=False)
 _lock = threading.Lock()
 
 
 def kernel(function: Function) -> Function:
-    """Compile with numba, cached on disk and free of the GIL. Works as a decorator or a late call."""
-    with _lock:
-        if function not in _kernels:
-            _kernels[function] = _dispatcher(function)
-    return cast(Function, _kernels[function])
+    """Compile with numba on first use, cached on disk and free of the GIL. A decorator, or a late call."""
+    return cast(Function, _kernels.get(function) or _kernels.setdefault(function, _Kernel(function)))
 
 
 def helper(function: Function) -> Function:
@@ -32,6 +34,35 @@ def helper(function: Function) -> Function:
     """
     _new_helpers.append(function)
     return function
+
+
+@contextlib.contextmanager
+def interpreted_if(small: bool) -> Iterator[None]:
+    """Run this thread's kernels as plain Python, for a job that is done before numba would have loaded."""
+    token = _interpreting.set(small)
+    try:
+        with np.errstate(all="ignore" if small else None):  # compiled code wraps round in silence
+            yield
+    finally:
+        _interpreting.reset(token)
+
+
+class _Kernel:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function, self._dispatcher = function, None
+
+    def __call__(self, *arguments: Any) -> Any:
+        return (self._function if _interpreting.get() else self._dispatcher or self._compiled())(*arguments)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What numba asks for when one kernel calls another."""
+        return self._compiled()._numba_type_
+
+    def _compiled(self) -> Any:
+        with _lock:
+            self._dispatcher = self._dispatcher or _dispatcher(self._function)
+        return self._dispatcher
 
 
 def _dispatcher(function: Callable[..., Any]) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 
 from treegen.data.table import Table
 from treegen.errors import DoesNotFit
+from treegen.jit import interpreted_if
 from treegen.learn.limits import Limits
 from treegen.learn.options import Options
 from treegen.model.model import Model
@@ -22,6 +23,7 @@ from treegen.rough.objects import Objects
 from treegen.rough.shorten import RIDGE, shorten
 from treegen.rough.voting import Poll, Vote, fit_to, with_rules
 
+SMALL_JOB = 100  # cells
 MAX_ROUNDS = 3000
 PATIENCE = 50  # rounds without a new rule that end the search
 RATE = 0.5
@@ -35,7 +37,10 @@ NOISE = 40  # the gain that noise can give, for each unit of doubt per row
 def learn_rules(table: Table, options: Options) -> Model:
     examples, limits = Examples(table, options, "rules"), Limits.of(options)
     if options.shorten:
-        return fit_to(_select(examples, options), limits)
+        # Other kinds of reduct are found in full, which a few rows of many columns can make a long job.
+        with interpreted_if(table.x.size < SMALL_JOB and options.reducts in (None, "local")):
+            poll = _select(examples, options)
+        return fit_to(poll, limits)
     rules, bias = voting_by_counts(examples, whole_rules(examples, options))
     hopeless = limits.flash is not None and len(rules) > limits.flash
     if hopeless or not limits.allow(model := with_rules(examples, rules, bias)):
