@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import logging
+import os
 import sys
 
 import click
@@ -52,5 +54,7 @@ def _fail(message: str, status: int = InputError.exit_status) -> None:
 @click.version_option(package_name="treegen")
 def main() -> None:
     """Turn a table of examples into an Arduino sketch that provably does what the model does."""
+    gc.set_threshold(200_000)  # trees are many small objects with no cycles, so frequent sweeps find nothing
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle ones spin, on the cores that --jobs wants
     log.handlers = [logging.StreamHandler(sys.stderr)]
     log.setLevel(logging.INFO)
