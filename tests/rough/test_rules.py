@@ -112,3 +112,12 @@ def test_a_numeric_target_is_refused(learn):
     table = replace(FOUR_OBJECTS, schema=replace(FOUR_OBJECTS.schema, target=Column("d")))
     with pytest.raises(InputError, match="need classes"):
         learn(table, Options())
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "shown"), [(-3.1, 2.0, "-0.55"), (1.1, 1.2, "1.15"), (1, 1.0000001, "1")]
+)
+def test_aq15_cuts_decimals_at_a_decimal(low, high, shown):
+    schema = Schema((Column("x"),), Column("y", ("a", "b")))
+    table = Table(schema, np.array([[low], [high]]), np.array([0, 1], "i4"))
+    assert f"x ≤ {shown} " in str(learn_aq15(table, Options(input_type="float")))

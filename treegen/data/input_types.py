@@ -37,6 +37,16 @@ class InputType:
             near = thresholds.astype("f4")
             return np.where(near > thresholds, np.nextafter(near, np.float32(-np.inf)), near).astype("f8")
 
+    def halfway(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """Thresholds that part values of this type. Between 2.1 and 2.2 it is 2.15, and not 2.1499999."""
+        ends = np.array([low, high])
+        with np.errstate(invalid="ignore"):  # halfway to infinity is no place for a cut
+            if self.is_float:
+                middle = (ends.astype("f4").astype(str).astype("f8") / 2).sum(axis=0).astype("f4")
+            else:
+                middle = self.round_down((ends / 2).sum(axis=0))
+        return np.where((ends[0] <= middle) & (middle < ends[1]), middle, ends[0])
+
 
 INPUT_TYPES = {
     kind.name: kind

@@ -142,9 +142,7 @@ class _Search:
         elif own_gap or other_gap:
             found = [Condition(at, low=math.inf, missing=True) if own_gap else Condition(at)]
         else:
-            low, high = sorted((own, other))
-            middle = min(max(low, (low + high) / 2), math.nextafter(high, -math.inf))
-            cut = float(self._examples.model.input_type.round_down(np.array(middle)))
+            cut = float(self._examples.model.input_type.halfway(*np.sort([own, other])))
             found = [Condition(at, high=cut) if own < other else Condition(at, low=cut)]
         return [self._examples.condition(condition) for condition in found]
 
