@@ -9,10 +9,13 @@ import numpy as np
 import pytest
 
 from tests.device.projects import treegen
+from tests.device.test_platformio import optiboot
 from tests.made_samples import motion_frame
 from tests.made_tables import EXAMPLES, machine_frame
 from treegen import load, read_table, train, write_project
+from treegen.boards import BOARDS
 from treegen.device.platformio import build
+from treegen.device.virtual import virtual_board
 from treegen.errors import InputError
 
 
@@ -69,6 +72,14 @@ def test_a_regressor_of_windows_and_its_example(tmp_path):
         model.predict(frame[300:358]), abs=1e-3
     )
     assert build(tmp_path, "m_example").image
+
+
+def test_on_a_port_it_is_uploaded_first(tmp_path):
+    write_project(train(read_table(motion_frame()), window=16), folder := tmp_path / "p", rate=400)
+    shake = motion_frame()[["A0", "A1"]][600:900].to_numpy()
+    with virtual_board(BOARDS["uno"], bootloader=optiboot(tmp_path), analog=shake) as port:
+        lines = treegen("live", folder, "--port", port, "--answers", 3).stdout.splitlines()
+    assert [line.split()[0] for line in lines] == ["shake"] * 3
 
 
 def test_it_is_written_unasked_only_when_nothing_is_guessed(tmp_path):

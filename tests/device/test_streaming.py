@@ -1,11 +1,13 @@
 """Validating a model that takes samples."""
 
+import json
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import treegen
+from tests.device.projects import treegen as run
 from tests.device.relay import BOOT_LOG, Relay
 from tests.made_samples import motion_frame
 from treegen.boards import BOARDS
@@ -61,6 +63,14 @@ def test_a_regressor_of_floats_with_gaps_between_windows(tmp_path):
     model = treegen.train(treegen.read_table(frame), window=5, stride=9)
     found = treegen.validate(treegen.write_project(model, tmp_path).folder)
     assert found.passed and found.quality.r2 > 0.9 and model.holdout.y.min() < 0
+
+
+def test_with_nothing_held_out_run_streams_the_training_samples(tmp_path):
+    frame = motion_frame(60, 1)
+    frame.assign(recording=frame.index // 30).to_csv(data := tmp_path / "m.csv", index=False)
+    options = ["--target", "label", "--window", 20, "--holdout", 0, "--board", "pico", "--json"]
+    result = run("run", data, "-o", tmp_path, *options)
+    assert json.loads(result.stdout).items() >= {"rows": 12, "passed": True, "on_training_rows": True}.items()
 
 
 def test_a_board_that_never_keeps_its_place_is_given_up_on(moves):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from treegen.data.table import Table
     from treegen.device.project import Project
     from treegen.device.validation import Validation
+    from treegen.model.model import Model
 
 TRAINING_ROWS = 20_000  # at most so many, evenly spaced, stand in for held-out rows
 
@@ -77,7 +78,7 @@ def command(
     if project.live.is_dir():
         written.insert(2, (project.live, "a sketch that reads the pins and prints the answers"))
     try:
-        validation = _check(project, port, None if model.holdout or model.window else table)
+        validation = _check(project, port, None if model.holdout else _some_rows(model, table))
     except DeviceError:
         click.echo(model_summary(model), err=as_json)
         click.echo(closing(written, []), err=True)
@@ -92,13 +93,20 @@ def command(
         sys.exit(1)
 
 
+def _some_rows(model: Model, table: Table) -> Table:
+    from treegen.data.stretches import capped
+    from treegen.data.windows import without_gaps
+
+    if model.window:
+        return capped(without_gaps(table), model.window.size, TRAINING_ROWS)
+    return table.take(slice(None, None, math.ceil(len(table) / TRAINING_ROWS)))
+
+
 def _check(project: Project, port: str | None, training: Table | None) -> Validation:
     """Validate on the held-out rows or, failing those, on the `training` rows."""
     from treegen.device.platformio import flash
     from treegen.device.validate import validate
 
-    if training:
-        training = training.take(slice(None, None, math.ceil(len(training) / TRAINING_ROWS)))
     validation = validate(project.folder, port and flash(project.folder, port).port, training)
     return replace(validation, on_training_rows=training is not None)
 

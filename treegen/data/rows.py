@@ -70,7 +70,7 @@ def read_samples(window: Window, source: Any, target: Column, labelled: bool, **
     """The samples in a file. Unless they are `labelled`, its target is ignored, as a board never sees one."""
     schema = Schema(window.channels, target)
     sheet = _open(schema, source, spelling)
-    ticks = _ticks(window, schema, sheet)
+    ticks = source.ticks if isinstance(source, Table) else _ticks(window, schema, sheet)
     if labelled:
         return window.checked(_labelled(schema, sheet, ticks), sheet.source)
     x = _inputs(schema, *_located(schema, sheet))
@@ -174,7 +174,10 @@ def _inputs(schema: Schema, sheet: Sheet, places: list[int]) -> np.ndarray:
     coded = any(w and all(w) and sheet.cells[at].numbers is not None for w, at in zip(words, places))
     columns = []
     for column, at, is_word in zip(schema.inputs, places, words):
-        if column.is_nominal:
+        if column.is_nominal and sheet.is_text and all(is_word) and _holds_codes(sheet, at, column):
+            log.warning("%s holds numbers, which are read as level codes.", sheet.where(0, at))
+            columns.append(read_numbers(sheet, at).numbers)
+        elif column.is_nominal:
             as_codes = (
                 not sheet.is_text
                 and sheet.cells[at].kind is None
@@ -185,6 +188,12 @@ def _inputs(schema: Schema, sheet: Sheet, places: list[int]) -> np.ndarray:
         else:
             columns.append(only_numbers(sheet, at, read_numbers(sheet, at)))
     return stack(columns)
+
+
+def _holds_codes(sheet: Sheet, at: int, column: Column) -> bool:
+    """Whether every cell is a level's position, as the builder takes them and a board prints them."""
+    cells = {str(value) for value in written(sheet, at)[0] if value is not None}
+    return bool(cells) and cells <= set(map(str, range(len(column.levels or ()))))
 
 
 def _level_codes(

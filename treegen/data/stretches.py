@@ -68,3 +68,14 @@ def _pieces(start: int, end: int, size: int) -> np.ndarray:
     count = max(min(windows, FEW_PIECES), min(windows // WINDOWS_A_PIECE, MANY_PIECES))
     edges = start + np.arange(count + 1) * (end - start) // count
     return np.c_[edges[:-1], edges[1:]]
+
+
+def capped(samples: Table, size: int, most: int) -> Table:
+    """About `most` samples at most: the beginnings of evenly spaced runs that fill a window."""
+    if len(samples) <= most:
+        return samples
+    found = runs(samples)
+    found = found[found[:, 1] - found[:, 0] >= size]
+    length = max(size, most // len(found))
+    found = found[:: -(-len(found) * length // max(most, 1))]
+    return samples.timed().take(np.concatenate([np.arange(start, end)[:length] for start, end in found]))

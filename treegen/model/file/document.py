@@ -11,13 +11,13 @@ import numpy as np
 
 from treegen.data.input_types import INPUT_TYPES, InputType
 from treegen.data.limits import MAX_CLASSES, MAX_COLUMNS, MAX_LEVELS
-from treegen.data.stretches import runs
+from treegen.data.stretches import capped, runs
 from treegen.data.table import Column, Schema, Table
 from treegen.data.windows import Window
 from treegen.errors import InputError
 from treegen.model.file.trees import pack_rules, pack_tree, unpack_rules, unpack_tree
 from treegen.model.file.values import INT32_MAX, INT32_MIN, Damaged, Record, is_text, pack_numbers
-from treegen.model.file.windows import capped, pack_window, unpack_window
+from treegen.model.file.windows import pack_window, unpack_window
 from treegen.model.model import Model, SearchPoint, check_name
 from treegen.model.rules import rule_trees
 from treegen.model.sums import MAX_FLOAT_EXPONENT, MAX_INTEGER_EXPONENT, MAX_TERMS, Sum, Term
@@ -178,7 +178,7 @@ def _pack_holdout(model: Model) -> dict[str, Any] | None:
     count = min(len(table), MAX_HOLDOUT_CELLS // (table.x.shape[1] + 1))
     if not model.window:
         return _pack_rows(table.take(np.arange(count) * len(table) // max(count, 1)))
-    kept = capped(table, model.window, count)
+    kept = capped(table, model.window.size, count)
     return _pack_rows(kept) | {"runs": np.diff(runs(kept)).ravel().tolist()}
 
 

@@ -1,4 +1,4 @@
-"""The window of a model that takes samples, and the samples that were held out."""
+"""The window of a model that takes samples."""
 
 from __future__ import annotations
 
@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from treegen.data.input_types import INPUT_TYPES, InputType
-from treegen.data.stretches import runs
-from treegen.data.table import Column, Table
+from treegen.data.table import Column
 from treegen.data.windows import MAX_BYTE_SIZE, MAX_EXPONENT, MAX_SIZE, Window
 from treegen.model.file.values import Record
 
@@ -37,14 +36,3 @@ def unpack_window(record: Record, channels: tuple[Column, ...], feature_type: In
     recording = record.text("recording") if "recording" in record else None
     record.finish()
     return Window(size, stride, channels, kind, feature_type, exponents, recording)
-
-
-def capped(samples: Table, window: Window, most: int) -> Table:
-    """About `most` samples at most: the beginnings of evenly spaced runs."""
-    if len(samples) <= most:
-        return samples
-    found = runs(samples)
-    found = found[found[:, 1] - found[:, 0] >= window.size]
-    length = max(window.size, most // len(found))
-    found = found[:: -(-len(found) * length // max(most, 1))]
-    return samples.timed().take(np.concatenate([np.arange(start, end)[:length] for start, end in found]))
