@@ -145,6 +145,15 @@ def test_a_count_is_kept_when_it_alone_decides_the_target(rows, task):
     assert inputs("plant", 5, count % 2) == ["other"]
 
 
+@pytest.mark.parametrize(("name", "cells"), [("id", range(N)), ("millis", MILLIS)])
+def test_bookkeeping_is_the_target_only_if_named(name, cells):
+    columns = {"x": SENSOR, "y": ["a", "b"], name: cells}
+    with pytest.raises(InputError, match=f"last column, '{name}'.*--target"):
+        read(columns)
+    assert read(columns, target=name).schema.is_regression
+    assert read(columns | {name: [1, 2, 3]}).schema.classes == (1, 2, 3)
+
+
 def test_choosing_columns():
     columns = {"a": [1, 2], "b, c": [3, 4], "d": [5, 6], "e": [7, 8]}
     assert read(columns, target="A", columns="e,d").schema.names == ["d", "e"]

@@ -44,8 +44,10 @@ def test_unseen_levels_are_missing_and_reported(caplog):
     assert "never saw 'fog'" in caplog.text
 
 
-def test_a_number_in_a_file_is_never_a_level_code():
-    assert np.isnan(read_rows(SCHEMA, io.StringIO("sky,doors,gear,wind speed\n1,4,5,2\n"))[0, 0])
+@pytest.mark.parametrize(("second", "coded"), [(0, [1, 0]), (2, [np.nan, np.nan]), ("sun", [np.nan, 0])])
+def test_numbers_in_a_file_are_level_codes_only_if_all_are(second, coded):
+    text = f"sky,doors,gear,wind speed\n1,4,5,2\n{second},4,5,2\n"
+    np.testing.assert_array_equal(read_rows(SCHEMA, io.StringIO(text))[:, 0], coded)
 
 
 @pytest.mark.parametrize(
@@ -89,3 +91,13 @@ def test_labelled_rows():
         f"sun,2,1,3,{go}\n" for go in ("yes", "", "Maybe", "No")
     )
     assert read_labelled(SCHEMA, io.StringIO(text)).y.tolist() == [1, -1, 0]
+
+
+@pytest.mark.parametrize("inputs", [["a"], ["a", "b"]])
+def test_a_row_of_missing_values_keeps_its_place(inputs):
+    schema = Schema(tuple(map(Column, inputs)), Column("y"))
+    frame = pd.DataFrame({name: [np.nan, 1, np.nan, 2, np.nan] for name in inputs})
+    x = read_rows(schema, io.StringIO(frame.to_csv(index=False) + "\n"))
+    np.testing.assert_array_equal(x, frame)
+    with_target = frame.assign(y=frame.a).to_csv(index=False)  # there it is a spreadsheet's empty row
+    assert len(read_rows(schema, io.StringIO(with_target))) == 2

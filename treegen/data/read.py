@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from treegen.data.association import decides, is_related
-from treegen.data.bookkeeping import RECORDING, ROW_NUMBER, is_named_so, names_recordings
+from treegen.data.bookkeeping import RECORDING, ROW_NUMBER, is_named_so, judge_numbers, names_recordings
 from treegen.data.formats import open_sheet
 from treegen.data.formats.memory import column_cells, memory_sheet
 from treegen.data.kinds import Coded, code_input, code_target
 from treegen.data.limits import MAX_TEXT
+from treegen.data.numbers import read_numbers
 from treegen.data.sheet import Sheet, Spelling, counted, find_name, listed
 from treegen.data.split import with_ranges
 from treegen.data.table import Schema, Table
@@ -86,6 +87,8 @@ def understand(
             f"{sheet.source} has no input column beside the target {sheet.names[at_target]!r}. "
             "Check --separator, --columns and --drop."
         )
+    if target is None and task is None and sheet.target is None:
+        _refuse_bookkeeping(sheet, at_target)
     answers = code_target(sheet, at_target, task, exact_labels)
     found = {at: code_input(sheet, at, kinds.get(at), exact_labels, at in kept) for at in wanted}
     if at_recording == at_target or (recording is None and at_recording in kept):
@@ -180,6 +183,17 @@ def stack(columns: Sequence[np.ndarray]) -> np.ndarray:
     for start in range(0, len(x), step):
         x[start : start + step] = np.array([column[start : start + step] for column in columns], "f8").T
     return x
+
+
+def _refuse_bookkeeping(sheet: Sheet, at: int) -> None:
+    """A log that ends in its row number or clock would otherwise be learned as a regression."""
+    if not is_named_so(name := sheet.names[at]):
+        return
+    numbers = read_numbers(sheet, at).numbers
+    if reason := judge_numbers(name, numbers, not (np.floor(numbers) < numbers).any(), False):
+        raise InputError(
+            f"{sheet.source}: the last column, {name!r}, looks like {reason}. Name the target with --target."
+        )
 
 
 def _sweeps(sheet: Sheet, found: dict[int, Coded | str], target: Coded) -> dict[int, Coded]:

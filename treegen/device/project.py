@@ -69,6 +69,11 @@ def write_project(
 
     `pins` and `rate` are for a live sketch, which reads an analog pin for each column.
     """
+    if not isinstance(model, Model):
+        raise InputError(
+            f"write_project takes a Model, not a {type(model).__name__}. "
+            "Give treegen.from_sklearn(estimator), or a DecisionTree's `model`."
+        )
     name, board = model.name, board or model.board or "uno"
     if Path(folder).is_file():
         raise InputError(f"{folder} is a file. A project needs a folder: choose another name.")

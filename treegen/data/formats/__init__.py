@@ -28,7 +28,7 @@ OTHER_FILES = {
 def open_sheet(
     source: Any, spelling: Spelling, labels: Sequence[str | int] = (), known: Sequence[str] = ()
 ) -> Sheet:
-    """`labels` are the columns likely to be wanted as written; `known` are names to expect in the header."""
+    """`labels` are the columns likely to be wanted as written; `known` are a model's inputs and target."""
     if not (isinstance(source, str | os.PathLike) or hasattr(type(source), "read")):
         return memory_sheet(source, spelling)
     text = open_text(source)

@@ -25,11 +25,22 @@ SHORT = "S8"  # numbers as written, which are told apart as fast as 64-bit integ
 
 class Body:
     def __init__(
-        self, text: Text, separator: str, heading: Heading, spelling: Spelling, labels: set[int | None]
+        self,
+        text: Text,
+        separator: str,
+        heading: Heading,
+        spelling: Spelling,
+        labels: set[int | None],
+        keep_empty: bool,
     ) -> None:
-        """`labels` are the columns that may be wanted as written, even if they hold numbers."""
+        """`labels` are the columns that may be wanted as written, even if they hold numbers.
+
+        With `keep_empty`, a line of empty cells is a row of missing values.
+        """
         self.text, self.separator, self.heading, self.spelling = text, separator, heading, spelling
-        self.start = heading.body[0].number
+        self.start, self.keep_empty = heading.body[0].number, keep_empty
+        if keep_empty and heading.header:
+            self.start = max(line.number for line in (heading.header, *heading.skipped)) + 1
         self.sifted: Text | None = None
         rows = [line.cells for line in heading.body if len(line.cells) == heading.width]
         samples = [set(column) for column in zip(*rows)] or [set()] * heading.width
@@ -184,7 +195,7 @@ class Body:
     def _rows(self, bad: list[Line]) -> Iterator[Line]:
         """The lines of data. Those of the wrong length go to `bad`."""
         width, names = self.heading.width, self.heading.header.cells if self.heading.header else [None]
-        for line in self.text.lines(self.separator):
+        for line in self.text.lines(self.separator, width if self.keep_empty else None):
             number, cells = line
             if number < self.start:
                 continue

@@ -51,7 +51,9 @@ def delimited_sheet(
     names = distinct_names(given)
     if not heading.body:
         return Sheet(source, names, [Cells(np.empty(0)) for _ in names], 0)
-    body = Body(text, separator, heading, spelling, {find_name(names, label) for label in labels})
+    # Among rows to predict that have no target, each must get its answer, or the rest are out of line.
+    keep_empty = bool(known and heading.header) and find_name(names, known[-1]) is None
+    body = Body(text, separator, heading, spelling, {find_name(names, label) for label in labels}, keep_empty)
     cells = body.read()
     while len(names) > 1 and not given[len(names) - 1] and _is_blank(cells[-1]):
         del names[-1], cells[-1]

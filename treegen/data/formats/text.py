@@ -78,13 +78,13 @@ class Text:
         with self.open() as stream:
             return sum(map(len, itertools.islice(stream, number - 1)))
 
-    def lines(self, separator: str) -> Iterator[Line]:
-        """Those that hold anything. The csv module is slower than pandas, but it knows their numbers."""
+    def lines(self, separator: str, or_width: int | None = None) -> Iterator[Line]:
+        """Those that hold anything, or have so many cells. Slower than pandas, but it knows their numbers."""
         with io.TextIOWrapper(self.open(), "utf-8", newline="") as stream:
             reader, number = csv.reader(stream, delimiter=separator, skipinitialspace=True), 1
             try:
                 for cells in reader:
-                    if "".join(cells).strip():
+                    if "".join(cells).strip() or len(cells) == or_width:
                         yield Line(number, cells)
                     number = reader.line_num + 1
             except csv.Error as error:
