@@ -10,7 +10,7 @@ from treegen.device.validation import Mismatch
 from treegen.views import facts, summary
 from treegen.views.explain import explain
 from treegen.views.text import tree_text
-from treegen.views.words import percent
+from treegen.words import percent
 
 
 def test_the_text_tree():

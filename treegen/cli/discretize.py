@@ -46,7 +46,7 @@ def command(
     """Print where a discretiser cuts each numeric column. A value equal to a cut is in the interval above."""
     from treegen.data.complete import learn_completion
     from treegen.data.discretize import apply_cuts, as_thresholds, cut_points, cut_texts
-    from treegen.views.words import plain
+    from treegen.words import plain
 
     if as_json and as_table:
         raise InputError("Choose one of --json and --table.")
@@ -70,7 +70,7 @@ def command(
 
 
 def _as_csv(table: Table) -> str:
-    from treegen.views.words import inert, plain
+    from treegen.words import inert, plain
 
     columns = []
     for column, values in zip((*table.schema.inputs, table.schema.target), (*table.x.T, table.y)):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from treegen.cli.data_options import data_options, take_data_options
+from treegen.words import columns, counted, listed, plain
 
 if TYPE_CHECKING:
     from treegen.data.read import Understood
@@ -33,7 +34,7 @@ def _facts(understood: Understood) -> dict[str, Any]:
     from treegen.data.survey import contradictions
 
     table, schema = understood.table, understood.table.schema
-    columns = []
+    described = []
     for column, values in zip((*schema.inputs, schema.target), (*table.x.T, table.y)):
         gaps = np.isnan(values)
         about: dict[str, Any] = {"name": column.name, "missing": int(gaps.sum())}
@@ -42,7 +43,7 @@ def _facts(understood: Understood) -> dict[str, Any]:
         else:
             counts = np.bincount(values[~gaps].astype(int), minlength=len(column.levels))
             about |= {"kind": "nominal", "levels": column.levels, "counts": counts.tolist()}
-        columns.append(about)
+        described.append(about)
     found = contradictions(table)
     examples = [
         [{"line": understood.line_of(row), "target": _target(understood, row)} for row in rows[:4]]
@@ -50,8 +51,8 @@ def _facts(understood: Understood) -> dict[str, Any]:
     ]
     return {
         "rows": len(table),
-        "inputs": columns[:-1],
-        "target": columns[-1],
+        "inputs": described[:-1],
+        "target": described[-1],
         "dropped": understood.dropped,
         "unlabelled": understood.unlabelled,
         "contradictions": vars(found) | {"examples": examples},
@@ -64,28 +65,21 @@ def _target(understood: Understood, row: int) -> Any:
 
 
 def _report(facts: dict[str, Any]) -> list[str]:
-    from treegen.data.sheet import counted
-
     target, rows, found = facts["target"], facts["rows"], facts["contradictions"]
-    goal = (
-        f"{len(target['levels']):,} class{'es' * (len(target['levels']) != 1)}"
-        if "levels" in target
-        else "regression"
-    )
+    goal = counted(len(target["levels"]), "class", "classes") if "levels" in target else "regression"
     lines = [f"{counted(rows, 'row')}, {counted(len(facts['inputs']), 'input')}, {goal}", ""]
     lines += _aligned(
         [("Column", "Kind", "Missing", "Range or levels")]
         + [(c["name"], c["kind"], f"{c['missing']:,}", _values(c)) for c in facts["inputs"]]
         + [(target["name"], "target", f"{facts['unlabelled']:,}", _values(target))]
         + [(name, "left out", "", reason) for name, reason in facts["dropped"].items()],
-        right={2},
+        "<<><",
     )
     if "levels" in target:
         classes = [(str(c), f"{n:,}", f"{n / rows:.1%}") for c, n in zip(target["levels"], target["counts"])]
-        lines += ["", *_aligned([("Class", "Rows", "Share"), *classes[:MOST_CLASSES]], right={1, 2})]
-        lines += [f"and {len(classes) - MOST_CLASSES:,} more, which --json lists"] * (
-            len(classes) > MOST_CLASSES
-        )
+        lines += ["", *_aligned([("Class", "Rows", "Share"), *classes[:MOST_CLASSES]], "<>>")]
+        if len(classes) > MOST_CLASSES:
+            lines.append(f"and {len(classes) - MOST_CLASSES:,} more, which --json lists")
     if not found["groups"]:
         return [*lines, "", "No rows contradict each other."]
     lines += [
@@ -103,22 +97,10 @@ def _report(facts: dict[str, Any]) -> list[str]:
 
 
 def _values(column: dict[str, Any]) -> str:
-    from treegen.data.sheet import listed
-
     if "levels" in column:
         return listed(column["levels"])
     return "" if column["low"] is None else f"{column['low']:.10g} to {column['high']:.10g}"
 
 
-def _aligned(rows: list[tuple[str, ...]], right: set[int]) -> list[str]:
-    from rich.cells import cell_len
-
-    from treegen.data.sheet import printable
-
-    columns = []
-    for at, column in enumerate(zip(*rows)):
-        cells = list(map(printable, column))
-        width = max(map(cell_len, cells))
-        pads = [" " * (width - cell_len(cell)) for cell in cells]
-        columns.append([pad + cell if at in right else cell + pad for cell, pad in zip(cells, pads)])
-    return ["  ".join(row).rstrip() for row in zip(*columns)]
+def _aligned(rows: list[tuple[str, ...]], align: str) -> list[str]:
+    return columns([list(map(plain, row)) for row in rows], align, indent="")

@@ -71,11 +71,11 @@ def command(source: Path, output: Path | None, step: int | None, **values: Any) 
 def _translate(source: Path, output: Path | None, step: int | None, values: dict[str, Any]) -> None:
     from treegen.data.input_types import check_fit
     from treegen.data.rows import read_rows
-    from treegen.data.sheet import printable
     from treegen.membrane import to_plingua, translate
     from treegen.membrane.system import Configuration
     from treegen.model.file import load
     from treegen.views.membranes import system_text, trace_text
+    from treegen.words import plain
 
     model = load(source)
     classifier, x = translate(model), None
@@ -87,7 +87,7 @@ def _translate(source: Path, output: Path | None, step: int | None, values: dict
         spelling = {name: value for name, value in take_data_options(values).items() if name in SPELLING}
         rows = read_rows(model.schema, values["predict"], **spelling)
         check_fit(model.schema, rows, model.input_type)
-        classes = [printable(str(label)) for label in model.schema.classes]
+        classes = [plain(label) for label in model.schema.classes]
         for answer in classifier.answers(rows).tolist():
             click.echo(classes[answer] if classes else f"{answer * model.scale:.10g}")
     elif not output:

@@ -21,8 +21,8 @@ def command(model_file: str, data: str, **options: Any) -> None:
     """
     from treegen.data.input_types import check_fit
     from treegen.data.rows import read_rows
-    from treegen.data.sheet import printable
     from treegen.model.file import load
+    from treegen.words import plain
 
     model = load(model_file)
     x = read_rows(model.schema, data, **take_data_options(options))
@@ -31,6 +31,6 @@ def command(model_file: str, data: str, **options: Any) -> None:
     if model.schema.is_regression:
         lines = [f"{value:.10g}\n" for value in model.labels(answers).tolist()]
     else:
-        labels = [f"{printable(str(label))}\n" for label in model.schema.classes]
+        labels = [f"{plain(label)}\n" for label in model.schema.classes]
         lines = [labels[answer] for answer in answers.tolist()]
     click.echo("".join(lines), nl=False)

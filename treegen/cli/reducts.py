@@ -50,7 +50,7 @@ def command(
     """Print a table's reducts: the minimal sets of columns that tell its classes apart."""
     from treegen import rough
     from treegen.rough.kinds import LOCAL_KINDS, reducts_by_row
-    from treegen.views.words import count
+    from treegen.words import counted
 
     if alpha is not None and not method.startswith("partial"):
         raise InputError("--alpha needs --method partial-global or partial-local.")
@@ -61,13 +61,13 @@ def command(
     search: dict[str, Any] = {name: v for name, v in (("alpha", alpha), ("limit", limit)) if v is not None}
     if show == "rules":
         rules = rough.reduct_rules(table, method, discretizer=options["discretizer"], **search, **matrix)
-        log.info(count(len(rules), "rule"))
+        log.info(counted(len(rules), "rule"))
         _print(rules.records() if as_json else rules.lines(), as_json)
         return
 
     if cuts := rough.find_cuts(table, options["discretizer"]) if _has_numbers(table) else {}:
         log.info(
-            f"Cut {count(len(cuts), 'numeric column')}. To compare values as they are, add --nominal all."
+            f"Cut {counted(len(cuts), 'numeric column')}. To compare values as they are, add --nominal all."
         )
         table = rough.apply_cuts(table, cuts)
     if show == "approximations":
@@ -83,7 +83,7 @@ def command(
     else:
         found = list(reducts_by_row(table, method, **search, **matrix)[0])
         log.info(
-            count(len(found), "reduct") if found else "There is nothing to discern: no column is needed."
+            counted(len(found), "reduct") if found else "There is nothing to discern: no column is needed."
         )
         _print(found if as_json else map(_braced, found), as_json)
 
@@ -117,7 +117,7 @@ def _print_by_row(rows: Iterable[Iterable[Iterable[str]]], as_json: bool) -> Non
 
 
 def _print(result: Any, as_json: bool) -> None:
-    from treegen.views.words import plain
+    from treegen.words import plain
 
     for line in [json.dumps(result)] if as_json else map(plain, result):
         click.echo(line)

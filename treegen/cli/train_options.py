@@ -106,12 +106,12 @@ def learner_values(values: dict[str, Any]) -> dict[str, Any]:
 
 def train_from(data: Path, values: dict[str, Any]) -> tuple[Model, Table]:
     """Read DATA and learn from it, as `train_options` ask."""
-    from treegen.data.sheet import counted
     from treegen.model.model import name_from
     from treegen.progress import log
     from treegen.training import train
     from treegen.training.checks import check_options, choose_learner
     from treegen.training.windows import check_window
+    from treegen.words import counted
 
     options = {"name": name_from(data.stem), **learner_values(values)}
     kind = choose_learner(values["model"], options)

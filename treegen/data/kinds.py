@@ -11,10 +11,11 @@ from treegen.data import bookkeeping
 from treegen.data.levels import find_levels
 from treegen.data.limits import MAX_CLASSES, MAX_LEVELS, MAX_TEXT
 from treegen.data.numbers import Reading, only_numbers, read_numbers
-from treegen.data.sheet import Sheet, listed, tidy
+from treegen.data.sheet import Sheet, tidy
 from treegen.data.table import Column
 from treegen.errors import InputError
 from treegen.progress import log
+from treegen.words import listed
 
 FEW_NUMBERS = 10  # so many whole numbers can be levels beside words, as in 2, 3, 4, 5more
 FEW_CLASSES = 30  # so many whole numbers are classes, however they are spaced

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from treegen.data.numbers import NO_NUMBER, to_number
-from treegen.data.sheet import Sheet, fold, listed, tidy
+from treegen.data.sheet import Sheet, fold, tidy
 from treegen.data.table import Label
 from treegen.progress import log
+from treegen.words import listed
 
 # Other texts this short are symbols, in which case has a meaning: K and k, Aa and aa, mW and MW.
 SHORT_WORDS = frozenset(("y", "n", "t", "f", "m", "no", "ok", "on", "up", "go", "hi", "lo", "ja", "si", "sí"))

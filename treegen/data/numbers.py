@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from treegen.data.sheet import Cells, Sheet, listed, tidy
+from treegen.data.sheet import Cells, Sheet, tidy
 from treegen.errors import InputError
+from treegen.words import listed
 
 # Among numbers these mean a missing value. Among words they are words.
 NO_NUMBER = frozenset(("", "?", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>"))

@@ -12,6 +12,7 @@ from typing import Any, Literal
 import numpy as np
 
 from treegen.errors import InputError
+from treegen.words import counted, listed  # noqa: F401
 
 INVISIBLE = re.compile(r"[\ufeff\u200b\u200e\u200f\xad]|\x1b\[[0-9;]*m")  # the last is a terminal colour
 
@@ -133,21 +134,6 @@ def distinct_names(names: Sequence[Any]) -> list[str]:
             name = f"{stem}_{repeats[stem]}"
         found[name] = None
     return list(found)
-
-
-def listed(items: Sequence[Any], most: int = 8) -> str:
-    """Users' text for a message: quoted, escaped and cut short."""
-    shown = ", ".join(repr(item[:60] if isinstance(item, str) else item) for item in items[:most])
-    return shown + f" and {len(items) - most:,} more" * (len(items) > most)
-
-
-def printable(text: str) -> str:
-    """On one line, and with nothing that a terminal would obey."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", lambda match: ascii(match[0])[1:-1], text)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def find_name(names: Sequence[str], wanted: Any) -> int | None:

@@ -8,7 +8,6 @@ from collections.abc import Generator
 from pathlib import Path
 
 from treegen.boards import find_board
-from treegen.data.sheet import printable
 from treegen.device.capture.sampler import simulated_readings
 from treegen.device.platformio import build, flash, read_settings
 from treegen.device.ports import Port
@@ -17,6 +16,7 @@ from treegen.device.sampling import check_sampling
 from treegen.device.virtual import virtual_board
 from treegen.errors import InputError
 from treegen.progress import log
+from treegen.words import plain
 
 LONGEST_LINE = 8192
 
@@ -45,5 +45,5 @@ def live_lines(folder: Folder, port: str | None, simulate: Path | None) -> Gener
             *lines, unread = (unread[-LONGEST_LINE:] + line.read()).split(b"\n")
             for found in lines:
                 if not is_first and found.strip():  # the port may open in the middle of a line
-                    yield printable(found.decode(errors="replace").rstrip("\r"))
+                    yield plain(found.decode(errors="replace").rstrip("\r"))
                 is_first = False

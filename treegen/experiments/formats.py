@@ -7,7 +7,7 @@ import io
 from collections.abc import Sequence
 
 from treegen.experiments import Result
-from treegen.views.words import columns, inert, number, percent, plain
+from treegen.words import columns, inert, number, percent, plain
 
 CSV_COLUMNS = ("table", "model", "measure", "mean", "spread", "flash", "cycles", "fits")
 

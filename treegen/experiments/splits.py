@@ -12,7 +12,7 @@ from treegen.data.stretches import number_stretches
 from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.training.checks import Spell, check_whole
-from treegen.views.words import count
+from treegen.words import counted
 
 FOLDS = 10
 RANDOM_SPLITS = 10
@@ -53,7 +53,7 @@ class Splits:
 
     def __str__(self) -> str:
         if self.holdout is not None:
-            return f"{count(self.repeats, 'random split')}, testing on {self.holdout:.0%} of the rows"
+            return f"{counted(self.repeats, 'random split')}, testing on {self.holdout:.0%} of the rows"
         return f"{self.folds}-fold cross-validation" + f", {self.repeats} times" * (self.repeats > 1)
 
     def check(self, name: str, table: Table) -> None:

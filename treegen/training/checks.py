@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, replace
 from numbers import Integral, Real
 from typing import Any
@@ -14,7 +14,8 @@ from treegen.data.table import Label, Schema
 from treegen.errors import InputError
 from treegen.learn.options import Options
 from treegen.model.model import check_name
-from treegen.training.learners import find_learner, learners_that_heed
+from treegen.training.learners import LEARNERS, find_learner, learners_that_heed
+from treegen.words import either
 
 Spell = Callable[[str], str]  # an option's name as the caller knows it: `--ntree`, `n_estimators`
 
@@ -52,7 +53,7 @@ def check_heeded(kind: str, name: str, spell: Spell) -> None:
     if kind not in (heeding := learners_that_heed(name)):
         raise InputError(
             f"The {kind} learner would ignore {spell(name)}. "
-            f"Drop it, or choose {spell('model')} {_either(heeding)}."
+            f"Drop it, or choose {spell('model')} {either(heeding)}."
         )
 
 
@@ -83,9 +84,10 @@ def check_against(schema: Schema, kind: str, given: Mapping[str, Any], spell: Sp
     if schema.is_regression:
         target = f"The target {schema.target.name!r} holds numbers to estimate, not classes"
         if not find_learner(kind).regresses:
+            able = either(name for name, learner in LEARNERS.items() if learner.regresses)
             raise InputError(
-                f"{target}, and {kind} learns only classes. Choose {spell('model')} tree, forest, boost or "
-                f"auto, or name the target in {spell('nominal')} if its numbers are classes."
+                f"{target}, and {kind} learns only classes. Choose {spell('model')} {able}, "
+                f"or name the target in {spell('nominal')} if its numbers are classes."
             )
         for name in ("class_weight", "vote"):
             if given.get(name) is not None:
@@ -130,7 +132,7 @@ def _checked(name: str, value: Any, spelt: str) -> Any:
         require(_is_positive(value), "a number above 0")
         return float(value)
     if name in _CHOICES:
-        require(value in _CHOICES[name], _either(map(str, _CHOICES[name])))
+        require(value in _CHOICES[name], either(map(str, _CHOICES[name])))
     elif name == "jobs":
         require(_is_whole(value) and value != 0, "a number of cores, or -1 for all")
     elif name == "name":
@@ -158,7 +160,3 @@ def _is_whole(value: Any) -> bool:
 
 def _is_positive(value: Any) -> bool:
     return isinstance(value, Real) and 0 < float(value) < math.inf
-
-
-def _either(words: Iterable[str]) -> str:
-    return " or ".join(", ".join(words).rsplit(", ", 1))

@@ -13,6 +13,7 @@ from joblib import ParallelBackendBase, parallel_config
 
 from treegen.errors import DeviceError, InputError
 from treegen.progress import log
+from treegen.words import counted
 
 PATIENCE = 10  # seconds to wait for the scheduler, and then for its first worker
 
@@ -95,4 +96,4 @@ def _check_workers(client: Any, address: str) -> None:
         raise InputError(
             f"Every Dask worker needs treegen {version('treegen')}, as here. Install it on each."
         )
-    log.info("Working on %d Dask worker%s at %s.", len(theirs), "s" * (len(theirs) > 1), address)
+    log.info("Working on %s at %s.", counted(len(theirs), "Dask worker"), address)

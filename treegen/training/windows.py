@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from treegen.data.sheet import counted, listed
 from treegen.data.split import hold_out, with_ranges
 from treegen.data.stretches import number_stretches
 from treegen.data.table import Table
@@ -15,6 +14,7 @@ from treegen.errors import InputError
 from treegen.learn.options import Options
 from treegen.progress import log
 from treegen.training.checks import Spell, check_whole
+from treegen.words import counted, listed
 
 FEW_STRETCHES = 4  # a search deals them out to this many folds
 

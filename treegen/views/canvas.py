@@ -25,7 +25,7 @@ from matplotlib.transforms import Affine2D
 from treegen.errors import InputError
 from treegen.files import write_atomically
 from treegen.views.palette import FAINT, INK, LINE, MUTED, PAPER
-from treegen.views.words import count, wrap
+from treegen.words import counted, wrap
 
 MARGIN = 20
 LEADING = 1.3
@@ -181,7 +181,7 @@ class Canvas:
     def legend(self, names: Sequence[str], colours: Mapping[int, str], others: int, width: float) -> float:
         """Under what is drawn so far. Returns the height at which the picture can go on."""
         entries = [(names[at], colour) for at, colour in colours.items()]
-        entries += [(count(others, "other class", "other classes"), LINE)] * bool(others)
+        entries += [(counted(others, "other class", "other classes"), LINE)] * bool(others)
         x, y = 0.0, self.bottom + 8
         for name, colour in entries:
             words = Words(name, wrap=60)

@@ -13,7 +13,7 @@ from treegen.model.rules import Rule
 from treegen.views import facts
 from treegen.views.canvas import Canvas, Picture, Words
 from treegen.views.palette import ACCENT, FAINT, INK, MUTED, PAPER, WARNING, class_colours, tint
-from treegen.views.words import count, listing, percent, unbroken
+from treegen.words import counted, listing, percent, unbroken
 
 USUAL_BARS, MAX_BARS = 25, 150
 MAX_CLASSES = 30  # in a confusion matrix
@@ -25,7 +25,7 @@ def draw_importance(model: Model, top: int | None = None) -> Picture:
     names = [Words(name, wrap=32) for name, _ in shown]
     left = max((name.width for name in names), default=0) + 8
     canvas = Canvas()
-    subtitle = f"It uses {len(ranked):,} of {count(len(model.schema.inputs), 'input')}."
+    subtitle = f"It uses {len(ranked):,} of {counted(len(model.schema.inputs), 'input')}."
     y = canvas.heading(f"{model.name}: what each input contributes", subtitle, left + 360)
     for name, (_, share) in zip(names, shown):
         middle, length = y + name.height / 2, 320 * share / (shown[0][1] or 1)
@@ -34,7 +34,7 @@ def draw_importance(model: Model, top: int | None = None) -> Picture:
         canvas.write_level(Words(percent(share), 8, MUTED), left + length + 5, middle)
         y += name.height + 6
     rest = ranked[len(shown) :]
-    notes = [f"{count(len(rest), 'more input')}: {percent(sum(s for _, s in rest))} together."] * bool(rest)
+    notes = [f"{counted(len(rest), 'more input')}: {percent(sum(s for _, s in rest))} together."] * bool(rest)
     notes += [f"Never used: {listing(unused)}."] * bool(unused)
     for note in notes:
         canvas.write(Words(note, 9, MUTED, wrap=int((left + 360) / 5)), 0, canvas.bottom + 10)
@@ -59,7 +59,7 @@ def draw_rules(model: Model, top: int | None = None) -> Picture:
     bar_x = answer_x + max(30, *(words.width for words in answers)) + 14
     width = bar_x + 250
 
-    canvas, size = Canvas(), count(len(model.rules), "rule")
+    canvas, size = Canvas(), counted(len(model.rules), "rule")
     which = size if len(shown) == len(model.rules) else f"{len(shown)} of {size}, the widest of each class"
     subtitle = f"{which}. With no rule met, the answer is {facts.default_answer(model)}."
     canvas.heading(f"{model.name}: what each rule covers", subtitle, width)
@@ -102,7 +102,7 @@ def draw_confusion(model: Model, quality: ClassQuality) -> Picture:
     left, side, turned = longest + 28, cell * len(shown), longest > cell - 4
 
     canvas = Canvas()
-    subtitle = f"{percent(quality.accuracy)} right on {count(quality.rows, 'row')}."
+    subtitle = f"{percent(quality.accuracy)} right on {counted(quality.rows, 'row')}."
     subtitle += f" These are the {len(shown)} most confused of {len(names)} classes." * (
         len(shown) < len(names)
     )

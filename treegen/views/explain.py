@@ -12,7 +12,7 @@ from treegen.model.matching import meets
 from treegen.model.model import Model
 from treegen.views import facts
 from treegen.views.outline import Outline
-from treegen.views.words import columns, count, number, percent, plain
+from treegen.words import columns, counted, number, percent, plain
 
 USUAL_REASONS = 3  # trees of an ensemble; three times as many rules
 
@@ -68,7 +68,7 @@ def _reasons(model: Model, conditions: list[Condition], values: np.ndarray) -> l
 def _by_ensemble(model: Model, x: np.ndarray, values: np.ndarray, answer: int, top: int) -> list[str]:
     leaves, totals = predictor.leaves_reached(model, x[None])[0], predictor.totals(model, x[None])[0]
     scores = np.array([tree.scores[leaf] for tree, leaf in zip(model.trees, leaves)], "i8")
-    trees = count(len(model.trees), "tree")
+    trees = counted(len(model.trees), "tree")
     if model.schema.is_regression:
         pull = np.abs(scores[:, 0])
         lines = [f"It starts from {number(model.bias[0] * model.scale)}, and each of {trees} adds to that."]
@@ -110,13 +110,13 @@ def _by_rules(model: Model, x: np.ndarray, values: np.ndarray, answer: int, top:
     ]
     if not met:
         return ["The row meets no rule, so it gets the default answer."]
-    lines = [f"The row meets {len(met):,} of {count(len(model.rules), 'rule')}."]
+    lines = [f"The row meets {len(met):,} of {counted(len(model.rules), 'rule')}."]
     if len({facts.rule_class(rule) for _, rule in met}) > 1 or facts.rule_class(met[0][1]) != answer:
         title = "Their votes" + ", added to what each class starts with" * any(model.bias)
         lines += _tally(model, predictor.totals(model, x[None])[0], title)
     met.sort(key=lambda pair: (facts.rule_class(pair[1]) != answer, -max(pair[1].scores), -pair[1].support))
     for at, rule in met[:top]:
-        evidence = f"{count(rule.support, 'row')}, {percent(facts.rule_precision(rule), 0)} right"
+        evidence = f"{counted(rule.support, 'row')}, {percent(facts.rule_precision(rule), 0)} right"
         lines += ["", f"Rule {at} says {names[facts.rule_class(rule)]} ({evidence}) because"]
         lines += _reasons(model, list(rule.conditions), values) or ["  it has no conditions"]
     return lines + ["", f"--top {len(met)} shows every rule met."] * (len(met) > top)

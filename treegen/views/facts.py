@@ -9,7 +9,7 @@ from treegen.model.model import Model
 from treegen.model.rules import Rule
 from treegen.model.tree import Tree
 from treegen.views.outline import Outline
-from treegen.views.words import count, plain
+from treegen.words import counted, plain
 
 
 def importance(model: Model) -> np.ndarray:
@@ -77,7 +77,7 @@ def size_text(model: Model) -> str:
     """As the model says, but without the leaves that only catch unknown levels, which no view shows."""
     if len(model.trees) != 1 or model.rules:
         return model.size_text
-    return f"1 tree, {count(Outline(model).leaves[0], 'leaf', 'leaves')}"
+    return f"1 tree, {counted(Outline(model).leaves[0], 'leaf', 'leaves')}"
 
 
 def class_names(model: Model) -> list[str]:

@@ -11,7 +11,7 @@ from treegen.membrane.system import Configuration, children_of
 from treegen.views.canvas import Canvas, Picture, Words, house_style
 from treegen.views.membranes import contents
 from treegen.views.palette import ACCENT, CLASS_COLOURS, MUTED, PAPER, WARNING, tint
-from treegen.views.words import count, plain
+from treegen.words import counted, plain
 
 MAX_MEMBRANES = 120
 PAD, GAP = 8, 7
@@ -38,8 +38,8 @@ def plot_membranes(
         regions = _regions(now)
         for region in reversed(regions):
             _pack(region)
-        canvas, subtitle = Canvas(), count(len(now.parents), "membrane")
-        subtitle += f"  ·  {count(len(now.fired), 'rule')} fired in this step" * bool(now.fired)
+        canvas, subtitle = Canvas(), counted(len(now.parents), "membrane")
+        subtitle += f"  ·  {counted(len(now.fired), 'rule')} fired in this step" * bool(now.fired)
         regions[0].y = canvas.heading(
             f"{title}: step {now.step}" if now.objects else title, subtitle, regions[0].width
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from treegen.membrane.system import Configuration, System, nested
-from treegen.views.words import columns, count, listing, plain
+from treegen.words import columns, counted, listing, plain
 
 OBJECTS_SHOWN = 40  # of one region
 
@@ -15,7 +15,7 @@ def system_text(system: System) -> str:
     rules: dict[str, list[str]] = {label: [] for label in system.parents}
     for rule in system.rules:
         rules[rule.region].append(plain(rule))
-    lines = [f"{count(len(system.parents), 'membrane')}, {count(len(system.rules), 'rule')}"]
+    lines = [f"{counted(len(system.parents), 'membrane')}, {counted(len(system.rules), 'rule')}"]
     for label, depth in nested(system.parents):
         lines += ["│   " * depth + plain(label), *("│   " * (depth + 1) + rule for rule in rules[label])]
     return "\n".join(lines)

@@ -14,7 +14,7 @@ from treegen.model import predictor
 from treegen.model.conditions import Condition, answer_text, branches, feature_name
 from treegen.model.model import Model
 from treegen.model.tree import LEAF, Tree
-from treegen.views.words import count, number, percent, plain
+from treegen.words import counted, number, percent, plain
 
 LEVELS_NAMED = 12  # on one edge of a picture
 
@@ -47,7 +47,7 @@ class Outline:
         if not model.trees:
             raise InputError("This model has no trees: it gives the same answer for every row.")
         if not 0 <= tree < len(model.trees):
-            raise InputError(f"That tree does not exist: the model has {count(len(model.trees), 'tree')}.")
+            raise InputError(f"That tree does not exist: the model has {counted(len(model.trees), 'tree')}.")
         self.model, self.tree = model, model.trees[tree]
         self.alone = len(model.trees) == 1
         self.signed = not self.alone and (
@@ -118,7 +118,7 @@ class Outline:
     def branch(self, item: Item) -> str:
         """What leads to an item, without the input's name."""
         if item.condition is None:
-            return count(item.merged, "other branch", "other branches") if item.merged else ""
+            return counted(item.merged, "other branch", "other branches") if item.merged else ""
         return plain(answer_text(self.model, item.condition))
 
     def edge_label(self, item: Item) -> str:
@@ -169,7 +169,7 @@ class Outline:
             return ""
         if not item.rows:
             return "no rows"
-        rows = count(max(item.rows, 1), "row")
+        rows = counted(max(item.rows, 1), "row")
         favoured = None if item.children or item.hidden else self.answer(item)[1]
         if item.counts is None or favoured is None or not item.counts.sum():
             return rows

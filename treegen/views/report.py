@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from treegen import words
 from treegen.codegen.names import c_names
 from treegen.codegen.render import render
 from treegen.files import bundled, write_atomically
 from treegen.model.model import Model
 from treegen.model.quality import ClassQuality, ValueQuality
-from treegen.views import facts, summary, words
+from treegen.views import facts, summary
 from treegen.views.outline import Outline
 from treegen.views.palette import LINE, class_colours
 from treegen.views.plot import plot
@@ -44,7 +45,7 @@ def report_html(model: Model, validation: Validation) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        {name: getattr(words, name) for name in ("plain", "count", "percent", "number", "duration")}
+        {name: getattr(words, name) for name in ("plain", "counted", "percent", "number", "duration")}
     )
     outlines = [] if model.rules else [Outline(model, at) for at in range(min(len(model.trees), MAX_TREES))]
     colours, quality = _colours(model, outlines), validation.quality

@@ -16,7 +16,7 @@ from treegen.model.model import Model
 from treegen.model.quality import ClassQuality, Quality, assess
 from treegen.views import facts
 from treegen.views.text import confusion_text, search_text
-from treegen.views.words import columns, count, duration, listing, number, percent, plain, unbroken, wrap
+from treegen.words import columns, counted, duration, listing, number, percent, plain, unbroken, wrap
 
 if TYPE_CHECKING:
     from treegen.codegen.header import Header
@@ -39,11 +39,11 @@ def model_summary(model: Model, header: Header | None = None) -> str:
         budget = f"the budget of {model.flash:,}" if model.flash else ""
         room = model.flash or board.flash
         share = f", {percent(header.flash / room)} of {budget or 'the ' + board.title}" if room else ""
-        found.append(("Flash", f"{count(header.flash, 'byte')}{share} (layout: {header.optimize})"))
+        found.append(("Flash", f"{counted(header.flash, 'byte')}{share} (layout: {header.optimize})"))
     if header and header.cycles is not None:
-        found.append(("Time", f"at most {count(header.cycles, 'cycle')} a {_call(model)}"))
+        found.append(("Time", f"at most {counted(header.cycles, 'cycle')} a {_call(model)}"))
     if model.window:
-        found.append(("RAM", f"{count(window_ram(model), 'byte')} for the window"))
+        found.append(("RAM", f"{counted(window_ram(model), 'byte')} for the window"))
     return _with_search(model, _aligned(found))
 
 
@@ -75,8 +75,8 @@ def verdict(validation: Validation) -> str:
         (validation.probe_mismatches, validation.probe_rows, "probe row"),
     ]
     if validation.passed:
-        return "0 mismatches on " + " and ".join(count(rows, noun) for _, rows, noun in checked if rows)
-    parts = [f"{wrong:,} of {count(rows, noun)}" for wrong, rows, noun in checked if rows]
+        return "0 mismatches on " + " and ".join(counted(rows, noun) for _, rows, noun in checked if rows)
+    parts = [f"{wrong:,} of {counted(rows, noun)}" for wrong, rows, noun in checked if rows]
     return f"the board differs from the model on {' and '.join(parts)}"
 
 
@@ -122,7 +122,7 @@ def _about(model: Model) -> list[Fact]:
 
 
 def _quality(model: Model, quality: Quality, noun: str) -> list[Fact]:
-    rows = count(quality.rows, noun)
+    rows = counted(quality.rows, noun)
     if not isinstance(quality, ClassQuality):
         figures = f"RMSE {number(quality.rmse)}, mean {number(quality.mae)}, R² {quality.r2:.3f}"
         return [("Error", f"{figures} on {rows}")]
@@ -156,7 +156,7 @@ def _findings(model: Model, validation: Validation) -> list[Fact]:
         found.append(("Confusion", confusion_text(model, validation.quality)))
     found.append(("Board", plain(validation.device)))
     for title, own, whole, room in memory_use(validation):
-        parts = [] if own is None else [f"model {count(own, 'byte')}"]
+        parts = [] if own is None else [f"model {counted(own, 'byte')}"]
         if whole is not None:
             parts.append(
                 f"sketch {whole:,}" + (f" of {room:,} ({percent(whole / room, 0)})" if room else " bytes")

@@ -9,7 +9,7 @@ from treegen.model.quality import ClassQuality
 from treegen.model.rules import rule_text
 from treegen.views import facts
 from treegen.views.outline import Item, Outline
-from treegen.views.words import columns, count, listing, number, percent, plain
+from treegen.words import columns, counted, listing, number, percent, plain
 
 SCREENFUL = 60  # leaves or rules
 WIDEST_MATRIX = 88  # characters
@@ -46,7 +46,7 @@ def _ending(outline: Outline, item: Item) -> str:
     if item.children:
         text, note = "", "" if item.depth else note
     elif item.hidden:
-        text = f" … {count(item.hidden, 'leaf', 'leaves')} folded"
+        text = f" … {counted(item.hidden, 'leaf', 'leaves')} folded"
         note = ", ".join(filter(None, [note, outline.majority(item)]))
     else:
         text = f" → {outline.answer(item)[0]}"
@@ -69,7 +69,7 @@ def rules_text(model: Model, top: int | None = None) -> str:
     ]
     lines = columns([["rule", "rows", "right", "votes", ""], *rows], ">>>><", indent="")
     if len(ranked) > len(shown):
-        lines.append(f"… and {count(len(ranked) - len(shown), 'rule')} that cover no more rows than these")
+        lines.append(f"… and {counted(len(ranked) - len(shown), 'rule')} that cover no more rows than these")
     return "\n".join([*lines, f"With no rule met, the answer is {facts.default_answer(model)}."])
 
 

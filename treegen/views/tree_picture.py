@@ -14,7 +14,7 @@ from treegen.views.facts import class_names
 from treegen.views.layout import tidy
 from treegen.views.outline import Item, Outline
 from treegen.views.palette import ACCENT, FAINT, INK, LINE, MUTED, PAPER, class_colours, tint
-from treegen.views.words import count, plain
+from treegen.words import counted, plain
 
 WHOLE_TIPS, WHOLE_DEPTH = 36, 9  # a tree within both is drawn whole
 FOLDED_TIPS, FOLDED_DEPTH = 24, 6
@@ -98,7 +98,7 @@ def _folded(outline: Outline, depth: int | None) -> Outline:
 def _titles(outline: Outline, tree: int) -> tuple[str, str]:
     model, hidden = outline.model, sum(item.hidden for item in outline.root.walk())
     title = model.name if outline.alone else f"{model.name}: tree {tree + 1} of {len(model.trees):,}"
-    size = count(outline.leaves[0], "leaf", "leaves")
+    size = counted(outline.leaves[0], "leaf", "leaves")
     parts = [f"Predicts {plain(model.schema.target.name)}", model.kind]
     parts.append(f"{size}, {hidden:,} of them folded into dashed boxes" if hidden else size)
     if outline.path:
@@ -119,7 +119,7 @@ def _card(outline: Outline, item: Item, colours: dict[int, str], by_leaf: dict[i
     if item.children:
         title = Words(outline.question(item) + "?", 10, bold=True, wrap=20)
     elif item.hidden:
-        title = Words(f"+ {count(item.hidden, 'leaf', 'leaves')}", 9, MUTED)
+        title = Words(f"+ {counted(item.hidden, 'leaf', 'leaves')}", 9, MUTED)
         note = ", ".join(filter(None, [note, outline.majority(item)]))
     else:
         answer, favoured = outline.answer(item)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from treegen.data.limits import check_size
-from treegen.data.sheet import Cells, Sheet, Spelling, distinct_names, listed
+from treegen.data.sheet import Cells, Sheet, Spelling, distinct_names
 from treegen.errors import InputError
+from treegen.words import listed
 
 # Weka writes two things that liac-arff refuses: a comment after a declaration, and date attributes.
 _ATTRIBUTE = r"""(?im)^([ \t]*@attribute[ \t]+(?:'[^'\n]*'|"[^"\n]*"|\S+))"""

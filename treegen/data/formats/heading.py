@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 from treegen.data.formats.text import Line
 from treegen.data.numbers import NO_NUMBER, is_number
-from treegen.data.sheet import counted, listed, name_key
+from treegen.data.sheet import name_key
 from treegen.errors import InputError
+from treegen.words import counted, listed
 
 MOST_TITLES = 50
 UNIT = re.compile(

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from treegen.data.limits import check_size
-from treegen.data.sheet import Cells, Sheet, Spelling, counted, distinct_names
+from treegen.data.sheet import Cells, Sheet, Spelling, distinct_names
 from treegen.data.table import Column, Table
 from treegen.errors import InputError
+from treegen.words import counted
 
 
 def memory_sheet(

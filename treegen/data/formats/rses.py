@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 from treegen.data.formats.text import Line
 from treegen.data.limits import check_size
-from treegen.data.sheet import Cells, Sheet, Spelling, counted, distinct_names, listed
+from treegen.data.sheet import Cells, Sheet, Spelling, distinct_names
 from treegen.errors import InputError
+from treegen.words import counted, listed
 
 TOKEN = re.compile(r""""([^"]*)"|'([^']*)'|([^\s,]+)""")
 MISSING = ("?", "missing", "null")

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from treegen.data.formats.text import Line, Text
 from treegen.data.limits import MAX_COLUMNS, check_size
-from treegen.data.sheet import Cells, Sheet, Spelling, counted, distinct_names, listed, tidy
+from treegen.data.sheet import Cells, Sheet, Spelling, distinct_names, tidy
 from treegen.errors import InputError
+from treegen.words import counted, listed
 
 ROLES, KINDS = ("conditional", "decision", "text", "skip"), ("numeric", "nominal")
 DECLARATION = re.compile(r'([^{}"]*)(?:\{([\s,]*(?:"[^"]*"[\s,]*)*)\}[\s,]*)?')

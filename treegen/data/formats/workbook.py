@@ -14,9 +14,10 @@ from typing import Any
 from treegen.data.formats.delimited import delimited_sheet
 from treegen.data.formats.text import Text
 from treegen.data.limits import MAX_WORKBOOK_BYTES, check_size
-from treegen.data.sheet import Sheet, Spelling, find_name, listed
+from treegen.data.sheet import Sheet, Spelling, find_name
 from treegen.errors import InputError
 from treegen.progress import log
+from treegen.words import listed
 
 
 def workbook_sheet(

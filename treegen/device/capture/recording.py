@@ -9,6 +9,7 @@ from pathlib import Path
 
 from treegen.device.capture.lines import NUMBER
 from treegen.errors import InputError
+from treegen.words import is_formula
 
 
 class Recording:
@@ -59,7 +60,7 @@ class Recording:
 def _check_text(text: str) -> None:
     if not text.strip() or not text.isprintable():
         raise InputError(f"{text!r} cannot be a label or a column's name. Use a word, such as idle.")
-    if text.lstrip()[0] in "=+-@" and not re.fullmatch(NUMBER, text):
+    if is_formula(text) and not re.fullmatch(NUMBER, text):
         raise InputError(f"A spreadsheet would take {text!r} for a formula. Start it with a letter or digit.")
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 import textwrap
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 # Controls, line breaks and direction overrides would act on a terminal, and some are illegal in XML.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+LONGEST_QUOTE = 60  # characters
 _GLUE = "\0"  # `plain` leaves none in a label
 
 
@@ -17,7 +18,7 @@ def plain(label: object) -> str:
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), str(label))
 
 
-def count(number: float, one: str, many: str | None = None) -> str:
+def counted(number: float, one: str, many: str | None = None) -> str:
     whole = round(number)
     return f"{whole:,} {one if whole == 1 else many or one + 's'}"
 
@@ -42,8 +43,22 @@ def duration(microseconds: float) -> str:
 
 
 def listing(words: Sequence[str], most: int = 12, between: str = ", ") -> str:
-    more = f" and {len(words) - most:,} more" if len(words) > most else ""
-    return between.join(words[:most]) + more
+    return between.join(words[:most]) + _and_more(len(words) - most)
+
+
+def listed(items: Sequence[Any], most: int = 8) -> str:
+    """Users' values for a message: quoted, escaped and cut short."""
+    shown = [repr(item[:LONGEST_QUOTE] if isinstance(item, str) else item) for item in items[:most]]
+    return ", ".join(shown) + _and_more(len(items) - most)
+
+
+def _and_more(left_out: int) -> str:
+    return f" and {left_out:,} more" if left_out > 0 else ""
+
+
+def either(choices: Iterable[str]) -> str:
+    """`a, b or c`."""
+    return " or ".join(", ".join(choices).rsplit(", ", 1))
 
 
 def unbroken(phrase: str) -> str:
@@ -57,20 +72,22 @@ def wrap(text: str, width: int) -> list[str]:
 
 def columns(rows: Sequence[Sequence[str]], align: str, indent: str = "  ") -> list[str]:
     """Lines with the cells lined up. `align` has a `<` or `>` for each column."""
-    widths = [max(map(_width, cells)) for cells in zip(*rows)]
+    from rich.cells import cell_len
+
+    widths = [max(map(cell_len, cells)) for cells in zip(*rows)]
 
     def pad(cell: str, width: int, side: str) -> str:
-        gap = " " * (width - _width(cell))
+        gap = " " * (width - cell_len(cell))
         return cell + gap if side == "<" else gap + cell
 
     return [(indent + "  ".join(map(pad, row, widths, align))).rstrip() for row in rows]
 
 
-def _width(text: str) -> int:
-    """Terminal cells."""
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") - bool(unicodedata.combining(c)) for c in text)
+def is_formula(cell: str) -> bool:
+    """Whether a spreadsheet would run the cell."""
+    return cell.lstrip().startswith(("=", "+", "-", "@"))
 
 
 def inert(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    """A cell that a spreadsheet shows as text."""
+    return f"'{cell}" if is_formula(cell) else cell
