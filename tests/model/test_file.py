@@ -13,7 +13,8 @@ from treegen.model import file
 from treegen.model.conditions import Condition
 from treegen.model.file import document, dumps, fingerprint, loads
 from treegen.model.model import SearchPoint
-from treegen.model.rules import Rule, rule_trees
+from treegen.model.rule_trees import rule_trees
+from treegen.model.rules import Rule
 from treegen.model.sums import Term
 from treegen.model.tree import TreeBuilder
 

@@ -9,8 +9,8 @@ from treegen.data.table import Column, Schema
 from treegen.model.conditions import Condition
 from treegen.model.model import Model
 from treegen.model.predictor import totals
-from treegen.model.rules import Rule, rule_trees
-from treegen.rough.examples import meets
+from treegen.model.rule_trees import rule_trees
+from treegen.model.rules import Rule
 
 SCHEMA = Schema(
     (Column("a", (0, 1, 2)), Column("b", (0, 1)), Column("c", optional=True)), Column("y", (0, 1))
@@ -40,7 +40,7 @@ def test_trees_add_up_to_the_rules(seed):
     ]
     expected = np.zeros((len(ROWS), 2))
     for rule in rules:
-        holds = np.all([np.ones(len(ROWS)), *(meets(c, ROWS[:, c.feature]) for c in rule.conditions)], axis=0)
+        holds = np.all([np.ones(len(ROWS)), *(c.holds(ROWS[:, c.feature]) for c in rule.conditions)], axis=0)
         expected[holds] += rule.scores
     model = Model("m", "rules", SCHEMA, INPUT_TYPES["float"], rule_trees(SCHEMA, rules), (0, 0))
     assert (totals(model, ROWS) == expected).all()

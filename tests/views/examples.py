@@ -13,7 +13,8 @@ from treegen.device.validation import Validation
 from treegen.model.conditions import Condition
 from treegen.model.model import Model, SearchPoint
 from treegen.model.quality import assess
-from treegen.model.rules import Rule, rule_trees
+from treegen.model.rule_trees import rule_trees
+from treegen.model.rules import Rule
 from treegen.model.tree import TreeBuilder
 
 TENNIS = Path(__file__).parents[2] / "examples" / "play_tennis.csv"

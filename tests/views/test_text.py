@@ -6,6 +6,8 @@ import pytest
 import treegen
 from tests.random_models import random_model
 from tests.views.examples import SEARCH, coded_rows, ladder, relabelled, rule_set, tennis, validation_of
+from treegen.boards import BOARDS
+from treegen.codegen.header import render_header
 from treegen.device.validation import Mismatch
 from treegen.views import facts, summary
 from treegen.views.explain import explain
@@ -25,6 +27,13 @@ def test_the_text_tree():
         "    ├── humidity = high → no  (3 rows)",
         "    └── humidity = normal → yes  (2 rows)",
     ]
+
+
+def test_every_view_counts_the_same_leaves():
+    model = tennis()
+    assert len(model.trees[0].leaves) > 5  # some only catch unknown levels
+    for text in repr(model), summary.model_summary(model), render_header(model, BOARDS["uno"]).text:
+        assert "1 tree, 5 leaves" in text
 
 
 def test_a_deep_tree_is_folded_unless_asked_for():

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
 from treegen.membrane.rules import CLASS, MISSING, Symbol
 from treegen.model import predictor
 from treegen.model.conditions import Condition, feature_name, threshold_text
-from treegen.model.matching import meets
 from treegen.model.model import Model
 
 
@@ -50,7 +49,8 @@ class Alphabet:
         return feature_name(self.model, feature).replace(" ", "")
 
     def meeting(self, condition: Condition) -> frozenset[Symbol]:
-        return frozenset(s for s, value in self._values[condition.feature].items() if meets(condition, value))
+        values = self._values[condition.feature]
+        return frozenset(compress(values, condition.holds(np.fromiter(values.values(), "f8"))))
 
     def answer(self, code: int) -> Symbol:
         """The object for a class, or for a regressor's value."""

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from treegen.model.tree import LEAF, Tree
+
 if TYPE_CHECKING:
     from treegen.model.model import Model
-    from treegen.model.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,16 @@ class Condition:
             None if self.levels is None or other.levels is None else self.levels & other.levels,
             self.missing and other.missing,
         )
+
+    def holds(self, values: np.ndarray) -> np.ndarray:
+        """Which of its feature's values meet it. They are as `predictor.feature_values` gives them."""
+        if self.levels is not None:
+            inside = np.isin(values, list(self.levels))
+        else:
+            inside = values <= self.high
+            if self.low is not None:
+                inside &= values > self.low
+        return inside | np.isnan(values) if self.missing else inside
 
     @property
     def is_missing_only(self) -> bool:
@@ -65,6 +76,18 @@ def branches(model: Model, tree: Tree, node: int) -> list[tuple[Condition, int]]
         found.append((rest & yes, int(tree.left[node])))
         rest &= no
     return [*found, (rest, node)]
+
+
+def spare_leaves(model: Model, tree: Tree) -> set[int]:
+    """The leaves that end a many-way split only to catch unknown levels, and that no training row reached."""
+    chained = list(tree.chained)
+    heads = set(np.flatnonzero(np.isin(tree.right, chained)).tolist()) - tree.chained if chained else ()
+    return {
+        child
+        for head in heads
+        for condition, child in branches(model, tree, head)
+        if condition.is_missing_only and tree.feature[child] == LEAF and not tree.rows[child]
+    }
 
 
 def feature_name(model: Model, feature: int) -> str:

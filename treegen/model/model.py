@@ -15,9 +15,11 @@ from treegen.data.table import Schema, Table
 from treegen.data.windows import FEATURES, Window
 from treegen.errors import InputError
 from treegen.model import predictor
+from treegen.model.conditions import spare_leaves
 from treegen.model.rules import Rule
 from treegen.model.sums import Sum
 from treegen.model.tree import Tree
+from treegen.words import counted
 
 MAX_NAME = 48
 # A sketch's folder comes first on the include path, so NAME.h would hide a header of the same name.
@@ -79,13 +81,11 @@ class Model:
 
     @property
     def size_text(self) -> str:
-        def count(number: int, one: str, many: str) -> str:
-            return f"{number:,} {one if number == 1 else many}"
-
+        """Leaves are counted as every view shows them: without the spare ones."""
         if self.rules:
-            return count(len(self.rules), "rule", "rules")
-        leaves = count(sum(len(tree.leaves) for tree in self.trees), "leaf", "leaves")
-        return f"{count(len(self.trees), 'tree', 'trees')}, {leaves}"
+            return counted(len(self.rules), "rule")
+        leaves = sum(len(tree.leaves) - len(spare_leaves(self, tree)) for tree in self.trees)
+        return f"{counted(len(self.trees), 'tree')}, {counted(leaves, 'leaf', 'leaves')}"
 
     @property
     def used_inputs(self) -> list[int]:

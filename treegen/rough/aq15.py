@@ -16,7 +16,7 @@ from treegen.model.conditions import Condition
 from treegen.model.model import Model
 from treegen.progress import progress_bar
 from treegen.rough.all_rules import voting_by_counts
-from treegen.rough.examples import Examples, meets
+from treegen.rough.examples import Examples
 from treegen.rough.voting import Poll, Vote, as_rules, fit_to, with_rules
 
 BEAM, MAX_BEAM = 3, 1000
@@ -150,7 +150,7 @@ class _Search:
         return functools.reduce(int.__and__, map(self._rows_of, conditions), self._everyone)
 
     def _meeting(self, condition: Condition) -> int:
-        return _bits(meets(condition, self._columns[condition.feature]))
+        return _bits(condition.holds(self._columns[condition.feature]))
 
     def _rows(self, bits: int) -> np.ndarray:
         packed = np.frombuffer(bits.to_bytes((len(self._y) + 7) // 8, "little"), "u1")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -43,17 +43,9 @@ class Examples:
     def condition(self, condition: Condition) -> Condition:
         """With completion folded in: a missing value meets it if its stand-in does."""
         stand_in = self.stand_ins[[condition.feature]]
-        return (
-            condition
-            if np.isnan(stand_in[0])
-            else replace(condition, missing=bool(meets(condition, stand_in)[0]))
-        )
-
-    def covered(self, conditions: Iterable[Condition]) -> np.ndarray:
-        rows = np.arange(len(self.table))
-        for condition in conditions:
-            rows = rows[meets(condition, self.table.x[rows, condition.feature])]
-        return rows
+        if np.isnan(stand_in[0]):
+            return condition
+        return replace(condition, missing=bool(condition.holds(stand_in)[0]))
 
 
 class Grid:
@@ -79,13 +71,3 @@ class Grid:
         return self._examples.condition(
             Condition(feature, edges[min(levels)], edges[max(levels) + 1], None, missing)
         )
-
-
-def meets(condition: Condition, values: np.ndarray) -> np.ndarray:
-    if condition.levels is not None:
-        inside = np.isin(values, list(condition.levels))
-    else:
-        inside = values <= condition.high
-        if condition.low is not None:
-            inside &= values > condition.low
-    return inside | np.isnan(values) if condition.missing else inside

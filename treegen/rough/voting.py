@@ -12,7 +12,8 @@ import numpy as np
 from treegen.learn.limits import Limits
 from treegen.model.conditions import Condition
 from treegen.model.model import Model
-from treegen.model.rules import Rule, rule_trees
+from treegen.model.rule_trees import rule_trees
+from treegen.model.rules import Rule
 from treegen.progress import log
 from treegen.rough.examples import Examples
 

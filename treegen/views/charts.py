@@ -48,12 +48,12 @@ def draw_rules(model: Model, top: int | None = None) -> Picture:
     weights: Counter[int] = Counter()
     for _, rule in shown:
         weights.update({at: rows for at, rows in enumerate(rule.counts) if rows})
-        weights[facts.rule_class(rule)] += 1
+        weights[rule.answer] += 1
     colours = class_colours(len(names), weights)
     tests = [
         Words("  and  ".join(map(unbroken, facts.rule_tests(model, rule))), wrap=80) for _, rule in shown
     ]
-    answers = [Words(names[facts.rule_class(rule)], bold=True) for _, rule in shown]
+    answers = [Words(names[rule.answer], bold=True) for _, rule in shown]
     test_x = Words(str(len(model.rules)), 8).width + 22
     answer_x = test_x + max(words.width for words in tests) + 18
     bar_x = answer_x + max(30, *(words.width for words in answers)) + 14
@@ -75,7 +75,7 @@ def draw_rules(model: Model, top: int | None = None) -> Picture:
         canvas.write_level(test, test_x, middle)
         canvas.write_level(answer, answer_x, middle)
         canvas.shares(bar_x, middle - 5, length, 10, np.array(rule.counts), colours)
-        precision = facts.rule_precision(rule)
+        precision = rule.precision
         note = f"{rule.support:,}" + f", {percent(precision, 0)} right" * (precision < 1)
         canvas.write_level(Words(note, 8, MUTED), bar_x + length + 5, middle)
         y += height
@@ -86,9 +86,9 @@ def _widest_rules(model: Model, most: int) -> list[tuple[int, Rule]]:
     """The classes take turns, so that a common one does not fill the page."""
     by_class: dict[int, list[tuple[int, Rule]]] = {}
     for number, rule in facts.ranked_rules(model):
-        by_class.setdefault(facts.rule_class(rule), []).append((number, rule))
+        by_class.setdefault(rule.answer, []).append((number, rule))
     turns = [pair for turn in zip_longest(*by_class.values()) for pair in turn if pair]
-    return sorted(turns[:most], key=lambda pair: facts.rule_class(pair[1]))
+    return sorted(turns[:most], key=lambda pair: pair[1].answer)
 
 
 def draw_confusion(model: Model, quality: ClassQuality) -> Picture:

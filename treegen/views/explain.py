@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import math
 
 import numpy as np
 
 from treegen.model import predictor
 from treegen.model.conditions import Condition, answer_text, feature_name, threshold_text
-from treegen.model.matching import meets
 from treegen.model.model import Model
 from treegen.views import facts
 from treegen.views.outline import Outline
@@ -103,20 +103,17 @@ def _tally(model: Model, totals: np.ndarray, title: str) -> list[str]:
 
 def _by_rules(model: Model, x: np.ndarray, values: np.ndarray, answer: int, top: int) -> list[str]:
     names = facts.class_names(model)
-    met = [
-        (at, rule)
-        for at, rule in enumerate(model.rules, 1)
-        if all(meets(condition, values[condition.feature]) for condition in rule.conditions)
-    ]
+    holds = functools.cache(lambda condition: condition.holds(values[[condition.feature]])[0])
+    met = [(at, rule) for at, rule in enumerate(model.rules, 1) if all(map(holds, rule.conditions))]
     if not met:
         return ["The row meets no rule, so it gets the default answer."]
     lines = [f"The row meets {len(met):,} of {counted(len(model.rules), 'rule')}."]
-    if len({facts.rule_class(rule) for _, rule in met}) > 1 or facts.rule_class(met[0][1]) != answer:
+    if len({rule.answer for _, rule in met}) > 1 or met[0][1].answer != answer:
         title = "Their votes" + ", added to what each class starts with" * any(model.bias)
         lines += _tally(model, predictor.totals(model, x[None])[0], title)
-    met.sort(key=lambda pair: (facts.rule_class(pair[1]) != answer, -max(pair[1].scores), -pair[1].support))
+    met.sort(key=lambda pair: (pair[1].answer != answer, -max(pair[1].scores), -pair[1].support))
     for at, rule in met[:top]:
-        evidence = f"{counted(rule.support, 'row')}, {percent(facts.rule_precision(rule), 0)} right"
-        lines += ["", f"Rule {at} says {names[facts.rule_class(rule)]} ({evidence}) because"]
+        evidence = f"{counted(rule.support, 'row')}, {percent(rule.precision, 0)} right"
+        lines += ["", f"Rule {at} says {names[rule.answer]} ({evidence}) because"]
         lines += _reasons(model, list(rule.conditions), values) or ["  it has no conditions"]
     return lines + ["", f"--top {len(met)} shows every rule met."] * (len(met) > top)

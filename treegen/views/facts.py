@@ -8,8 +8,7 @@ from treegen.model.conditions import describe
 from treegen.model.model import Model
 from treegen.model.rules import Rule
 from treegen.model.tree import Tree
-from treegen.views.outline import Outline
-from treegen.words import counted, plain
+from treegen.words import plain
 
 
 def importance(model: Model) -> np.ndarray:
@@ -60,24 +59,8 @@ def ranked_rules(model: Model) -> list[tuple[int, Rule]]:
     return sorted(enumerate(model.rules, 1), key=lambda pair: -pair[1].support)
 
 
-def rule_class(rule: Rule) -> int:
-    return rule.scores.index(max(rule.scores))
-
-
-def rule_precision(rule: Rule) -> float:
-    """The share of the rows that it covers on which it is right."""
-    return rule.counts[rule_class(rule)] / (rule.support or 1)
-
-
 def rule_tests(model: Model, rule: Rule) -> list[str]:
     return [plain(describe(model, condition)) for condition in rule.conditions] or ["always"]
-
-
-def size_text(model: Model) -> str:
-    """As the model says, but without the leaves that only catch unknown levels, which no view shows."""
-    if len(model.trees) != 1 or model.rules:
-        return model.size_text
-    return f"1 tree, {counted(Outline(model).leaves[0], 'leaf', 'leaves')}"
 
 
 def class_names(model: Model) -> list[str]:

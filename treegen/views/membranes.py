@@ -1,4 +1,4 @@
-"""A P system as text, and the picture of its nested membranes."""
+"""A P system, and its steps, as text."""
 
 from __future__ import annotations
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from treegen.errors import InputError
 from treegen.model import predictor
-from treegen.model.conditions import Condition, answer_text, branches, feature_name
+from treegen.model.conditions import Condition, answer_text, branches, feature_name, spare_leaves
 from treegen.model.model import Model
 from treegen.model.tree import LEAF, Tree
 from treegen.words import counted, number, percent, plain
@@ -56,11 +56,11 @@ class Outline:
         self.path: set[int] = set()
         if x is not None:
             self.path = ancestors(self.tree, int(predictor.leaves_reached(model, x[None])[0, tree]))
+        clutter = spare_leaves(model, self.tree) - self.path
         self.root = self._item(0, 0, None)
         for item in self.root.walk():  # each item gets its children just before the walk asks for them
             if self.tree.feature[item.node] != LEAF:
-                ways = branches(model, self.tree, item.node)
-                ways = [way for way in ways if len(ways) == 2 or not self._is_fallback(*way)]
+                ways = [way for way in branches(model, self.tree, item.node) if way[1] not in clutter]
                 item.children = [self._item(child, item.depth + 1, condition) for condition, child in ways]
         self.leaves: dict[int, int] = {}
         for item in reversed(list(self.root.walk())):
@@ -69,11 +69,6 @@ class Outline:
     def _item(self, node: int, depth: int, condition: Condition | None) -> Item:
         counts = None if self.tree.counts is None else self.tree.counts[node]
         return Item(node, depth, condition, rows=float(self.tree.rows[node]), counts=counts)
-
-    def _is_fallback(self, condition: Condition, child: int) -> bool:
-        """A leaf for levels that training never saw only clutters the tree."""
-        unused = not self.tree.rows[child] and child not in self.path
-        return bool(condition.is_missing_only and unused and self.tree.feature[child] == LEAF)
 
     def fitting_depth(self, tips: int, widest: float = math.inf) -> int:
         """The greatest depth, from 1, at which folding leaves at most so many ends."""

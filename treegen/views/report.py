@@ -51,7 +51,7 @@ def report_html(model: Model, validation: Validation) -> str:
     colours, quality = _colours(model, outlines), validation.quality
     return environment.get_template("report.html.j2").render(
         model=model,
-        size=facts.size_text(model),
+        size=model.size_text,
         validation=validation,
         verdict=summary.verdict(validation),
         mismatches=[(wrong, summary.mismatch_row(wrong)) for wrong in validation.first_mismatches],
@@ -84,7 +84,7 @@ def _confusion(model: Model, quality: ClassQuality) -> str:
 
 def _colours(model: Model, outlines: list[Outline]) -> dict[int, str]:
     weights = Counter(dict.fromkeys(range(len(model.schema.classes)), 0))
-    weights.update(outlines[0].class_weights() if outlines else map(facts.rule_class, model.rules))
+    weights.update(outlines[0].class_weights() if outlines else [rule.answer for rule in model.rules])
     return class_colours(len(model.schema.classes), weights)
 
 
@@ -137,11 +137,11 @@ def _rules(model: Model, colours: dict[int, str]) -> list[dict[str, Any]]:
         {
             "number": at,
             "tests": facts.rule_tests(model, rule),
-            "answer": names[facts.rule_class(rule)],
-            "colour": colours.get(facts.rule_class(rule), LINE),
+            "answer": names[rule.answer],
+            "colour": colours.get(rule.answer, LINE),
             "rows": rule.support,
             "votes": max(rule.scores),
-            "right": facts.rule_precision(rule),
+            "right": rule.precision,
         }
         for at, rule in facts.ranked_rules(model)[:MAX_RULES]
     ]

@@ -111,7 +111,7 @@ def _about(model: Model) -> list[Fact]:
     inputs = f"uses {len(used):,} of {len(model.schema.inputs):,}" + f": {listing(used, 8)}" * bool(used)
     answers = "a quantity" if model.schema.is_regression else listing(facts.class_names(model), FEW_CLASSES)
     found = [
-        ("Model", f"{model.name} ({plain(model.kind)}): {facts.size_text(model)}"),
+        ("Model", f"{model.name} ({plain(model.kind)}): {model.size_text}"),
         ("Predicts", f"{plain(model.schema.target.name)}: {answers}"),
         ("Inputs", inputs),
     ]

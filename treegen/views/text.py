@@ -17,7 +17,7 @@ WIDEST_MATRIX = 88  # characters
 
 def model_text(model: Model) -> str:
     """A heading, then the rules or the first tree."""
-    heading = f"{model.name} ({plain(model.kind)}): {facts.size_text(model)}"
+    heading = f"{model.name} ({plain(model.kind)}): {model.size_text}"
     if model.rules:
         return f"{heading}\n{rules_text(model)}"
     if not model.trees:
@@ -61,7 +61,7 @@ def rules_text(model: Model, top: int | None = None) -> str:
         [
             str(at),
             f"{rule.support:,}",
-            percent(facts.rule_precision(rule), 0),
+            percent(rule.precision, 0),
             f"{max(rule.scores):,}",
             plain(rule_text(model, rule)),
         ]

@@ -19,7 +19,7 @@ from treegen.model.file.trees import pack_rules, pack_tree, unpack_rules, unpack
 from treegen.model.file.values import INT32_MAX, INT32_MIN, Damaged, Record, is_text, pack_numbers
 from treegen.model.file.windows import pack_window, unpack_window
 from treegen.model.model import Model, SearchPoint, check_name
-from treegen.model.rules import rule_trees
+from treegen.model.rule_trees import rule_trees
 from treegen.model.sums import MAX_FLOAT_EXPONENT, MAX_INTEGER_EXPONENT, MAX_TERMS, Sum, Term
 
 MAX_HOLDOUT_CELLS = 500_000
