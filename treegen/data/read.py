@@ -15,11 +15,12 @@ from treegen.data.formats.memory import column_cells, memory_sheet
 from treegen.data.kinds import Coded, code_input, code_target
 from treegen.data.limits import MAX_TEXT
 from treegen.data.numbers import read_numbers
-from treegen.data.sheet import Sheet, Spelling, counted, find_name, listed
+from treegen.data.sheet import Sheet, Spelling, find_name
 from treegen.data.split import with_ranges
 from treegen.data.table import Schema, Table
 from treegen.errors import InputError
 from treegen.progress import log
+from treegen.words import counted, listed
 
 Names = str | int | Iterable[str | int] | None  # a list of names or positions, or "a,b"
 TASKS = ("classification", "regression")

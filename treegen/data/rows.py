@@ -15,11 +15,12 @@ from treegen.data.formats.memory import memory_sheet
 from treegen.data.levels import label_key, match_levels, written
 from treegen.data.numbers import NO_NUMBER, only_numbers, read_numbers
 from treegen.data.read import labelled_rows, stack
-from treegen.data.sheet import Sheet, Spelling, counted, find_name, fold, listed, name_key
+from treegen.data.sheet import Sheet, Spelling, find_name, fold, name_key
 from treegen.data.table import UNNAMED_TARGET, Column, Schema, Table
 from treegen.data.windows import Window
 from treegen.errors import InputError
 from treegen.progress import log
+from treegen.words import counted, listed
 
 
 def encode_rows(schema: Schema, rows: Any) -> np.ndarray:

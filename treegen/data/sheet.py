@@ -12,7 +12,6 @@ from typing import Any, Literal
 import numpy as np
 
 from treegen.errors import InputError
-from treegen.words import counted, listed  # noqa: F401
 
 INVISIBLE = re.compile(r"[\ufeff\u200b\u200e\u200f\xad]|\x1b\[[0-9;]*m")  # the last is a terminal colour
 

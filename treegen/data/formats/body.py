@@ -15,9 +15,10 @@ import numpy as np
 from treegen.data.formats.heading import Heading
 from treegen.data.formats.text import Line, Text
 from treegen.data.numbers import NO_NUMBER, decimal_mark, is_ambiguous, is_number
-from treegen.data.sheet import Cells, Spelling, counted, listed, tidy
+from treegen.data.sheet import Cells, Spelling, tidy
 from treegen.errors import InputError
 from treegen.progress import log
+from treegen.words import counted, listed
 
 GAPS = sorted({spell(word) for word in NO_NUMBER for spell in (str.lower, str.upper, str.title)} | {"NaN"})
 SHORT = "S8"  # numbers as written, which are told apart as fast as 64-bit integers

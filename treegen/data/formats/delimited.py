@@ -14,9 +14,10 @@ from treegen.data.formats.heading import MOST_TITLES, find_heading
 from treegen.data.formats.text import Line, Text
 from treegen.data.limits import check_size
 from treegen.data.numbers import is_number
-from treegen.data.sheet import Cells, Sheet, Spelling, distinct_names, find_name, listed, tidy
+from treegen.data.sheet import Cells, Sheet, Spelling, distinct_names, find_name, tidy
 from treegen.errors import InputError
 from treegen.progress import log
+from treegen.words import listed
 
 HEAD_LINES, HEAD_CELLS = 4 * MOST_TITLES, 50_000
 MONITOR_STAMP = re.compile(rb"^\d\d:\d\d:\d\d\.\d{3} -?> ", re.MULTILINE)  # Arduino IDE, PlatformIO
