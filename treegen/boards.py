@@ -1,15 +1,28 @@
-"""The boards that treegen knows, by PlatformIO ID. Adding one is one line here."""
+"""The boards that treegen knows, by PlatformIO ID. Adding one is one entry here."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from treegen.errors import InputError
 
+DEFAULT_BOARD = "uno"
+HERTZ = 16_000_000  # of every board that has a Wiring
 # What the Arduino core, Serial and the validation harness need beside the model.
 SKETCH_FLASH = 3500
 SKETCH_RAM = 500
+
+
+class Wiring(NamedTuple):
+    """What the system's own AVR packages need to build for a board and upload to it."""
+
+    macro: str
+    variant: str
+    protocol: str
+    upload_speed: int
+    usb_product: int | None = None  # for a chip that is its own USB port
 
 
 @dataclass(frozen=True)
@@ -23,6 +36,7 @@ class Board:
     sketch_flash: int = SKETCH_FLASH
     has_serial: bool = True
     analog_pins: int | None = None  # A0 and up
+    wiring: Wiring | None = None
 
     @property
     def serial(self) -> str:
@@ -52,12 +66,18 @@ class Board:
 BOARDS = {
     board.id: board
     for board in (
-        Board("uno", "Arduino Uno", "atmelavr", "atmega328p", 32256, 2048, analog_pins=6),
-        Board("nanoatmega328", "Arduino Nano (old)", "atmelavr", "atmega328p", 30720, 2048, analog_pins=8),
-        Board("nanoatmega328new", "Arduino Nano", "atmelavr", "atmega328p", 30720, 2048, analog_pins=8),
-        Board("leonardo", "Arduino Leonardo", "atmelavr", "atmega32u4", 28672, 2560, 6000, analog_pins=12),
-        Board("micro", "Arduino Micro", "atmelavr", "atmega32u4", 28672, 2560, 6000, analog_pins=12),
-        Board("megaatmega2560", "Arduino Mega", "atmelavr", "atmega2560", 253952, 8192, 4000, analog_pins=16),
+        Board("uno", "Arduino Uno", "atmelavr", "atmega328p", 32256, 2048, analog_pins=6,
+              wiring=Wiring("UNO", "standard", "arduino", 115200)),
+        Board("nanoatmega328", "Arduino Nano (old)", "atmelavr", "atmega328p", 30720, 2048, analog_pins=8,
+              wiring=Wiring("NANO", "eightanaloginputs", "arduino", 57600)),
+        Board("nanoatmega328new", "Arduino Nano", "atmelavr", "atmega328p", 30720, 2048, analog_pins=8,
+              wiring=Wiring("NANO", "eightanaloginputs", "arduino", 115200)),
+        Board("leonardo", "Arduino Leonardo", "atmelavr", "atmega32u4", 28672, 2560, 6000, analog_pins=12,
+              wiring=Wiring("LEONARDO", "leonardo", "avr109", 57600, 0x8036)),
+        Board("micro", "Arduino Micro", "atmelavr", "atmega32u4", 28672, 2560, 6000, analog_pins=12,
+              wiring=Wiring("MICRO", "micro", "avr109", 57600, 0x8037)),
+        Board("megaatmega2560", "Arduino Mega", "atmelavr", "atmega2560", 253952, 8192, 4000, analog_pins=16,
+              wiring=Wiring("MEGA2560", "mega", "wiring", 115200)),
         Board("attiny85", "ATtiny85", "atmelavr", "attiny85", 8192, 512, 512, has_serial=False),
         Board("esp32dev", "ESP32 Dev Module", "espressif32", "esp32", 1310720, 327680, 300_000),
         Board("nodemcuv2", "NodeMCU 1.0", "espressif8266", "esp8266", 1044464, 81920, 280_000),
@@ -67,7 +87,7 @@ BOARDS = {
         Board("mkrzero", "Arduino MKR Zero", "atmelsam", "samd21g18a", 253952, 32768, 24_000),
         Board("nano_33_iot", "Arduino Nano 33 IoT", "atmelsam", "samd21g18a", 253952, 32768, 24_000),
     )
-}
+}  # fmt: skip
 
 # Not PlatformIO's IDs. Taken for unlisted boards, they would get no size limit and no simulator.
 NICKNAMES = {board_id.lower().replace("_", ""): board_id for board_id in BOARDS} | {
@@ -80,8 +100,9 @@ NICKNAMES = {board_id.lower().replace("_", ""): board_id for board_id in BOARDS}
 }
 
 
-def find_board(board_id: str) -> Board:
-    """A listed board, or one with unknown limits that takes the portable code."""
+def find_board(board_id: str | None) -> Board:
+    """A listed board, or one with unknown limits that takes the portable code. None is the default."""
+    board_id = board_id or DEFAULT_BOARD
     if board_id not in BOARDS and (meant := NICKNAMES.get(re.sub(r"arduino|[\W_]", "", board_id.lower()))):
         raise InputError(f"{board_id!r} is not a PlatformIO board ID. Give {meant}.")
     return BOARDS.get(board_id) or Board(board_id, board_id, None)

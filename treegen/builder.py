@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from treegen.boards import DEFAULT_BOARD
 from treegen.data.input_types import check_fit
 from treegen.data.table import UNNAMED_TARGET, Column, Label, Schema, Table
 from treegen.errors import InputError
@@ -93,7 +94,7 @@ class DecisionTree:
     def generate(
         self,
         folder: str | os.PathLike[str] | None = None,
-        board: str = "uno",
+        board: str = DEFAULT_BOARD,
         optimize: str | None = None,
         force: bool = False,
     ) -> Path:

@@ -34,7 +34,7 @@ def command(data: Path, output: Path, **values: Any) -> None:
     model, _ = train_from(data, values)
     model.save(output)
     steps: list[tuple[list[Any], str]] = [(["treegen", "plot", output, "-o", f"{model.name}.png"], "see it")]
-    board = find_board(model.board or "uno")
+    board = find_board(model.board)
     if board.flash is None and model.flash is None:
         log.warning("treegen does not list the board %s, so the model's size had no limit.", board.id)
     try:

@@ -5,12 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from treegen.boards import Board
+from treegen.boards import HERTZ, Board
 from treegen.codegen.names import c_names
 from treegen.codegen.render import render
 from treegen.device.ports import BAUD
 from treegen.device.sampling import LINE_SHARE, check_sampling
-from treegen.device.system_toolchain import HERTZ
 from treegen.errors import InputError
 from treegen.model.model import Model
 from treegen.progress import log

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 import shutil
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from treegen.boards import BOARDS
+from treegen.boards import BOARDS, HERTZ, Board, Wiring
 from treegen.device.cache import cached
 from treegen.files import bundled, write_atomically
 
@@ -15,23 +15,8 @@ ARDUINO_ROOT = Path("/usr/share/arduino/hardware/arduino/avr")
 INSTALL = "sudo apt-get install gcc-avr avr-libc arduino-core-avr avrdude"
 
 
-class Wiring(NamedTuple):
-    macro: str
-    variant: str
-    protocol: str
-    upload_speed: int
-    usb_product: int | None = None  # for a chip that is its own USB port
-
-
-WIRING = {
-    "uno": Wiring("UNO", "standard", "arduino", 115200),
-    "nanoatmega328": Wiring("NANO", "eightanaloginputs", "arduino", 57600),
-    "nanoatmega328new": Wiring("NANO", "eightanaloginputs", "arduino", 115200),
-    "leonardo": Wiring("LEONARDO", "leonardo", "avr109", 57600, 0x8036),
-    "micro": Wiring("MICRO", "micro", "avr109", 57600, 0x8037),
-    "megaatmega2560": Wiring("MEGA2560", "mega", "wiring", 115200),
-}
-HERTZ = 16_000_000  # on all of those
+def knows(board_id: str) -> bool:
+    return board_id in BOARDS and BOARDS[board_id].wiring is not None
 
 
 def is_present(uploading: bool = False) -> bool:
@@ -54,7 +39,11 @@ def core_dir() -> Path:
             "title": "Atmel AVR (the system's packages)",
             "frameworks": {"arduino": {"script": "builder/arduino.py"}},
         },
-        **{f"platforms/atmelavr/boards/{board_id}.json": _board(board_id) for board_id in WIRING},
+        **{
+            f"platforms/atmelavr/boards/{board.id}.json": _board(board, board.wiring)
+            for board in BOARDS.values()
+            if board.wiring
+        },
     }
     files = {path: json.dumps(value) for path, value in descriptions.items()} | {
         "packages/tool-scons/scons.py": scripts["scons.py"],
@@ -75,8 +64,7 @@ def _receipt(kind: str, package: dict[str, str]) -> dict[str, Any]:
     return {"type": kind, **package, "spec": spec}
 
 
-def _board(board_id: str) -> dict[str, Any]:
-    board, wiring = BOARDS[board_id], WIRING[board_id]
+def _board(board: Board, wiring: Wiring) -> dict[str, Any]:
     usb = f" -DUSB_VID=0x2341 -DUSB_PID={wiring.usb_product}" if wiring.usb_product else ""
     return {
         "name": board.title,

@@ -34,7 +34,7 @@ def choose(platform: str, board_id: str, uploading: bool = False) -> Toolchain:
     own = Toolchain("PlatformIO's own toolchain", QUIET)
     if has_own_avr(uploading) and platform == "atmelavr":
         return own
-    system_can = platform == "atmelavr" and board_id in system_toolchain.WIRING
+    system_can = platform == "atmelavr" and system_toolchain.knows(board_id)
     if system_can and system_toolchain.is_present(uploading):
         home = system_toolchain.core_dir()
         places = {"CORE": home, "PLATFORMS": home / "platforms", "PACKAGES": home / "packages"}

@@ -13,10 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
-from treegen.boards import Board
+from treegen.boards import HERTZ, Board
 from treegen.device.cache import cached
 from treegen.device.processes import Command, run_tool, started
-from treegen.device.system_toolchain import HERTZ
 from treegen.errors import DeviceError
 from treegen.files import bundled
 

@@ -139,10 +139,10 @@ def _try(rows: Table, held: Table, kind: str, options: Mapping[str, Any]) -> _Tr
         return str(error)
     quality = assess(model, model.window.table(model.schema, held) if model.window else held)
     score = quality.accuracy if isinstance(quality, ClassQuality) else quality.rmse
-    return _Trial(score, *_cost(model, options.get("board") or "uno"))
+    return _Trial(score, *_cost(model, options.get("board")))
 
 
-def _cost(model: Model, board_id: str) -> tuple[int | None, int | None, bool]:
+def _cost(model: Model, board_id: str | None) -> tuple[int | None, int | None, bool]:
     """Flash and cycles as `generate` would lay the model out, and whether it fits."""
     board = find_board(board_id)
     try:

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from treegen.boards import DEFAULT_BOARD
 from treegen.interop.frames import class_table, coded_rows, value_table
 from treegen.training import train
 
@@ -135,7 +136,7 @@ class _Boost(_Ensemble):
 @dataclass(eq=False, repr=False, kw_only=True)
 class _Budget(_Learner):
     kind = "auto"
-    board: str | None = "uno"
+    board: str | None = DEFAULT_BOARD
     n_jobs: int | None = -1
     time: float | None = None
     pick: int | None = None

@@ -35,7 +35,7 @@ def model_summary(model: Model, header: Header | None = None) -> str:
     else:
         found.append(("Accuracy", "not measured: no rows were held out"))
     if header and header.flash is not None:
-        board = find_board(model.board or "uno")
+        board = find_board(model.board)
         budget = f"the budget of {model.flash:,}" if model.flash else ""
         room = model.flash or board.flash
         share = f", {percent(header.flash / room)} of {budget or 'the ' + board.title}" if room else ""
