@@ -4,7 +4,9 @@ import pytest
 from tests.random_models import random_model, random_rows
 from treegen.codegen.probes import probe_rows
 from treegen.data.input_types import to_board
+from treegen.data.read import table_from
 from treegen.model.predictor import feature_values, leaves_reached
+from treegen.training import train
 
 
 def reached(model, x):
@@ -45,3 +47,9 @@ def test_probes_land_on_both_sides_of_a_threshold(input_type):
         limit = tree.threshold[0]
         above = np.nextafter(np.float32(limit), np.float32(np.inf)) if input_type == "float" else limit + 1
         assert {limit, float(above)} <= set(rows[:, tree.feature[0]])
+
+
+def test_the_trees_of_a_forest_share_their_probes():
+    x = np.random.default_rng(0).integers(1024, size=(1500, 30))
+    forest = train(table_from(x, x[:, 0] % 2), "forest", ntree=8, board=None)
+    assert len(probe_rows(forest)) < sum(len(tree.leaves) for tree in forest.trees) / 2

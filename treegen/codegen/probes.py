@@ -17,7 +17,8 @@ Path = dict[int, Condition]  # by feature
 Box = dict[int, tuple[float, float]]  # by input: the lowest and highest value that will do
 
 MISSING = 2 * FLOAT_MAX  # stands for NaN in a box, where values must be ordered
-OPEN_ROWS = 256
+OPEN_ROWS = 4096  # a tree's goals mostly exclude each other, so this must reach back over several trees
+SPARE_ROWS = 256
 
 
 def probe_rows(model: Model) -> np.ndarray:
@@ -80,17 +81,17 @@ def _span(model: Model, condition: Condition) -> tuple[float, float] | None:
 
 def _share_rows(boxes: Iterator[Box], width: int) -> tuple[np.ndarray, np.ndarray]:
     """Narrow a recent row to each box where one overlaps it, else start a row. Returns the rows' ends."""
-    blank = np.tile([[[-np.inf]], [[np.inf]]], (1, OPEN_ROWS, width))
+    blank = np.tile([[[-np.inf]], [[np.inf]]], (1, width, SPARE_ROWS))
     ends, count = blank.copy(), 1
     for box in boxes:
         columns, (low, high) = list(box), np.array(list(box.values())).T
         first = max(0, count - OPEN_ROWS)
-        recent = ends[:, first:count, columns]
-        fits = ((recent[0] <= high) & (recent[1] >= low)).all(axis=1)
+        recent = ends[:, columns, first:count]
+        fits = ((recent[0] <= high[:, None]) & (recent[1] >= low[:, None])).all(axis=0)
         row = first + int(fits.argmax()) if fits.any() else count
         count = max(count, row + 1)
-        if count > ends.shape[1]:
-            ends = np.concatenate([ends, np.tile(blank, (1, count // OPEN_ROWS, 1))], axis=1)
-        ends[0, row, columns] = np.maximum(ends[0, row, columns], low)
-        ends[1, row, columns] = np.minimum(ends[1, row, columns], high)
-    return ends[0, :count], ends[1, :count]
+        if count > ends.shape[2]:
+            ends = np.concatenate([ends, np.tile(blank, count // SPARE_ROWS)], axis=2)
+        ends[0, columns, row] = np.maximum(ends[0, columns, row], low)
+        ends[1, columns, row] = np.minimum(ends[1, columns, row], high)
+    return ends[0, :, :count].T.copy(), ends[1, :, :count].T.copy()
