@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import importlib
+import io
 import logging
 import os
 import sys
@@ -56,5 +57,8 @@ def main() -> None:
     """Turn a table of examples into an Arduino sketch that provably does what the model does."""
     gc.set_threshold(200_000)  # trees are many small objects with no cycles, so frequent sweeps find nothing
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle ones spin, on the cores that --jobs wants
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would get a code page, which lacks "≤"
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     log.handlers = [logging.StreamHandler(sys.stderr)]
     log.setLevel(logging.INFO)

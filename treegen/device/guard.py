@@ -12,7 +12,9 @@ import threading
 
 def end_all(child: subprocess.Popen[bytes]) -> None:
     if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True)
+        # Not our stdin: on Windows a program can hang at its start on a pipe that another is reading.
+        command = ["taskkill", "/F", "/T", "/PID", str(child.pid)]
+        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
     else:
         try:  # noqa: SIM105
             os.killpg(child.pid, signal.SIGKILL)

@@ -27,7 +27,7 @@ def core_dir() -> Path:
     """What PLATFORMIO_CORE_DIR must be for an ordinary `platform = atmelavr` project to build."""
     from platformio.dependencies import get_core_dependencies
 
-    scripts = {path.name: path.read_text() for path in (bundled("firmware") / "platform").glob("*.py")}
+    scripts = {path.name: path.read_text("utf-8") for path in (bundled("firmware") / "platform").glob("*.py")}
     scons = {"name": "tool-scons", "version": get_core_dependencies()["tool-scons"].lstrip("~^")}
     platform = {"name": "atmelavr", "version": "1.0.0"}
     descriptions = {

@@ -27,6 +27,7 @@ TAKEN_NAMES = {
     *("arduino", "assert", "ctype", "errno", "float", "inttypes", "limits", "math", "pgmspace", "signal"),
     *("stdarg", "stdbool", "stddef", "stdint", "stdio", "stdlib", "string", "time", "treegen_harness"),
 }
+DEVICE_NAMES = {"aux", "con", "nul", "prn", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10))}
 
 
 @dataclass(frozen=True)
@@ -178,6 +179,8 @@ def check_name(name: str) -> None:
             f"The name {name!r} cannot name a sketch. Start with a letter and use at most {MAX_NAME} "
             f"letters, digits and underscores, as in {name_from(str(name))!r}."
         )
+    if name.lower() in DEVICE_NAMES:
+        raise InputError(f"Windows allows no folder called {name}. Choose a name such as {name}_model.")
     if name.lower() in TAKEN_NAMES:
         raise InputError(
             f"{name}.h would hide a header that sketches need. Choose a name such as {name}_model."
@@ -187,5 +190,5 @@ def check_name(name: str) -> None:
 def name_from(text: str) -> str:
     """A valid model name close to `text`, such as a file's stem."""
     name = re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")
-    usable = name[:1].isalpha() and name.lower() not in TAKEN_NAMES
+    usable = name[:1].isalpha() and name.lower() not in TAKEN_NAMES | DEVICE_NAMES
     return (name if usable else f"model_{name}")[:MAX_NAME].rstrip("_")
