@@ -84,14 +84,20 @@ def test_on_a_port_it_is_uploaded_first(tmp_path):
 
 def test_it_is_written_unasked_only_when_nothing_is_guessed(tmp_path):
     table = read_table(motion_frame())
-    assert write_project(train(table, name="m"), tmp_path / "plain").live.is_dir()
     assert not write_project(train(table, name="m", window=8), tmp_path / "w").live.is_dir()
     result = treegen("live", tmp_path / "w", "--simulate", "x.csv")
     assert result.exit_code == 2 and "--rate" in result.stderr
 
-    write_project(train(table, name="m", window=8), tmp_path / "w", rate=50)
-    project = write_project(train(table, name="m", window=9), tmp_path / "w")
-    assert (project.live / "m.h").read_text() == project.header.read_text()
+
+def test_an_earlier_one_goes_unless_it_was_edited(tmp_path):
+    table = read_table(motion_frame())
+    assert write_project(train(table, name="m"), tmp_path).live.is_dir()
+    assert not write_project(train(table, name="m", window=8), tmp_path).live.exists()
+
+    sketch = write_project(train(table, name="m", window=8), tmp_path, rate=50).live / "m_live.ino"
+    sketch.write_text(mine := sketch.read_text() + "// mine\n")
+    project = write_project(train(table, name="m", window=9), tmp_path)
+    assert sketch.read_text() == mine and (project.live / "m.h").read_text() == project.header.read_text()
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,21 @@ def write_generated(folder: Path, files: Mapping[str, str], force: bool, exact: 
     write_atomically(folder / RECORD, json.dumps(written | wanted, indent=1, sort_keys=True) + "\n")
 
 
+def is_edited(folder: Path, name: str) -> bool:
+    """The file is there, and is not as it was generated."""
+    path = folder / name
+    return path.is_file() and _digest(path.read_bytes()) != _read_record(folder).get(name)
+
+
+def remove_generated(folder: Path, names: Collection[str]) -> None:
+    """Remove those that nobody edited, and their folders if nothing else is in them."""
+    for name in names:
+        if (path := folder / name).is_file() and not is_edited(folder, name):
+            path.unlink()
+            if not any(path.parent.iterdir()):
+                path.parent.rmdir()
+
+
 def _read_record(folder: Path) -> dict[str, str]:
     try:
         return dict(json.loads((folder / RECORD).read_bytes()))

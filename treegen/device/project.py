@@ -12,7 +12,7 @@ from treegen.boards import Board, find_board
 from treegen.codegen.header import render_header
 from treegen.codegen.names import c_names
 from treegen.codegen.render import render
-from treegen.device.generated import write_generated
+from treegen.device.generated import is_edited, remove_generated, write_generated
 from treegen.device.live import live_sketch, named_pins
 from treegen.device.ports import BAUD
 from treegen.device.targets import project_board
@@ -97,11 +97,19 @@ def write_project(
             f"{name}_example/{name}_example.ino": _example(model, board),
             **{f"{name}/{file}": text for file, text in validation_sketch(model, board).items()},
         }
-    if live := _live(model, project, pins, rate):
-        editable[f"{name}_live/{name}_live.ino"] = live
-    if live or project.live.is_dir():  # one that was written earlier must not keep an old model
-        exact[f"{name}_live/{name}.h"] = header.text
+    live_ino, live_header = f"{name}_live/{name}_live.ino", f"{name}_live/{name}.h"
+    if pins is not None or rate is not None:
+        editable[live_ino] = live_sketch(model, board, pins, rate, project.cycles)
+    elif is_edited(project.folder, live_ino):
+        log.warning("Keeping your edited %s. Check that its pins and rate suit this model.", live_ino)
+        exact[live_header] = header.text
+    elif live := _unasked_live(model, project):
+        editable[live_ino] = live
+    if live_ino in editable:
+        exact[live_header] = header.text
     write_generated(project.folder, exact | editable, force, exact)
+    if live_header not in exact:  # an earlier one has the pins and rate of another model
+        remove_generated(project.folder, [live_ino, live_header])
     return project
 
 
@@ -129,16 +137,14 @@ def validation_sketch(model: Model, board: Board) -> dict[str, str]:
     }
 
 
-def _live(model: Model, project: Project, pins: Sequence[str] | None, rate: float | None) -> str | None:
-    """Unasked, the sketch is written only where nothing has to be guessed."""
-    if pins is not None or rate is not None:
-        return live_sketch(model, project.board, pins, rate, project.cycles)
-    if not named_pins(model) or project.live.is_dir():
+def _unasked_live(model: Model, project: Project) -> str | None:
+    """The live sketch, if nothing has to be guessed for it."""
+    if not (named_pins(model) or project.live.is_dir()):
         return None
     try:
         return live_sketch(model, project.board, None, None, project.cycles)
     except InputError as error:
-        log.info("There is no live sketch yet. %s", error)
+        log.info("This project gets no live sketch. %s", error)
         return None
 
 
