@@ -11,31 +11,29 @@ from pathlib import Path
 
 import click
 
+from treegen.cli.options import PATH, comma_list
 from treegen.errors import InputError
 from treegen.progress import log
 
-FILE = click.Path(path_type=Path)
 POSITIVE = click.FloatRange(0, min_open=True)
 
 
-def _names(ctx: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
-    return None if text is None else [name.strip() for name in text.split(",")]
-
-
 @click.command("capture")
-@click.option("-o", "--output", metavar="DATA.csv", required=True, type=FILE, help="The file to append to.")
+@click.option("-o", "--output", metavar="DATA.csv", required=True, type=PATH, help="The file to append to.")
 @click.option("--label", required=True, help="What these rows are examples of.")
 @click.option("--port", metavar="PORT", help="The board's port, or auto.")
 @click.option("--baud", default=115200, show_default=True, type=click.IntRange(300), help="Your sketch's.")
 @click.option("--rows", type=click.IntRange(1), help="Stop after this many rows.")
 @click.option("--seconds", type=POSITIVE, help="Stop after this long.")
-@click.option("--columns", metavar="A,B", callback=_names, help="Names for the numbers in a line.")
+@click.option("--columns", metavar="A,B", callback=comma_list, help="Names for the numbers in a line.")
 @click.option("--timeout", default=20.0, show_default=True, type=POSITIVE, help="Seconds to wait for a row.")
-@click.option("--pins", metavar="A0,A1", callback=_names, help="First flash a sketch that prints these pins.")
+@click.option(
+    "--pins", metavar="A0,A1", callback=comma_list, help="First flash a sketch that prints these pins."
+)
 @click.option("--rate", default=50.0, show_default=True, help="That sketch's rows a second.")
 @click.option("--board", metavar="ID", default="uno", show_default=True, help="That sketch's board.")
-@click.option("--keep-sketch", metavar="DIR", type=FILE, help="Leave that sketch's project here.")
-@click.option("--simulate", metavar="CSV", type=FILE, help="Play these readings to a virtual board's pins.")
+@click.option("--keep-sketch", metavar="DIR", type=PATH, help="Leave that sketch's project here.")
+@click.option("--simulate", metavar="CSV", type=PATH, help="Play these readings to a virtual board's pins.")
 def command(
     output: Path,
     label: str,

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
+
+from treegen.cli.options import Decorator, together
 
 if TYPE_CHECKING:
     from treegen.data.table import Table
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 # Each is a keyword of read_table. The command gets it as data_NAME, apart from its own options.
 COLUMNS: dict[str, dict[str, Any]] = {
@@ -47,14 +47,13 @@ SPELLING: dict[str, dict[str, Any]] = {
 }
 
 
-def data_options(command: Command) -> Command:
-    """Adds the options for a table to learn from. Pass the command's keywords to `read_data`."""
-    return _add(command, COLUMNS | SPELLING)
+def _options(described: dict[str, dict[str, Any]]) -> Decorator:
+    flags = {name: f"--{name.replace('_', '-')}" for name in described}
+    return together(*(click.option(flags[name], f"data_{name}", **described[name]) for name in described))
 
 
-def spelling_options(command: Command) -> Command:
-    """Adds the options for rows whose columns a model has fixed. Get them with `take_data_options`."""
-    return _add(command, SPELLING)
+data_options = _options(COLUMNS | SPELLING)  # for a table to learn from: see `read_data`
+spelling_options = _options(SPELLING)  # for rows whose columns a model has fixed: see `take_data_options`
 
 
 def take_data_options(options: dict[str, Any]) -> dict[str, Any]:
@@ -67,9 +66,3 @@ def read_data(path: str, options: dict[str, Any]) -> Table:
     from treegen.data.read import read_table
 
     return read_table(path, **take_data_options(options))
-
-
-def _add(command: Command, options: dict[str, dict[str, Any]]) -> Command:
-    for name, settings in reversed(options.items()):
-        command = click.option(f"--{name.replace('_', '-')}", f"data_{name}", **settings)(command)
-    return command

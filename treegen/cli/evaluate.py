@@ -9,13 +9,14 @@ from typing import Any
 import click
 
 from treegen.cli.data_options import data_options, read_data
+from treegen.cli.options import PATH
 from treegen.cli.train_options import flag, learner_options, learner_values, window_options
 from treegen.errors import InputError
 from treegen.training.learners import LEARNERS
 
 
 @click.command("evaluate")
-@click.argument("data", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.argument("data", nargs=-1, required=True, type=PATH)
 @click.option("--model", "models", metavar="A,B", multiple=True, help=f"Any of {', '.join(LEARNERS)}.")
 @click.option("--folds", metavar="N", type=int, help="Cross-validate in N folds.  [default: 10]")
 @click.option(

@@ -7,14 +7,15 @@ from pathlib import Path
 
 import click
 
-from treegen.cli.row_options import ROW_HELP, model_argument, read_row
+from treegen.cli.options import PATH, model_argument
+from treegen.cli.row_options import ROW_HELP, read_row
 
 
 @click.command("explain", context_settings={"ignore_unknown_options": True})  # a value may start with -
 @model_argument
 @click.argument("values", metavar="[ROW]...", nargs=-1)
 @click.option("--row", help=ROW_HELP)
-@click.option("--data", metavar="DATA", type=click.Path(path_type=Path), help="A table to take the row from.")
+@click.option("--data", metavar="DATA", type=PATH, help="A table to take the row from.")
 @click.option("--top", type=click.IntRange(1), help="How many trees or rules to spell out.")
 def command(
     model_path: Path, values: tuple[str, ...], row: str | None, data: Path | None, top: int | None

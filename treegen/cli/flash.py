@@ -6,9 +6,11 @@ from pathlib import Path
 
 import click
 
+from treegen.cli.options import PATH
+
 
 @click.command("flash")
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.argument("folder", metavar="DIR", type=PATH)
 @click.option("--port", metavar="PORT", help="The board's port, or auto. Without it, only build.")
 @click.option("--sketch", metavar="NAME", help="Another sketch folder in DIR, such as the example.")
 def command(folder: Path, port: str | None, sketch: str | None) -> None:

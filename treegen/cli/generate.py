@@ -3,53 +3,32 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import click
 
-from treegen.cli.live_options import live_options, live_step
-from treegen.codegen import MODES
+from treegen.cli.options import PATH, model_argument
+from treegen.cli.project_options import flash_step, live_step, project_files, project_options
 
 
 @click.command("generate")
-@click.argument("model_file", metavar="MODEL.json", type=click.Path(path_type=Path))
-@click.option(
-    "-o",
-    "--output",
-    metavar="DIR",
-    required=True,
-    type=click.Path(path_type=Path),
-    help="The folder to write.",
-)
+@model_argument
+@click.option("-o", "--output", metavar="DIR", required=True, type=PATH, help="The folder to write.")
 @click.option("--board", metavar="ID", help="A PlatformIO board ID.  [default: the model's, or uno]")
-@click.option("--optimize", type=click.Choice(MODES), help="[default: the model's budget, or balanced]")
-@click.option("--platform", metavar="NAME", help="The PlatformIO platform of a board that treegen lacks.")
-@click.option("--force", is_flag=True, help="Replace files that you edited, and keep copies of them.")
-@live_options
-def command(
-    model_file: Path,
-    output: Path,
-    board: str | None,
-    optimize: str | None,
-    platform: str | None,
-    force: bool,
-    pins: list[str] | None,
-    rate: float | None,
-) -> None:
+@project_options
+def command(model_path: Path, output: Path, board: str | None, **options: Any) -> None:
     """Write a model as a header, with sketches and a PlatformIO project."""
     from treegen.device.project import write_project
     from treegen.model.file import load
     from treegen.views.summary import closing
 
-    project = write_project(load(model_file), output, board, optimize, force, platform, pins, rate)
+    project = write_project(load(model_path), output, board, **options)
     cost = f": {project.flash:,} bytes of flash" if project.flash is not None else ""
     cost += f", at most {project.cycles:,} cycles" if project.cycles is not None else ""
     click.echo(f"{project.name} for the {project.board.title} (layout: {project.optimize}){cost}.")
-    written = [(project.header, "the model, as a C header")]
     steps = [(["treegen", "validate", str(output)], "check it on the virtual board")]
     if project.board.has_serial:
-        written.append((project.example, "a sketch that calls it"))
-        steps.append((["treegen", "flash", str(output), "--port", "auto"], "put it on your board"))
+        steps.append(flash_step(project))
     if project.live.is_dir():
-        written.append((project.live, "a sketch that reads the pins and prints the answers"))
         steps.append(live_step(project))
-    click.echo(closing(written, steps), err=True)
+    click.echo(closing(project_files(project), steps), err=True)

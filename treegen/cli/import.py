@@ -10,22 +10,21 @@ from typing import Any
 import click
 
 from treegen.cli.data_options import spelling_options, take_data_options
+from treegen.cli.options import PATH, comma_list, model_output
 
 
 @click.command("import")
-@click.argument("file", type=click.Path(path_type=Path))
-@click.option(
-    "-o",
-    "--output",
-    metavar="MODEL.json",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The model file to write.",
-)
+@click.argument("file", type=PATH)
+@model_output
 @click.option("--name", help="Names the sketch and its functions.  [default: the file's]")
 @click.option("--input-type", metavar="TYPE", help="uint8, int8, int16, int32 or float.  [default: float]")
-@click.option("--classes", metavar="A,B,C", help="Labels for classes 0, 1, 2, ...; `fit` sorts them.")
-@click.option("--data", type=click.Path(path_type=Path), help="Rows to check on, and to validate with later.")
+@click.option(
+    "--classes",
+    metavar="A,B,C",
+    callback=comma_list,
+    help="Labels for classes 0, 1, 2, ...; `fit` sorts them.",
+)
+@click.option("--data", type=PATH, help="Rows to check on, and to validate with later.")
 @click.option("--target", metavar="COLUMN", help="The true answers in --data.  [default: the spare column]")
 @spelling_options
 def command(
@@ -33,7 +32,7 @@ def command(
     output: Path,
     name: str | None,
     input_type: str | None,
-    classes: str | None,
+    classes: list[str] | None,
     data: Path | None,
     target: str | None,
     **options: Any,
@@ -44,10 +43,9 @@ def command(
     from treegen.views.summary import closing, model_summary
 
     check_replaceable(output)
-    labels = None if classes is None else [label.strip() for label in classes.split(",")]
     with contextlib.redirect_stdout(sys.stderr):  # both libraries print their messages
         model = from_file(
-            file, name, input_type, data=data, labels=target, classes=labels, **take_data_options(options)
+            file, name, input_type, data=data, labels=target, classes=classes, **take_data_options(options)
         )
     model.save(output)
     click.echo(model_summary(model))

@@ -9,15 +9,14 @@ from pathlib import Path
 
 import click
 
+from treegen.cli.options import PATH
 from treegen.errors import InputError
-
-FILE = click.Path(path_type=Path)
 
 
 @click.command("live")
-@click.argument("folder", metavar="DIR", type=FILE)
+@click.argument("folder", metavar="DIR", type=PATH)
 @click.option("--port", metavar="PORT", help="Flash the board on this port, or auto.")
-@click.option("--simulate", metavar="CSV", type=FILE, help="Play these readings to a virtual board's pins.")
+@click.option("--simulate", metavar="CSV", type=PATH, help="Play these readings to a virtual board's pins.")
 @click.option("--answers", metavar="N", type=click.IntRange(1, sys.maxsize), help="Stop after this many.")
 def command(folder: Path, port: str | None, simulate: Path | None, answers: int | None) -> None:
     """Run a project's live sketch, and print its answers until Ctrl-C."""

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from treegen.cli.data_options import SPELLING, data_options, read_data, take_data_options
-from treegen.cli.row_options import ROW_HELP, read_row
+from treegen.cli.options import FILE, PATH
+from treegen.cli.row_options import ROW_HELP, print_answers, read_all_rows, read_row
 from treegen.errors import InputError
 from treegen.files import write_atomically
 from treegen.progress import log
@@ -17,13 +18,12 @@ from treegen.progress import log
 if TYPE_CHECKING:
     from treegen.membrane.system import Configuration
 
-FILE = click.Path(dir_okay=False, path_type=Path)
 PICTURES = (".png", ".svg", ".pdf")
 LEARNING = ("score", "ntree", "mtry", "seed", "name", "holdout", "trace")
 
 
 @click.command("membrane")
-@click.argument("source", metavar="MODEL.json|DATA", type=click.Path(path_type=Path))
+@click.argument("source", metavar="MODEL.json|DATA", type=PATH)
 @click.option(
     "-o",
     "--output",
@@ -69,13 +69,10 @@ def command(source: Path, output: Path | None, step: int | None, **values: Any) 
 
 
 def _translate(source: Path, output: Path | None, step: int | None, values: dict[str, Any]) -> None:
-    from treegen.data.input_types import check_fit
-    from treegen.data.rows import read_rows
     from treegen.membrane import to_plingua, translate
     from treegen.membrane.system import Configuration
     from treegen.model.file import load
     from treegen.views.membranes import system_text, trace_text
-    from treegen.words import plain
 
     model = load(source)
     classifier, x = translate(model), None
@@ -85,11 +82,7 @@ def _translate(source: Path, output: Path | None, step: int | None, values: dict
         raise InputError("The system has no steps without a row. Give --row.")
     if values["predict"]:
         spelling = {name: value for name, value in take_data_options(values).items() if name in SPELLING}
-        rows = read_rows(model.schema, values["predict"], **spelling)
-        check_fit(model.schema, rows, model.input_type)
-        classes = [plain(label) for label in model.schema.classes]
-        for answer in classifier.answers(rows).tolist():
-            click.echo(classes[answer] if classes else f"{answer * model.scale:.10g}")
+        print_answers(model, classifier.answers(read_all_rows(model, values["predict"], spelling)))
     elif not output:
         click.echo(system_text(classifier.system) if x is None else trace_text(classifier.run(x)))
     if output and output.suffix.lower() == ".pli":

@@ -6,22 +6,21 @@ from pathlib import Path
 
 import click
 
-from treegen.cli.row_options import ROW_HELP, model_argument, read_row
+from treegen.cli.options import PATH, model_argument
+from treegen.cli.row_options import ROW_HELP, read_row
 from treegen.progress import log
 from treegen.views.plot import VIEWS
 
 
 @click.command("plot")
 @model_argument
-@click.option("-o", "--output", type=click.Path(path_type=Path), help="A .png, .svg or .pdf file to write.")
+@click.option("-o", "--output", type=PATH, help="A .png, .svg or .pdf file to write.")
 @click.option("--show", type=click.Choice(VIEWS), help="[default: the tree, or a rule set's rules]")
 @click.option("--tree", type=click.IntRange(1), default=1, help="Which tree of an ensemble, from 1.")
 @click.option("--depth", type=click.IntRange(0), help="Fold the tree below this many questions.")
 @click.option("--top", type=click.IntRange(1), help="How many rules or inputs to show.")
 @click.option("--row", help=f"Mark this row's path. {ROW_HELP}")
-@click.option(
-    "--data", metavar="DATA", type=click.Path(path_type=Path), help="For --row or the confusion matrix."
-)
+@click.option("--data", metavar="DATA", type=PATH, help="For --row or the confusion matrix.")
 def command(
     model_path: Path,
     output: Path | None,

@@ -2,35 +2,28 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import click
 
 from treegen.cli.data_options import spelling_options, take_data_options
+from treegen.cli.options import model_argument
+from treegen.cli.row_options import print_answers, read_all_rows
 
 
 @click.command("predict")
-@click.argument("model_file", metavar="MODEL.json")
+@model_argument
 @click.argument("data")
 @spelling_options
-def command(model_file: str, data: str, **options: Any) -> None:
+def command(model_path: Path, data: str, **options: Any) -> None:
     """Print the model's answer for each row of DATA, one a line.
 
     Columns are matched by name. DATA can be - for standard input. A model with a window takes samples, and
     answers once for each window.
     """
-    from treegen.data.input_types import check_fit
-    from treegen.data.rows import read_rows
     from treegen.model.file import load
-    from treegen.words import plain
 
-    model = load(model_file)
-    x = read_rows(model.schema, data, **take_data_options(options))
-    check_fit(model.schema, x, model.input_type)
-    answers = model.answers(x)
-    if model.schema.is_regression:
-        lines = [f"{value:.10g}\n" for value in model.labels(answers).tolist()]
-    else:
-        labels = [f"{plain(label)}\n" for label in model.schema.classes]
-        lines = [labels[answer] for answer in answers.tolist()]
-    click.echo("".join(lines), nl=False)
+    model = load(model_path)
+    x = read_all_rows(model, data, take_data_options(options))
+    print_answers(model, model.answers(x))

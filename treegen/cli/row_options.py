@@ -1,15 +1,16 @@
-"""How plot, explain and membrane are given one row."""
+"""How commands are given rows to ask a model about, and how they print its answers."""
 
 from __future__ import annotations
 
 import csv
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from treegen.errors import InputError
+from treegen.words import plain
 
 if TYPE_CHECKING:
     import numpy as np
@@ -17,7 +18,26 @@ if TYPE_CHECKING:
     from treegen.model.model import Model
 
 ROW_HELP = "Values in column order (sunny,hot), pairs (outlook=sunny,wind=weak), or a row number in --data."
-model_argument = click.argument("model_path", metavar="MODEL", type=click.Path(path_type=Path))
+
+
+def read_all_rows(model: Model, data: str, spelling: dict[str, Any]) -> np.ndarray:
+    """The coded rows of a file, which must fit the board's type."""
+    from treegen.data.input_types import check_fit
+    from treegen.data.rows import read_rows
+
+    x = read_rows(model.schema, data, **spelling)
+    check_fit(model.schema, x, model.input_type)
+    return x
+
+
+def print_answers(model: Model, answers: np.ndarray) -> None:
+    """One label or value a line, and nothing else."""
+    if model.schema.is_regression:
+        lines = [f"{value:.10g}\n" for value in model.labels(answers).tolist()]
+    else:
+        labels = [f"{plain(label)}\n" for label in model.schema.classes]
+        lines = [labels[answer] for answer in answers.tolist()]
+    click.echo("".join(lines), nl=False)
 
 
 def read_row(model: Model, words: Sequence[str], data: Path | None = None) -> np.ndarray:

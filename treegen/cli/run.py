@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from treegen.cli.live_options import live_options, live_step
+from treegen.cli.options import PATH
+from treegen.cli.project_options import PROJECT_OPTIONS, flash_step, live_step, project_files, project_options
 from treegen.cli.train_options import train_from, train_options
-from treegen.codegen import MODES
 from treegen.errors import DeviceError
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ TRAINING_ROWS = 20_000  # at most so many, evenly spaced, stand in for held-out 
 
 
 @click.command("run")
-@click.argument("data", type=click.Path(path_type=Path))
+@click.argument("data", type=PATH)
 @click.option(
     "-o",
     "--output",
@@ -37,21 +37,10 @@ TRAINING_ROWS = 20_000  # at most so many, evenly spaced, stand in for held-out 
 @click.option(
     "--port", metavar="PORT", help="Flash the board on this port, or auto.  [default: the virtual board]"
 )
-@click.option("--optimize", type=click.Choice(MODES), help="[default: the model's budget, or balanced]")
-@click.option("--platform", metavar="NAME", help="The PlatformIO platform of a board that treegen lacks.")
-@click.option("--force", is_flag=True, help="Replace files that you edited, and keep copies of them.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
-@live_options
+@project_options
 @train_options
-def command(
-    data: Path,
-    output: Path | None,
-    port: str | None,
-    optimize: str | None,
-    force: bool,
-    as_json: bool,
-    **values: Any,
-) -> None:
+def command(data: Path, output: Path | None, port: str | None, as_json: bool, **values: Any) -> None:
     """Train, plot, generate, flash and validate, in one go.
 
     Without --port the sketch runs on a simulated board. Exits with 1 if the board disagrees with the model.
@@ -67,16 +56,12 @@ def command(
     model, table = train_from(data, values)
     folder = output or f"{model.name}_project"
     project = write_project(
-        model, folder, values["board"], optimize, force, values["platform"], values["pins"], values["rate"]
+        model, folder, values["board"], **{name: values[name] for name in PROJECT_OPTIONS}
     )
     picture, report = (project.folder / f"{model.name}.{end}" for end in ("model.png", "report.html"))
     report.unlink(missing_ok=True)  # it vouches for the model that has just been replaced
     plot(model, picture)
-    written = [(project.header, "the model, as a C header"), (picture, "its picture")]
-    if project.board.has_serial:
-        written.insert(1, (project.example, "a sketch that calls it"))
-    if project.live.is_dir():
-        written.insert(2, (project.live, "a sketch that reads the pins and prints the answers"))
+    written = [*project_files(project), (picture, "its picture")]
     try:
         validation = _check(project, port, None if model.holdout else _some_rows(model, table))
     except DeviceError:
@@ -118,7 +103,7 @@ def _next_steps(project: Project, validation: Validation) -> list[tuple[list[Any
     if not validation.simulated:
         return live
     return [
-        (["treegen", "flash", project.folder, "--port", "auto"], "put it on your board"),
+        flash_step(project),
         (["treegen", "validate", project.folder, "--port", "auto"], "check it there"),
         *live,
     ]

@@ -7,21 +7,15 @@ from typing import Any
 
 import click
 
+from treegen.cli.options import PATH, model_output
 from treegen.cli.train_options import train_from, train_options
 from treegen.errors import DoesNotFit
 from treegen.progress import log
 
 
 @click.command("train")
-@click.argument("data", type=click.Path(path_type=Path))
-@click.option(
-    "-o",
-    "--output",
-    metavar="MODEL.json",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The model file to write.",
-)
+@click.argument("data", type=PATH)
+@model_output
 @train_options
 def command(data: Path, output: Path, **values: Any) -> None:
     """Learn a model from a table, and save it."""

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from treegen.cli.data_options import data_options, read_data
+from treegen.cli.options import Decorator, together
 from treegen.errors import InputError
 from treegen.training.learners import LEARNERS, learners_that_heed
 
 if TYPE_CHECKING:
     from treegen.data.table import Table
     from treegen.model.model import Model
-
-Decorator = Callable[[Any], Any]
 
 
 def flag(option: str) -> str:
@@ -41,16 +39,7 @@ def _option(name: str, metavar: str | None, text: str, **settings: Any) -> Decor
     return click.option(flag(name), name, metavar=metavar, default=None, help=text + heeding, **settings)
 
 
-def _together(*decorators: Decorator) -> Decorator:
-    def decorate(function: Any) -> Any:
-        for decorator in reversed(decorators):
-            function = decorator(function)
-        return function
-
-    return decorate
-
-
-learner_options = _together(
+learner_options = together(
     _option("board", "ID", "A PlatformIO board ID.  [default: uno]"),
     _option("flash", "BYTES", "The most flash that the model may take: 2048, 2k."),
     _option("max_cycles", "N", "The most cycles that a prediction may take on an AVR.", type=int),
@@ -77,12 +66,12 @@ learner_options = _together(
     _option("beam", "N", "How many candidate rules to keep at each step.", type=int),
 )
 
-window_options = _together(
+window_options = together(
     _option("window", "N", "The rows are samples in time order: learn from N in a row.", type=int),
     _option("stride", "N", "Samples from one window to the next.  [default: half a window]", type=int),
 )
 
-train_options = _together(
+train_options = together(
     _option("model", None, "[default: tree, or auto with a budget]", type=click.Choice(list(LEARNERS))),
     _option("name", "NAME", "Names the sketch and its functions.  [default: from the file's name]"),
     _option("holdout", "FRACTION", "The share of rows kept aside to judge it.  [default: 0.2]", type=float),

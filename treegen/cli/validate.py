@@ -10,12 +10,13 @@ from typing import Any
 import click
 
 from treegen.cli.data_options import spelling_options, take_data_options
+from treegen.cli.options import PATH
 
 
 @click.command("validate")
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.argument("folder", metavar="DIR", type=PATH)
 @click.option("--port", metavar="PORT", help="The board's port, or auto.  [default: the virtual board]")
-@click.option("--data", metavar="DATA", type=click.Path(path_type=Path), help="[default: the held-out rows]")
+@click.option("--data", metavar="DATA", type=PATH, help="[default: the held-out rows]")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 @spelling_options
 def command(folder: Path, port: str | None, data: Path | None, as_json: bool, **options: Any) -> None:
