@@ -115,7 +115,4 @@ def bin_column(column: Column, values: np.ndarray, input_type: InputType, max_bi
         shares = np.cumsum(np.minimum(counts, len(known) / max_bins))
         below = np.unique(np.searchsorted(shares, np.arange(1, max_bins) * shares[-1] / max_bins))
         below = below[below < len(distinct) - 1]
-    low, high = distinct[below], distinct[below + 1]
-    with np.errstate(invalid="ignore"):  # halfway to infinity is no place for a cut
-        middle = input_type.round_down(low / 2 + high / 2)
-    return Binning(cuts=np.where(middle < high, middle, low), optional=column.optional)
+    return Binning(cuts=input_type.halfway(distinct[below], distinct[below + 1]), optional=column.optional)

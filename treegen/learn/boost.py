@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from treegen.codegen.fit import Cost
 from treegen.data.table import Table
+from treegen.jit import interpreted_if
 from treegen.learn.bins import bin_table
 from treegen.learn.booster import Booster, Style
 from treegen.learn.grower import UNLIMITED
@@ -16,6 +17,7 @@ from treegen.progress import log
 MAX_BINS = 255
 TREES, LEAVES = 100, 31
 SAMPLE = 20_000
+SMALL_JOB = 10_000  # cells, over all the trees
 
 
 def learn_boost(table: Table, options: Options) -> Model:
@@ -39,10 +41,10 @@ def learn_boost(table: Table, options: Options) -> Model:
     )
     binned, features = bin_table(table, empty.input_type, MAX_BINS), range(len(table.schema.inputs))
     booster = Booster(binned, table, row_weights(table, options), style, options.seed)
-    while (
-        len(booster.members) < trees and booster.splits < (limits.flash or UNLIMITED) and booster.add_tree()
-    ):
-        pass
+    most = limits.flash or UNLIMITED
+    with interpreted_if(binned.codes.size * trees < SMALL_JOB):
+        while len(booster.members) < trees and booster.splits < most and booster.add_tree():
+            pass
     if limits.allow(whole := booster.model(empty, features)):
         return whole
 

@@ -86,7 +86,9 @@ def cut_to_fit(grown: Sequence[Grown], assemble: Callable[[Sequence[Grown]], Mod
     """The model with as many of the trees' splits as the limits allow, taken best first."""
     splits = sum(len(tree) // 2 for tree in grown)
     # Costing a large model takes long, so one that is unlikely to fit is not tried whole.
-    if (limits.flash is None or splits * SPLIT_BYTES <= limits.flash) and limits.allow(whole := assemble(grown)):
+    if (limits.flash is None or splits * SPLIT_BYTES <= limits.flash) and limits.allow(
+        whole := assemble(grown)
+    ):
         return whole
     worth = np.concatenate([_worth(tree) for tree in grown])
     gain, depth = (np.concatenate([getattr(tree, name) for tree in grown]) for name in ("gain", "depth"))
