@@ -16,10 +16,10 @@ from treegen.codegen.lower import lower
 from treegen.codegen.portable import most_flash
 from treegen.codegen.program import Node
 from treegen.codegen.push import Push, plan_push
+from treegen.codegen.records import BITS, BYTES
 from treegen.errors import InputError
 from treegen.model.model import Model
 
-BITS, BYTES = 1, 8  # the units of a packed table
 FEW_SPLITS = 100  # past this, branch code is never smaller than a table with its walker
 SPLIT_BYTES = 4  # the least that a split takes as code
 SLOWDOWN = 2.0  # of `balanced` against `speed`

@@ -17,8 +17,8 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
-from treegen.codegen.program import Program, Test, bytes_for, sum_range
-from treegen.codegen.records import Record, fit_record
+from treegen.codegen.program import Program, Test, sum_range
+from treegen.codegen.records import BYTES, Record, bytes_for, fit_record
 from treegen.model.sums import Term
 
 Kind = Literal["below", "equal", "among"]
@@ -185,7 +185,7 @@ def fit_grids(program: Program, tests: Sequence[Test], unit: int) -> Grids:
                 best = min(best, (table_bytes(bits, step_bits) + stride * strides, stride))
         size = best[0] if max(sizes) else table_bytes(0, step_bits)
         size += LOOKUP_CODE + 10 * bool(grids.options["shift"].bits)
-        return size * (LOOKUP_SLOWDOWN if unit == 8 else 1), replace(grids, stride=best[1])
+        return size * (LOOKUP_SLOWDOWN if unit == BYTES else 1), replace(grids, stride=best[1])
 
     return min(map(priced, _candidates(program, distinct)), key=lambda pair: pair[0])[1]
 
@@ -208,9 +208,8 @@ def _candidates(program: Program, tests: list[Test]) -> Iterator[Grids]:
 
     if len({kind for _, kind in points}) == 1 and all(feature < program.inputs for feature, _ in points):
         kind, every = next(iter(points))[1], sorted({edge for edges in points.values() for edge in edges})
-        for base, shift in ((0, 0), (every[0], 0), (every[0], _spacing(every)))[
-            : 3 if kind == "below" else 1
-        ]:
+        ways = [(0, 0), (every[0], 0), (every[0], _spacing(every))] if kind == "below" else [(0, 0)]
+        for base, shift in ways:
             yield Grids(program, [Grid(0, kind, base, shift)], [every], points, list(masks), direct=True)
 
     ordered = {key: sorted(edges) for key, edges in points.items()}

@@ -8,18 +8,17 @@ from treegen.boards import Board
 from treegen.codegen import MODES
 from treegen.codegen.avr.source import statements
 from treegen.codegen.choice import check_flash, check_ram, choose
-from treegen.codegen.fit import BITS, BYTES, Plan, Planner
+from treegen.codegen.fit import Plan, Planner
 from treegen.codegen.interface import interface_values
 from treegen.codegen.names import c_names
-from treegen.codegen.portable import portable_code
+from treegen.codegen.portable import PORTABLE_STACK, portable_code
 from treegen.codegen.push import window_ram
 from treegen.codegen.readable import least_flash, readable_code
+from treegen.codegen.records import BITS, BYTES
 from treegen.codegen.render import render
 from treegen.errors import InputError
 from treegen.model.file import fingerprint
 from treegen.model.model import Model
-
-PORTABLE_STACK = 96  # beside the totals; an allowance, since the compiler decides
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from treegen.codegen.program import Gain, Program, bytes_for
-from treegen.codegen.records import Record, fit_record
+from treegen.codegen.program import Gain, Program
+from treegen.codegen.records import BITS, Record, bytes_for, fit_record
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Leaves:
 
     @cached_property
     def record(self) -> Record:
-        return fit_record({part: self.ranges[part] for part in self.in_leaf}, 1)
+        return fit_record({part: self.ranges[part] for part in self.in_leaf}, BITS)
 
     def _values(self, gains: set[Gain]) -> dict[Gain, dict[str, int]]:
         if self.vectors:
@@ -101,7 +101,6 @@ def _vectors(gains: Sequence[Gain], outputs: int) -> Vectors:
             data += b"".join(amounts.get(output, 0).to_bytes(width, "little") for output in range(outputs))
         else:
             for at, (output, amount) in enumerate(gain or ((0, 0),), 1):
-                data += (2 * output + (at >= len(gain))).to_bytes(lead, "little") + amount.to_bytes(
-                    width, "little"
-                )
+                data += (2 * output + (at >= len(gain))).to_bytes(lead, "little")
+                data += amount.to_bytes(width, "little")
     return Vectors(bytes(data), index, outputs * width if dense else 1, 0 if dense else lead, width)

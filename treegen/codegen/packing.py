@@ -18,7 +18,7 @@ from typing import Literal
 from treegen.codegen.grids import fit_grids
 from treegen.codegen.leaves import Leaves
 from treegen.codegen.program import Node
-from treegen.codegen.records import Field, Record, fit_record
+from treegen.codegen.records import BITS, Field, Record, fit_record, whole_bytes
 
 Subtree = tuple[int, Node]  # with the number of its tree
 Kind = Literal["two leaves", "one leaf", "twig", "skip"]
@@ -86,9 +86,9 @@ class Packed:
             "no_leaf": {not node.children[1].test for node in splits},
             "missing": outcomes if self.diverts_missing else (),
         }
-        tight, leaf = fit_record(head, 1), leaves.record
+        tight, leaf = fit_record(head, BITS), leaves.record
         self.format = Format(tight, leaf, splits, unit, tight.bits, twigs=False)
-        if unit == 1:
+        if unit == BITS:
             twigs = Format(tight, leaf, splits, unit, tight.bits, twigs=True)
             self.format = twigs if twigs.total + TWIG_CODE < self.format.total else self.format
         else:
@@ -126,4 +126,4 @@ class Packed:
             elif kind == "skip":
                 record |= form.subtrees[yes] // form.unit << form.skip.offset
             records.append(f"{record:0{form.sizes[kind]}b}" if form.sizes[kind] else "")
-        return int("0" + "".join(reversed(records)), 2).to_bytes((form.subtrees[root] + 7) // 8, "little")
+        return int("0" + "".join(reversed(records)), 2).to_bytes(whole_bytes(form.subtrees[root]), "little")

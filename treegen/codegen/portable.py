@@ -13,6 +13,7 @@ from treegen.codegen.render import render
 
 NAN_RANKS = 0x7FFFFF  # at each end, beyond the infinity
 LARGEST_AVR_OBJECT = 32767
+PORTABLE_STACK = 96  # beside any totals; an allowance, since the compiler decides
 
 
 def most_flash(layout: Layout) -> int:

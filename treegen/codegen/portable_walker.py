@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from treegen.codegen import c_text
 from treegen.codegen.packing import Packed
-from treegen.codegen.records import Field, Record
+from treegen.codegen.records import BITS, BYTES, Field, Record, whole_bytes
 
 
 def walker_values(packed: Packed, name: str, function: str) -> dict[str, object]:
@@ -20,7 +20,9 @@ def walker_values(packed: Packed, name: str, function: str) -> dict[str, object]
 
     raw = grids.direct and not base_low and not kind.is_float and not grids.options["shift"].low
     head = (
-        by_bytes(form.head) if form.unit == 8 else {part: by_bits(f) for part, f in form.head.fields.items()}
+        by_bytes(form.head)
+        if form.unit == BYTES
+        else {part: by_bits(f) for part, f in form.head.fields.items()}
     )
     return {
         "position_type": "unsigned" if len(packed.tables()["splits"]) < 8000 else "uint32_t",
@@ -29,7 +31,7 @@ def walker_values(packed: Packed, name: str, function: str) -> dict[str, object]
         "tail": form.tail,
         "sizes": form.sizes,
         "twig": by_bits(form.twig),
-        "skip": by_bits(form.skip) if form.unit == 1 else by_bytes(Record({"skip": form.skip}, 0))["skip"],
+        "skip": by_bits(form.skip) if form.unit == BITS else by_bytes(Record({"skip": form.skip}, 0))["skip"],
         "unit": form.unit,
         "leaf_bits": form.leaf.bits,
         "leaf": " | ".join(
@@ -60,7 +62,7 @@ def _in_bytes(record: Record, name: str, pointer: str) -> dict[str, str]:
     fields = {}
     for part, field in record.fields.items():
         first, shift = divmod(field.offset, 8)
-        count = (shift + field.bits + 7) // 8
+        count = whole_bytes(shift + field.bits)
         number = c_text.little_endian(name, pointer, first, min(4, count)) + f" >> {shift}" * (shift > 0)
         if count > 4:
             number = f"({number} | (uint32_t){name}_BYTE_({pointer} + {first + 4}) << {32 - shift})"

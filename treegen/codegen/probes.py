@@ -7,14 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from treegen.codegen.sum_probes import SumSolver
+from treegen.codegen.sum_probes import Box, SumSolver
 from treegen.data.input_types import FLOAT_MAX
 from treegen.model.conditions import Condition, sides
 from treegen.model.model import Model
 from treegen.model.tree import LEAF, Tree
 
 Path = dict[int, Condition]  # by feature
-Box = dict[int, tuple[float, float]]  # by input: the lowest and highest value that will do
 
 MISSING = 2 * FLOAT_MAX  # stands for NaN in a box, where values must be ordered
 OPEN_ROWS = 4096  # a tree's goals mostly exclude each other, so this must reach back over several trees

@@ -20,10 +20,6 @@ def rank(value: float) -> int:
     return bits if bits >= 0 else bits ^ 0x7FFFFFFF
 
 
-def bytes_for(largest: int) -> int:
-    return (largest.bit_length() + 7) // 8
-
-
 def runs_of(levels: frozenset[int]) -> list[range]:
     """The levels as runs of neighbours."""
     starts, ends = (sorted(level for level in levels if level + step not in levels) for step in (-1, 1))
@@ -75,10 +71,6 @@ class Program:
     @cached_property
     def splits(self) -> list[Node]:
         return [node for tree in self.trees for node in tree.walk() if node.test]
-
-    @cached_property
-    def tests(self) -> list[Test]:
-        return list(dict.fromkeys(node.test for node in self.splits if node.test))
 
     @cached_property
     def gains(self) -> list[set[Gain]]:

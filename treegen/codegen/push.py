@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from treegen.boards import Board
 from treegen.codegen.avr.source import statements
 from treegen.codegen.avr.window import COUNT_BYTES, WindowFunction
-from treegen.data.windows import FEATURES, Window
+from treegen.codegen.portable import PORTABLE_STACK
+from treegen.data.windows import FEATURES, Window, building_blocks
 from treegen.model.model import Model
 
 # No compiler is at hand, so these err on the high side for Cortex-M, RISC-V and Xtensa.
 PORTABLE_BYTES, PORTABLE_FLOAT_BYTES, PORTABLE_CHANNEL_BYTES, PORTABLE_FEATURE_BYTES = 220, 100, 40, 14
 PORTABLE_KIND_BYTES = {1: 70, 2: 70, 4: 105}  # for each kind of feature, by the size of a number
-PORTABLE_STACK = 96
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Push:
         if self.avr:
             return self.avr.flash
         features = [feature for features in self.wanted.values() for feature in features]
-        kinds = len({*features, *(helper for feature in features for helper in _helpers(feature))})
+        kinds = len({*features, *building_blocks(features)})
         return (
             PORTABLE_BYTES
             + PORTABLE_FLOAT_BYTES * self.window.sample_type.is_float
@@ -55,7 +55,7 @@ class Push:
                 "features": [
                     (channel * len(FEATURES) + FEATURES.index(f), f) for f in FEATURES if f in wanted
                 ],
-                "needs_mean": any("mean" in (f, *_helpers(f)) for f in wanted),
+                "needs_mean": "mean" in wanted | building_blocks(wanted),
             }
             for channel, wanted in self.wanted.items()
         ]
@@ -82,7 +82,3 @@ def _plan(window: Window, used: tuple[int, ...], board: Board) -> Push:
     for channel, feature in (divmod(at, len(FEATURES)) for at in used):
         wanted[channel] = wanted.get(channel, frozenset()) | {FEATURES[feature]}
     return Push(window, wanted, WindowFunction(window, wanted, board) if board.is_avr else None)
-
-
-def _helpers(feature: str) -> tuple[str, ...]:
-    return {"spread": ("mean",), "crossings": ("mean",), "range": ("min", "max")}.get(feature, ())

@@ -6,6 +6,16 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+BITS, BYTES = 1, 8  # the units that a record can be padded to
+
+
+def whole_bytes(bits: int) -> int:
+    return (bits + 7) // 8
+
+
+def bytes_for(largest: int) -> int:
+    return whole_bytes(largest.bit_length())
+
 
 class Field(NamedTuple):
     """Holds `value - low`, lowest bit first. A field of no bits is the constant `low`."""
@@ -24,7 +34,7 @@ class Record:
         return self.fields[name]
 
     def size(self) -> int:
-        return (self.bits + 7) // 8
+        return whole_bytes(self.bits)
 
     def ends_byte(self, name: str) -> bool:
         """Whether only padding follows the field in its last byte."""
@@ -42,7 +52,7 @@ class Record:
         return self.encode(**values).to_bytes(self.size(), "little")
 
 
-def fit_record(columns: Mapping[str, Collection[int]], unit: int = 8) -> Record:
+def fit_record(columns: Mapping[str, Collection[int]], unit: int = BYTES) -> Record:
     """Fit a field to each collection of values, in a record that is padded to a whole number of units."""
     lows = {name: int(min(values, default=0)) for name, values in columns.items()}
     widths = {name: (max(values, default=0) - lows[name]).bit_length() for name, values in columns.items()}

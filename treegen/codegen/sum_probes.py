@@ -9,7 +9,7 @@ import numpy as np
 from treegen.model.model import Model
 from treegen.model.sums import TERM_LIMIT, Sum
 
-Box = dict[int, tuple[float, float]]
+Box = dict[int, tuple[float, float]]  # by feature: the lowest and highest value that will do
 REPAIRS = 12
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from treegen.data.table import Column, Schema, Table
 from treegen.errors import InputError
 
 FEATURES = ("mean", "min", "max", "range", "spread", "change", "crossings")
+BUILT_ON = {"spread": ("mean",), "crossings": ("mean",), "range": ("min", "max")}
 MAX_SIZE, MAX_BYTE_SIZE = 4096, 256  # the second keeps a count of crossings within a byte
 MAX_EXPONENT = 90
 BLOCK_CELLS = 1 << 19
@@ -83,6 +85,11 @@ class Window:
                 "time order, or learn with a smaller --window."
             )
         return samples
+
+
+def building_blocks(features: Iterable[str]) -> set[str]:
+    """The features that these are worked out from."""
+    return {block for feature in features for block in BUILT_ON.get(feature, ())}
 
 
 def without_gaps(samples: Table) -> Table:

@@ -11,7 +11,7 @@ from itertools import zip_longest
 
 from treegen.codegen.avr.assembler import Assembler
 from treegen.codegen.avr.registers import SCRATCH, ZERO, Register, Registers, X, Z
-from treegen.codegen.records import Field
+from treegen.codegen.records import Field, whole_bytes
 
 RAMPZ = 0x3B
 
@@ -125,10 +125,10 @@ class Arithmetic(Assembler):
     def extract(self, to: Registers, record: Registers, field: Field, clear_above: bool = False) -> None:
         """Copy a field's value out of a record. `clear_above` says that zeros fill its last byte."""
         first, shift = divmod(field.offset, 8)
-        source = record[first : (field.offset + field.bits + 7) // 8]
+        source = record[first : whole_bytes(field.offset + field.bits)]
         if not field.bits:
             return self.set(to, field.low)
-        size = (field.bits + 7) // 8
+        size = whole_bytes(field.bits)
         if len(source) > size and shift > 4:  # a shift to the left is shorter, and leaves a byte to drop
             self.move(work := [SCRATCH, *to[:size]], source)
         else:
@@ -144,13 +144,13 @@ class Arithmetic(Assembler):
         right = offset - (offset - low_bits) % 8
 
         def span(target: int) -> Registers:
-            return record[min(offset, target) // 8 : (max(offset, target) + bits + 7) // 8]
+            return record[min(offset, target) // 8 : whole_bytes(max(offset, target) + bits)]
 
         ways = [right, right + 8][: 1 + (right + 8 + bits <= 8 * len(record))]
         target = min(ways, key=lambda way: abs(way - offset) * len(span(way)))
         below = min(offset, target) // 8 * 8
         self._line_up(span(target), offset - below, target - below, bits, clear_above)
-        number = record[target // 8 : (target + bits + 7) // 8]
+        number = record[target // 8 : whole_bytes(target + bits)]
         if low_bits:
             self.mask(number[0], 256 - 2**low_bits)
         return number

@@ -27,9 +27,8 @@ class Branches:
     def emit(self, root: Node) -> None:
         code, conditions = self.code, self.conditions
         for node in reversed(list(root.walk())):
-            self.words[node] = (self.split_words + sum(self.words[c] for c in node.children)) * (
-                node in self.hot
-            )
+            words = self.split_words + sum(self.words[c] for c in node.children)
+            self.words[node] = words if node in self.hot else 0
         todo = [(code.new_label(), root, conditions.state)]
         while todo:
             label, node, conditions.state = todo.pop()

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from treegen.codegen.avr import floats
 from treegen.codegen.avr.arithmetic import Arithmetic
 from treegen.codegen.avr.registers import SAVED, Pool, Registers, Z
-from treegen.codegen.program import Node, Program, Test, bytes_for, runs_of, sum_range
+from treegen.codegen.program import Node, Program, Test, runs_of, sum_range
+from treegen.codegen.records import bytes_for
 from treegen.model.sums import Sum
 
 REACH = 64  # of ldd
@@ -107,9 +108,10 @@ class Conditions:
         edge, branch = (test.limit + 1, "brlt") if test.limit >= 0 else (test.limit ^ 0x7FFFFFFF, "brsh")
         offset, careful, decided = self._reach(test.feature), code.new_label(), code.new_label()
         if top_half_first:
-            code.move(top, self.kept[test.feature]) if test.feature in self.kept else self._load(
-                top, test.feature
-            )
+            if test.feature in self.kept:
+                code.move(top, self.kept[test.feature])
+            else:
+                self._load(top, test.feature)
             code(f"cpi r25, {127 if test.missing else 255}")
             code.go("breq", careful)
             code.subtract_constant(top, edge >> 16)
@@ -130,10 +132,8 @@ class Conditions:
                 code.compare_constant(value, level)
                 code.go("breq", yes)
             return
-        value, taken = (
-            self._whole(column, 0) if self.kind.is_float else self._fetch(column, to_change=True),
-            0,
-        )
+        value = self._whole(column, 0) if self.kind.is_float else self._fetch(column, to_change=True)
+        taken = 0
         for run in runs:
             if run[0] > taken or len(run) == 1:
                 code.subtract_constant(value, run[0] - taken)
@@ -172,7 +172,10 @@ class Conditions:
         if home and not to_change and home[0].takes_constants:
             return home
         if self.state.loaded != column:
-            self.code.move(value, home) if home else self._load(value, column)
+            if home:
+                self.code.move(value, home)
+            else:
+                self._load(value, column)
         self.state = self.state._replace(loaded=None if to_change else column)
         return value
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from treegen.codegen.avr.arithmetic import RAMPZ, Arithmetic
 from treegen.codegen.avr.registers import SCRATCH, Pool, Registers, X, Z
-from treegen.codegen.records import Field
+from treegen.codegen.records import BITS, BYTES, Field, whole_bytes
 
 BIT = 32  # one bit, in the byte below the address, so that eight of them carry into it
 
@@ -13,7 +13,7 @@ class Cursor:
     def __init__(self, code: Arithmetic, unit: int, pool: Pool, needs_z: bool) -> None:
         self.code, self.unit = code, unit
         self.address = pool.take(len(code.address)) if needs_z or code.far else Z
-        self.position = [*pool.take(unit == 1), *self.address]
+        self.position = [*pool.take(unit == BITS), *self.address]
         self.window: Registers = []
 
     def enter(self) -> None:
@@ -21,7 +21,7 @@ class Cursor:
         self.code.add_address(self.address, "splits")
 
     def start_of_byte(self) -> None:
-        self.code.set(self.position[: self.unit == 1], 0)
+        self.code.set(self.position[: self.unit == BITS], 0)
 
     def advance(self, bits: int) -> None:
         if bits % 8:
@@ -39,10 +39,10 @@ class Cursor:
 
     def read(self, bits: int) -> int:
         """Fill the window. Returns the bits by which that moved the position."""
-        code, window = self.code, self.window[: (bits + 7) // 8]
-        if self.unit == 8:
+        code, window = self.code, self.window[: whole_bytes(bits)]
+        if self.unit == BYTES:
             return self.read_bytes(window)
-        window = [*window, SCRATCH][: (bits + 14) // 8]
+        window = [*window, SCRATCH][: whole_bytes(bits + 7)]  # it can start anywhere in a byte
         moved = self.read_bytes(window)
         code(f"mov r26, {self.position[0]}")
         code.go("rjmp", check := code.new_label())
@@ -55,7 +55,7 @@ class Cursor:
 
     def advance_by(self, skip: Field, clear_above: bool) -> None:
         """Add a field of the window, which counts units. That spoils the window."""
-        code, low_bits = self.code, 5 * (self.unit == 1)
+        code, low_bits = self.code, 5 * (self.unit == BITS)
         number = code.isolate(
             [X[1], *self.window, SCRATCH], skip.offset + 8, skip.bits, low_bits, clear_above
         )

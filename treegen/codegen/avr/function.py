@@ -17,7 +17,8 @@ from treegen.codegen.avr.totals import MemoryTotals
 from treegen.codegen.avr.votes import RegisterVotes
 from treegen.codegen.avr.walker import Walker, most_registers
 from treegen.codegen.layout import Layout
-from treegen.codegen.program import Node, bytes_for
+from treegen.codegen.program import Node
+from treegen.codegen.records import bytes_for
 
 CALL_BYTES = 12  # what a caller spends on passing the row and calling
 CALL_CYCLES = 8
@@ -142,9 +143,10 @@ class Function:
 
     def _emit_tree(self, tree: int, root: Node) -> None:
         def emit_exit(node: Node) -> None:
-            self.walker.emit_entry(tree, node) if self.walker and node.test else self.tally.leaf(
-                tree, node.gain
-            )
+            if self.walker and node.test:
+                self.walker.emit_entry(tree, node)
+            else:
+                self.tally.leaf(tree, node.gain)
 
         before = self.conditions.state
         Branches(self.conditions, self.layout.hot, emit_exit).emit(root)

@@ -6,8 +6,7 @@ from treegen.codegen.avr import floats
 from treegen.codegen.avr.cursor import Cursor
 from treegen.codegen.avr.registers import SCRATCH, ZERO, Pool, Registers, X, Z
 from treegen.codegen.packing import Packed
-from treegen.codegen.program import bytes_for
-from treegen.codegen.records import Field
+from treegen.codegen.records import Field, bytes_for
 
 
 class Lookup:
@@ -67,9 +66,8 @@ class Lookup:
 
     def _load(self, record: Registers, column: Field, clear_above: bool) -> None:
         code, size = self.code, self.kind.size
-        offset = X[
-            : max(1, bytes_for(min(column.low + 2**column.bits, self.grids.program.inputs) * size - 1))
-        ]
+        reach = min(column.low + 2**column.bits, self.grids.program.inputs) * size
+        offset = X[: max(1, bytes_for(reach - 1))]
         scale = size.bit_length() - 1
         if len(offset) == 1 and 0 < scale <= column.offset % 8 <= 8 - column.bits and column.bits:
             # Leave it shifted, as the size of an input asks, and clear the bits below.
@@ -116,7 +114,10 @@ class Lookup:
         code, shift, low = self.code, self.grids.options["shift"], self.grids.base_field[1]
         less = "brlo" if len(self.wide) == 1 and self.kind.low == 0 else "brlt"
         if self.base or low or shift.bits or shift.low or not self.head["step"].bits:
-            code.subtract(self.wide, self.base) if self.base else code.subtract_constant(self.wide, low)
+            if self.base:
+                code.subtract(self.wide, self.base)
+            else:
+                code.subtract_constant(self.wide, low)
             code.go(less, "yes")
             less = "brlo"  # the distance from the base is unsigned
         if self.head["step"].bits:

@@ -6,7 +6,8 @@ from treegen.codegen.avr.arithmetic import Arithmetic
 from treegen.codegen.avr.registers import Pool, Registers, named
 from treegen.codegen.layout import Layout
 from treegen.codegen.leaves import Leaves
-from treegen.codegen.program import Gain, bytes_for
+from treegen.codegen.program import Gain
+from treegen.codegen.records import bytes_for
 
 
 def part_sizes(leaves: Leaves) -> dict[str, int]:
@@ -25,13 +26,8 @@ class Tally:
     calls_trees = False  # even without a walker
 
     def __init__(self, code: Arithmetic, layout: Layout, pool: Pool, value: Registers) -> None:
-        self.code, self.layout, self.leaves, self.program, self.value = (
-            code,
-            layout,
-            layout.leaves,
-            layout.program,
-            value,
-        )
+        self.code, self.value = code, value
+        self.layout, self.leaves, self.program = layout, layout.leaves, layout.program
         self.calls_trees |= bool(layout.packed)
         self.tag_comes_late = bool(layout.packed and self.leaves.in_tag)  # a walker leaves no room to hold it
         self.answer = named(24, 25)[: 1 + (len(self.program.start) > 256)]
@@ -64,7 +60,10 @@ class Tally:
         self.end_tree(tree)
 
     def end_tree(self, tree: int) -> None:
-        self.code("ret") if self.calls_trees else self.code.go("rjmp", f"next{tree}")
+        if self.calls_trees:
+            self.code("ret")
+        else:
+            self.code.go("rjmp", f"next{tree}")
 
     def after_call(self, tree: int) -> None:
         pass

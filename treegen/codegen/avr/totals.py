@@ -5,7 +5,8 @@ from __future__ import annotations
 from treegen.codegen.avr.arithmetic import bytes_of
 from treegen.codegen.avr.registers import SCRATCH, ZERO, Pool, Registers, X, Z, named
 from treegen.codegen.avr.tallies import Tally
-from treegen.codegen.program import Gain, bytes_for
+from treegen.codegen.program import Gain
+from treegen.codegen.records import bytes_for
 
 SPL, SPH, SREG = 0x3D, 0x3E, 0x3F
 UNROLLED = 12  # bytes of totals that fast code sets without a loop
@@ -84,11 +85,8 @@ class MemoryTotals(Tally):
         if not self.on_stack:
             return
         code, outputs = self.code, len(self.start)
-        best, total, output = (
-            named(18, 19, 20, 21)[: self.width],
-            named(22, 23, 26, 27),
-            Z[: len(self.answer)],
-        )
+        best, total = named(18, 19, 20, 21)[: self.width], named(22, 23, 26, 27)
+        output = Z[: len(self.answer)]
         code.label("highest")
         code.set([*best, *self.answer, *output], 0)
         code.label("pop_total")
@@ -125,7 +123,10 @@ class MemoryTotals(Tally):
         else:
             code.multiply(code.address, self.parts["vector"], vectors.stride)
             code.point_into("vectors")
-            self._add_sparse(vectors.output_bytes) if vectors.output_bytes else self._add_dense()
+            if vectors.output_bytes:
+                self._add_sparse(vectors.output_bytes)
+            else:
+                self._add_dense()
         code.label("added_leaf")
         code("ret")
 
@@ -160,7 +161,10 @@ class MemoryTotals(Tally):
             code.add(X, self.frame)
         else:
             code.move(X, self.frame)
-            code.add(X, output) if output else code.add_constant(X, (constant or 0) * self.width)
+            if output:
+                code.add(X, output)
+            else:
+                code.add_constant(X, (constant or 0) * self.width)
 
     def _add_amount(self) -> None:
         code = self.code

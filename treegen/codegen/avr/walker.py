@@ -9,7 +9,7 @@ from treegen.codegen.avr.registers import Pool, Registers
 from treegen.codegen.avr.tallies import Tally
 from treegen.codegen.packing import Packed
 from treegen.codegen.program import Node
-from treegen.codegen.records import Field
+from treegen.codegen.records import BYTES, Field, whole_bytes
 
 WINDOW_BYTES = 8  # longer records are read in two goes
 
@@ -18,7 +18,7 @@ def most_registers(packed: Packed) -> int:
     """What a walker can need, with the row's address."""
     grids, form = packed.grids, packed.format
     window = max(form.skip.offset, form.leaf.bits + 7, form.skip.bits + 7, packed.tree.bits)
-    return 2 + 4 + (window + 7) // 8 + (0 if grids.direct else grids.width + 1 + grids.term.size())
+    return 2 + 4 + whole_bytes(window) + (0 if grids.direct else grids.width + 1 + grids.term.size())
 
 
 class Walker:
@@ -35,7 +35,7 @@ class Walker:
         room = max(least, 8 * min(WINDOW_BYTES, len(pool.left)))
         self.in_window = longest if longest <= room else form.skip.offset  # bits
         self.cursor.window = pool.take(
-            (max(self.in_window, packed.tree.bits, least * (longest > room)) + 7) // 8
+            whole_bytes(max(self.in_window, packed.tree.bits, least * (longest > room)))
         )
         self.pages: dict[int, int] = {}  # by tree: the upper bytes of `cursor.address` during its branch code
 
@@ -122,7 +122,9 @@ class Walker:
     def _skip(self) -> None:
         skip, size = self.format.skip, self.format.sizes["skip"]
         start, moved = self._reach(skip.offset, skip.bits)
-        self.cursor.advance_by(skip._replace(offset=skip.offset - start), clear_above=self.format.unit == 8)
+        self.cursor.advance_by(
+            skip._replace(offset=skip.offset - start), clear_above=self.format.unit == BYTES
+        )
         self.cursor.advance(self.moved - moved)
         self.code.go("rjmp", f"past{size}")
 

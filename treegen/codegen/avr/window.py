@@ -14,12 +14,14 @@ from treegen.codegen.avr.arithmetic import Arithmetic
 from treegen.codegen.avr.floats import FLOAT, INFINITY
 from treegen.codegen.avr.registers import SAVED, SCRATCH, Registers, X, Y, Z, named
 from treegen.codegen.avr.timing import Timing
-from treegen.data.windows import FEATURES, Window
+from treegen.data.windows import FEATURES, Window, building_blocks
 
 # What the C around this function takes, with the start-up code that clears the state.
 CALL_BYTES, CALL_CYCLES = 38, 30
 CALL_DEPTH = 4  # the C, this function, a feature's routine, and the division
 COUNT_BYTES = 2
+# `level` holds the mean, and then the minimum, for the features that follow each.
+ORDER = ("mean", "spread", "crossings", "change", "min", "max", "range")
 WORKING = named(*range(18, 26), 16, 17, *range(2, 16))  # those that take constants come first
 
 
@@ -96,9 +98,10 @@ class WindowFunction:
             read = (channel + 1) * size
             if window.sample_type.is_float:
                 code(f"ldi r18, {125 + 8 * self.width - window.exponents[channel]}")
-            code.go("rcall", "whole") if window.sample_type.is_float else code(
-                *["ld r0, Z+", "st X+, r0"] * size
-            )
+            if window.sample_type.is_float:
+                code.go("rcall", "whole")
+            else:
+                code(*["ld r0, Z+", "st X+, r0"] * size)
 
     def _describe(self) -> None:
         """Z points to each channel's samples in turn, and Y to its features."""
@@ -108,18 +111,11 @@ class WindowFunction:
             code.add_constant(Z, self.channel_bytes if place else self.samples_at - COUNT_BYTES)
             code.add_constant(Y, (channel - row) * len(FEATURES) * self.width)
             row = channel
-            for feature, helps in (
-                ("mean", {"spread", "crossings"}),
-                ("spread", set()),
-                ("crossings", set()),
-                ("change", set()),
-                ("min", {"range"}),
-                ("max", {"range"}),
-                ("range", set()),
-            ):
-                if feature in features or helps & features:
+            blocks = building_blocks(features)
+            for feature in ORDER:
+                if feature in features or feature in blocks:
                     code.go("rcall", feature)
-                if feature in ("mean", "min") and helps & features:
+                if feature in ("mean", "min") and feature in blocks:
                     code.move(self.level, self.result)
                 if feature in features:
                     start = FEATURES.index(feature) * self.width
@@ -229,7 +225,10 @@ class WindowFunction:
             code(f"eor r0, {side}")
             code.add(self.result[: len(self.counter)], [SCRATCH])
             code(f"mov r0, {side}")
-        code.go("rjmp", "limit") if self.width == 1 else code("ret")
+        if self.width == 1:
+            code.go("rjmp", "limit")
+        else:
+            code("ret")
 
     def _turn_sign(self, number: Registers) -> None:
         if self.is_signed:
