@@ -13,7 +13,7 @@ import numpy as np
 
 from treegen.boards import DEFAULT_BOARD
 from treegen.data.input_types import check_fit
-from treegen.data.table import UNNAMED_TARGET, Column, Label, Schema, Table
+from treegen.data.table import UNNAMED_TARGET, Column, Label, Schema, Table, target_name
 from treegen.errors import InputError
 from treegen.model.quality import ClassQuality, assess
 from treegen.training import train
@@ -75,9 +75,8 @@ class DecisionTree:
             rows = [rows] if rows and np.isscalar(rows[0]) else rows
             rows = [_items(f"rows[{at}]", row, width, "attribute") for at, row in enumerate(rows)]
             if not any(isinstance(cell, str) for row in rows for cell in row):
-                x = np.array([_codes(f"rows[{at}]", row) for at, row in enumerate(rows)], "f8").reshape(
-                    -1, width
-                )
+                codes = [_codes(f"rows[{at}]", row) for at, row in enumerate(rows)]
+                x = np.array(codes, "f8").reshape(-1, width)
                 check_fit(self.model.schema, x, self.model.input_type)
                 return x
         return self.model.encode(rows)
@@ -135,12 +134,8 @@ def _table(outputs: Any, output_labels: Any, attributes: Any, names: Any, level_
         cells = _items(f"{where} ({name!r})", columns[at], len(y), "example in outputs")
         inputs.append(Column(name, levels))
         x.append(_codes(where, cells, f"{labelled_by} ({name!r})", len(levels)))
-    target = UNNAMED_TARGET
-    while target in names:
-        target += "_"
-    return Table(
-        Schema(tuple(inputs), Column(target, classes)), np.array(x, "f8").T.copy(), np.array(y, "i4")
-    )
+    target = Column(target_name(UNNAMED_TARGET, names), classes)
+    return Table(Schema(tuple(inputs), target), np.array(x, "f8").T.copy(), np.array(y, "i4"))
 
 
 def _items(where: str, values: Any, count: int | None = None, each: str = "") -> list[Any]:

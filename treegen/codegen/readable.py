@@ -20,7 +20,7 @@ MAX_BRANCHES = 100
 
 def least_flash(model: Model) -> int:
     """The compiler decides the size, but it is hardly less than this."""
-    additions = sum(np.count_nonzero(tree.scores[tree.leaves]) for tree in model.trees)
+    additions = sum(int(np.count_nonzero(tree.scores[tree.leaves])) for tree in model.trees)
     return 4 * sum(len(tree.splits) for tree in model.trees) + 8 * additions * (not _is_lone(model))
 
 

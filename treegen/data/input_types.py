@@ -85,16 +85,21 @@ def _roomy_type(table: Table) -> InputType:
         return INPUT_TYPES["uint8"]
     if not all(column.is_nominal or column.whole for column in columns):
         return INPUT_TYPES["float"]
-    largest = max(np.fmax.reduce(table.x, None, initial=0), -np.fmin.reduce(table.x, None, initial=0))
+    largest = _largest_size(table.x)
     if 2 * largest <= INPUT_TYPES["int16"].high:
         return INPUT_TYPES["int16"]
     return INPUT_TYPES["int32" if largest <= INPUT_TYPES["int32"].high else "float"]
 
 
+def _largest_size(x: np.ndarray) -> float:
+    """Of the known values, without the copy that `abs` would make."""
+    return max(np.fmax.reduce(x, None, initial=0), -np.fmin.reduce(x, None, initial=0))
+
+
 def check_fit(schema: Schema, x: np.ndarray, input_type: InputType) -> None:
     """Refuse any value that the type would wrap or cut."""
     if input_type.is_float:
-        if max(np.fmax.reduce(x, None, initial=0), -np.fmin.reduce(x, None, initial=0)) <= FLOAT_MAX:
+        if _largest_size(x) <= FLOAT_MAX:
             return
         with np.errstate(all="ignore"):
             bad = np.isfinite(x) & np.isinf(x.astype("f4"))

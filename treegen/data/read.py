@@ -17,7 +17,7 @@ from treegen.data.limits import MAX_TEXT
 from treegen.data.numbers import read_numbers
 from treegen.data.sheet import Sheet, Spelling, find_name
 from treegen.data.split import with_ranges
-from treegen.data.table import Schema, Table
+from treegen.data.table import Schema, Table, target_name
 from treegen.errors import InputError
 from treegen.progress import log
 from treegen.words import counted, listed
@@ -68,16 +68,12 @@ def understand(
     if not sheet.rows:
         raise InputError(f"{sheet.source} has no rows to learn from.")
     unwanted = _select(sheet, drop, "--drop")
-    named = (at for at, name in enumerate(sheet.names) if names_recordings(name))
-    at_recording = next(named, None) if recording is None else _find(sheet, recording, "--recording")
-    if recording is not None and at_recording is not None:
-        unwanted.add(at_recording)
+    if recording is None:
+        at_recording = next((at for at, name in enumerate(sheet.names) if names_recordings(name)), None)
+    else:
+        unwanted.add(at_recording := _find(sheet, recording, "--recording"))
     at_target = _find_target(sheet, sheet.target if target is None else target, unwanted)
-    kinds = dict.fromkeys(_select(sheet, nominal, "--nominal", but=at_target), "nominal")
-    numerics = _select(sheet, numeric, "--numeric", but=at_target)
-    if nominal != "all" and (both := [sheet.names[at] for at in numerics if at in kinds]):
-        raise InputError(f"--nominal and --numeric both name {listed(both)}. Choose one.")
-    kinds |= dict.fromkeys(numerics, "numeric")
+    kinds = _given_kinds(sheet, nominal, numeric, at_target)
     task = task or {"nominal": "classification", "numeric": "regression"}.get(kinds.get(at_target, ""))
 
     chosen = _select(sheet, columns, "--columns")
@@ -97,14 +93,7 @@ def understand(
     elif at_recording in found:
         found[at_recording] = RECORDING
     found |= _sweeps(sheet, found, answers)
-    dropped = {sheet.names[at]: reason for at, reason in found.items() if isinstance(reason, str)}
-    if len(dropped) == len(found):
-        reasons = "; ".join(f"{name!r} is {reason}" for name, reason in list(dropped.items())[:5])
-        raise InputError(f"{sheet.source} has no column to learn from: {reasons}. Insist with --keep all.")
-    for name, reason in dropped.items():
-        verb = "is" if reason == "empty" else "looks like"
-        log.warning("Left out column %r: it %s %s. --keep %r keeps it.", name, verb, reason, name)
-
+    dropped = _left_out(sheet, found)
     table = _assemble([coded for coded in found.values() if isinstance(coded, Coded)], answers)
     recording = None if at_recording is None else sheet.names[at_recording]
     table = replace(table, ticks=sheet.ticks(at_recording), recording=recording)
@@ -154,9 +143,7 @@ def table_from(
         if task != "regression" and not cells.levels and all(isinstance(value, str) for value in values):
             cells.kind, cells.levels = "nominal", sorted(values)
     name = target or getattr(y, "name", None)
-    name = name if isinstance(name, str) else "y"
-    while name in sheet.names:
-        name += "_"
+    name = target_name(name if isinstance(name, str) else "y", sheet.names)
     labels = Sheet("y", [name], [cells], rows, is_text=False)
     answers = code_target(labels, 0, task, True)
     if answers.column.optional:
@@ -184,6 +171,29 @@ def stack(columns: Sequence[np.ndarray]) -> np.ndarray:
     for start in range(0, len(x), step):
         x[start : start + step] = np.array([column[start : start + step] for column in columns], "f8").T
     return x
+
+
+def _given_kinds(sheet: Sheet, nominal: Names, numeric: Names, at_target: int) -> dict[int, str]:
+    """By column. "all" leaves the target out."""
+    kinds = dict.fromkeys(_select(sheet, nominal, "--nominal", but=at_target), "nominal")
+    numerics = _select(sheet, numeric, "--numeric", but=at_target)
+    if nominal != "all" and (both := [sheet.names[at] for at in numerics if at in kinds]):
+        raise InputError(f"--nominal and --numeric both name {listed(both)}. Choose one.")
+    kinds |= dict.fromkeys(numerics, "numeric")
+    return kinds
+
+
+def _left_out(sheet: Sheet, found: dict[int, Coded | str]) -> dict[str, str]:
+    """Why each column that is no input was left out. The user hears of them."""
+    dropped = {sheet.names[at]: reason for at, reason in found.items() if isinstance(reason, str)}
+    if len(dropped) == len(found):
+        reasons = "; ".join(f"{name!r} is {reason}" for name, reason in list(dropped.items())[:5])
+        raise InputError(f"{sheet.source} has no column to learn from: {reasons}. Insist with --keep all.")
+    for name, reason in dropped.items():
+        verb = "is" if reason == "empty" else "looks like"
+        log.warning("Left out column %r: it %s %s. --keep %r keeps it.", name, verb, reason, name)
+
+    return dropped
 
 
 def _refuse_bookkeeping(sheet: Sheet, at: int) -> None:

@@ -93,9 +93,7 @@ class Sheet:
     decimal_given: bool = False
     point_is_usual: bool = True  # so 1.234 is not in doubt
     missing: Collection[str] = ("", "?")  # markers, in any kind of column
-    breaks: Callable[[], np.ndarray | None] = lambda: (
-        None
-    )  # marks the rows that follow a blank or skipped line
+    breaks: Callable[[], np.ndarray | None] = lambda: None  # the rows after a blank or skipped line
 
     def ticks(self, recording: int | None) -> np.ndarray | None:
         """For `Table.ticks`. Time also breaks where the column `recording` changes."""

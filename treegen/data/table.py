@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,13 @@ if TYPE_CHECKING:
 
 Label = str | int | float | bool
 UNNAMED_TARGET = "target"  # where the model's source does not name it
+
+
+def target_name(wanted: str, inputs: Container[str]) -> str:
+    """`wanted`, or something like it if an input is called so."""
+    while wanted in inputs:
+        wanted += "_"
+    return wanted
 
 
 @dataclass(frozen=True)

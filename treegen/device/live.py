@@ -9,7 +9,7 @@ from treegen.boards import HERTZ, Board
 from treegen.codegen.names import c_names
 from treegen.codegen.render import render
 from treegen.device.ports import BAUD
-from treegen.device.sampling import LINE_SHARE, check_sampling
+from treegen.device.sampling import check_sampling, lines_a_second
 from treegen.errors import InputError
 from treegen.model.model import Model
 from treegen.progress import log
@@ -64,7 +64,7 @@ def live_sketch(
 def _check_pace(model: Model, pins: int, rate: float, cycles: int | None) -> None:
     line = max((len(str(label).encode()) for label in model.schema.classes), default=NUMBER_SIZE)
     line += len(WARNING + "\r\n")
-    fastest = int(LINE_SHARE * BAUD / 10 / line * (model.window.stride if model.window else 1))
+    fastest = int(lines_a_second(line) * (model.window.stride if model.window else 1))
     if rate > fastest:
         way_out = "Learn with a longer --stride" if model.window else "Lower it"
         raise InputError(f"The serial line can carry the answers only up to --rate {fastest}. {way_out}.")

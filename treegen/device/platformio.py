@@ -109,9 +109,8 @@ def read_settings(folder: Path) -> Settings:
     try:
         ini.read_string(path.read_text(encoding="utf-8-sig"), str(path))
         environments = [section[4:] for section in ini.sections() if section.startswith("env:")]
-        name = (ini.get("platformio", "default_envs", fallback="").replace(",", " ").split() + environments)[
-            0
-        ]
+        defaults = ini.get("platformio", "default_envs", fallback="").replace(",", " ").split()
+        name = (defaults + environments)[0]
         options = dict(ini["env"] if ini.has_section("env") else {}) | dict(ini[f"env:{name}"])
         sketch = ini.get("platformio", "src_dir", fallback="src")
         baud = int(options.get("monitor_speed", ports.BAUD))

@@ -10,7 +10,13 @@ from treegen.device.ports import BAUD
 from treegen.errors import InputError
 
 SLOWEST_RATE = 0.01
+BITS_A_CHARACTER = 10  # with its start and stop bits
 LINE_SHARE = 0.9  # of the serial line; the rest is slack, so that printing never delays a reading
+
+
+def lines_a_second(characters: int) -> float:
+    """The most lines of this length that a sketch may print."""
+    return LINE_SHARE * BAUD / BITS_A_CHARACTER / characters
 
 
 def check_sampling(board: Board, pins: Sequence[str], rate: float) -> None:
@@ -22,7 +28,7 @@ def check_sampling(board: Board, pins: Sequence[str], rate: float) -> None:
             raise InputError(f"The {board.title} has no pin {pin!r}. It has A0 to A{board.analog_pins - 1}.")
         if not re.fullmatch(r"A?(0|[1-9][0-9]?)", pin):
             raise InputError(f"{pin!r} is not an analog pin. Name pins like A0,A1 or by number.")
-    fastest = int(LINE_SHARE * BAUD / 10 / (len("1023,") * len(pins) + 1))
+    fastest = int(lines_a_second(len("1023,") * len(pins) + 1))
     if not SLOWEST_RATE <= rate <= fastest:
         raise InputError(
             f"With these pins --rate can be {SLOWEST_RATE} to {fastest} rows a second, not {rate:g}."

@@ -83,15 +83,7 @@ def validate(folder: Folder, port: Folder | None = None, data: Any = None, **spe
         probe_rows=len(records) - len(x),
         probe_mismatches=int((wrong >= len(x)).sum()),
         first_mismatches=tuple(
-            Mismatch(
-                row=at + 1 if at < len(x) else at + 1 - len(x),
-                is_probe=at >= len(x),
-                inputs={
-                    column.name: _cell(column, v) for column, v in zip(model.schema.inputs, everything[at])
-                },
-                host=_label(model, expected[at]),
-                board=_label(model, answers[at]),
-            )
+            _mismatch(model, at, len(x), everything[at], expected[at], answers[at])
             for at in wrong[:MISMATCHES_KEPT].tolist()
         ),
         quality=assess(model, labelled, answers[: len(x)]) if labelled else None,
@@ -140,6 +132,18 @@ def _time(link: Link, records: np.ndarray, task: int) -> float:
     rough = link.ask(sample[:4], task, repeats=4).mean() / 4
     repeats = math.ceil(TIMED_MICROSECONDS / max(rough, 1))
     return max(0.0, float(link.ask(sample, task, repeats).mean()) / repeats)
+
+
+def _mismatch(model: Model, at: int, own_rows: int, row: np.ndarray, host: int, board: int) -> Mismatch:
+    """`at` counts through the user's own rows, and then through the probe rows."""
+    is_probe = at >= own_rows
+    return Mismatch(
+        row=at + 1 - own_rows * is_probe,
+        is_probe=is_probe,
+        inputs={column.name: _cell(column, value) for column, value in zip(model.schema.inputs, row)},
+        host=_label(model, host),
+        board=_label(model, board),
+    )
 
 
 def _cell(column: Column, value: float) -> Label | None:

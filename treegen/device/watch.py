@@ -8,6 +8,7 @@ from collections.abc import Generator
 from pathlib import Path
 
 from treegen.boards import find_board
+from treegen.device.capture.lines import LONGEST_LINE
 from treegen.device.capture.sampler import simulated_readings
 from treegen.device.platformio import build, flash, read_settings
 from treegen.device.ports import Port
@@ -17,8 +18,6 @@ from treegen.device.virtual import virtual_board
 from treegen.errors import InputError
 from treegen.progress import log
 from treegen.words import plain
-
-LONGEST_LINE = 8192
 
 
 def live_lines(folder: Folder, port: str | None, simulate: Path | None) -> Generator[str, None, None]:

@@ -105,8 +105,8 @@ def _walk(
     """All rows take one step down at a time, which spares the processor from guessing at branches."""
     waiting = np.arange(len(values))
     count = len(values) if feature[0] >= 0 else 0
-    for row in range(len(values)):
-        leaves[row] = 0
+    for at in range(len(values)):
+        leaves[at] = 0
     while count:
         kept = 0
         for at in range(count):
@@ -122,6 +122,6 @@ def _walk(
             waiting[np.uintp(kept)] = row
             kept += int(feature[np.uintp(child)] >= 0)
         count = kept
-    for row in range(len(values)):
+    for at in range(len(values)):
         for output in range(result.shape[1]):
-            result[row, output] += scores[np.uintp(leaves[row]), output]
+            result[at, output] += scores[np.uintp(leaves[at]), output]

@@ -11,7 +11,7 @@ from treegen.errors import InputError
 from treegen.jit import kernel
 from treegen.rough.counting import BlockCounter, ScanCounter, counter_for, signed_groupings, tally
 from treegen.rough.limits import GLOBAL_LIMIT, Budget
-from treegen.rough.masks import Reduct, Reducts, pack, shortest_first
+from treegen.rough.masks import Reduct, Reducts, pack, shortest_first, words_for
 from treegen.rough.objects import Objects, group_numbers
 
 
@@ -84,7 +84,7 @@ def partial_local_reducts(
     """For each row, a minimal set of columns that discerns at least 1 - alpha of its non-empty fields."""
     share = _share(alpha)
     objects = Objects(table, matrix, missing, transitive_closure)
-    masks = np.zeros(((objects.width + 31) // 32, len(objects)), "u4")
+    masks = np.zeros((words_for(objects.width), len(objects)), "u4")
     if objects.is_partition:
         masks = pack(_single_attributes(objects, share))
     for at, fields, weights in objects.rows_of_matrix(np.flatnonzero(~masks.any(axis=0))):

@@ -13,9 +13,13 @@ from treegen.jit import kernel
 Reduct = tuple[str, ...]
 
 
+def words_for(attributes: int) -> int:
+    return (attributes + 31) // 32
+
+
 def pack(members: np.ndarray) -> np.ndarray:
     """Masks from a boolean (sets, attributes) array."""
-    padded = np.zeros((len(members), (members.shape[1] + 31) // 32 * 32), bool)
+    padded = np.zeros((len(members), 32 * words_for(members.shape[1])), bool)
     padded[:, : members.shape[1]] = members
     return np.packbits(padded, axis=1, bitorder="little").view("<u4").T.copy()
 

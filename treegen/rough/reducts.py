@@ -7,7 +7,7 @@ import numpy as np
 from treegen.data.table import Table
 from treegen.rough.hitting import hitting_sets
 from treegen.rough.limits import GLOBAL_LIMIT, LOCAL_LIMIT, Budget
-from treegen.rough.masks import Reducts, absorb, shortest_first, unpack
+from treegen.rough.masks import Reducts, absorb, shortest_first, unpack, words_for
 from treegen.rough.objects import Objects
 from treegen.rough.partitions import check_sets, partition_by, scratch_for
 
@@ -28,7 +28,7 @@ def global_reducts(
     The list is empty when there is nothing to discern. Raises TooManyReducts past `limit`.
     """
     objects = Objects(table, matrix, missing, transitive_closure)
-    return Reducts(all_global(objects, limit), objects.names)
+    return Reducts(_all_global(objects, limit), objects.names)
 
 
 def local_reducts(
@@ -45,7 +45,7 @@ def local_reducts(
     which by default is what fits 200 MB.
     """
     objects = Objects(table, matrix, missing, transitive_closure)
-    default = LOCAL_LIMIT // ((objects.width + 31) // 32)
+    default = LOCAL_LIMIT // words_for(objects.width)
     budget = Budget(default if limit is None else limit, default // 2, "local reducts")
     found, total = {}, 0
     for at, fields, _ in objects.rows_of_matrix():
@@ -56,7 +56,7 @@ def local_reducts(
     return [found[at] for at in objects.of_row.tolist()]
 
 
-def all_global(objects: Objects, limit: int = GLOBAL_LIMIT) -> np.ndarray:
+def _all_global(objects: Objects, limit: int) -> np.ndarray:
     budget = Budget(limit, GLOBAL_LIMIT, "global reducts")
     if objects.is_partition:
         masks = _from_partitions(objects, budget)

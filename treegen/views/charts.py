@@ -103,9 +103,8 @@ def draw_confusion(model: Model, quality: ClassQuality) -> Picture:
 
     canvas = Canvas()
     subtitle = f"{percent(quality.accuracy)} right on {counted(quality.rows, 'row')}."
-    subtitle += f" These are the {len(shown)} most confused of {len(names)} classes." * (
-        len(shown) < len(names)
-    )
+    if len(shown) < len(names):
+        subtitle += f" These are the {len(shown)} most confused of {len(names)} classes."
     top = canvas.heading(f"{model.name}: confusion matrix", subtitle, left + side)
     canvas.write(Words("The model's answer", 9, MUTED, bold=True), left + side / 2, top, "center")
     top += 22 + (longest if turned else tallest)

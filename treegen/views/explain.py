@@ -96,9 +96,9 @@ def _tally(model: Model, totals: np.ndarray, title: str) -> list[str]:
         number(totals[at] * model.scale) if model.link == "softmax" else f"{totals[at]:,}" for at in shown
     ]
     lines = [f"{title}: " + ", ".join(f"{amount} for {names[at]}" for amount, at in zip(amounts, shown))]
-    return lines + ["A tie goes to the class that is listed first."] * bool(
-        (totals == totals.max()).sum() > 1
-    )
+    if (totals == totals.max()).sum() > 1:
+        lines.append("A tie goes to the class that is listed first.")
+    return lines
 
 
 def _by_rules(model: Model, x: np.ndarray, values: np.ndarray, answer: int, top: int) -> list[str]:

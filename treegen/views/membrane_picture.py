@@ -84,10 +84,8 @@ def _regions(now: Configuration) -> list[Region]:
 def _pack(region: Region) -> None:
     """Lay the inner membranes in rows, of the length that gives a compact shape, wider than it is tall."""
     texts = region.label, region.objects, region.note
-    top, least = (
-        PAD - 3 + sum(words.height for words in texts) + 4,
-        max(44, *(words.width for words in texts)),
-    )
+    top = PAD - 3 + sum(words.height for words in texts) + 4
+    least = max(44, *(words.width for words in texts))
 
     def place(limit: float) -> float:
         region.width, region.height = least + 2 * PAD, top

@@ -40,10 +40,6 @@ def plot(
     ).picture(path)
 
 
-def plot_search(model: Model, path: str | os.PathLike[str] | None = None) -> Picture:
-    return plot(model, path, "search")
-
-
 @dataclass(frozen=True, eq=False)
 class Request:
     """A view of a model. The fields are those of `plot`, with the row coded."""

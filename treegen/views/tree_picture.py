@@ -73,15 +73,11 @@ def draw_tree(model: Model, tree: int = 0, depth: int | None = None, x: np.ndarr
 
 
 def _folded(outline: Outline, depth: int | None) -> Outline:
+    full_depth = max(item.depth for item in outline.root.walk())
     if depth is None:
-        depth = max(item.depth for item in outline.root.walk())
-        if outline.leaves[0] > WHOLE_TIPS or depth > WHOLE_DEPTH:
-            depth = min(outline.fitting_depth(FOLDED_TIPS, WIDEST), FOLDED_DEPTH)
-    elif (
-        depth
-        > (deepest := outline.fitting_depth(MAX_BOXES // 2, WIDEST))
-        < max(item.depth for item in outline.root.walk())
-    ):
+        is_small = outline.leaves[0] <= WHOLE_TIPS and full_depth <= WHOLE_DEPTH
+        depth = full_depth if is_small else min(outline.fitting_depth(FOLDED_TIPS, WIDEST), FOLDED_DEPTH)
+    elif min(depth, full_depth) > (deepest := outline.fitting_depth(MAX_BOXES // 2, WIDEST)):
         raise InputError(
             f"At depth {depth} this tree has too many boxes to read: a picture holds {MAX_BOXES}. "
             f"Use a depth of {deepest} or less, or print the tree as text, which has no limit."

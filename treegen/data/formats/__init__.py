@@ -12,11 +12,12 @@ from treegen.data.formats.delimited import delimited_sheet
 from treegen.data.formats.memory import memory_sheet
 from treegen.data.formats.rses import rses_sheet
 from treegen.data.formats.rseslib import rseslib_sheet
-from treegen.data.formats.text import as_utf8, open_text
+from treegen.data.formats.text import Text, as_utf8, open_text
 from treegen.data.formats.workbook import workbook_sheet
 from treegen.data.sheet import Sheet, Spelling
 from treegen.errors import InputError
 
+ZIP_START = b"PK\x03\x04"
 OTHER_FILES = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as .xlsx or CSV",
     b"\x1f\x8b": "compressed. Unpack it first",
@@ -32,12 +33,16 @@ def open_sheet(
     if not (isinstance(source, str | os.PathLike) or hasattr(type(source), "read")):
         return memory_sheet(source, spelling)
     text = open_text(source)
-    if text.head.startswith(b"PK\x03\x04"):
+    if text.head.startswith(ZIP_START):
         return workbook_sheet(text, spelling, labels, known)
     for start, what in OTHER_FILES.items():
         if text.head.startswith(start):
             raise InputError(f"{text.source} is {what}.")
-    text = as_utf8(text, spelling.encoding)
+    return _text_sheet(as_utf8(text, spelling.encoding), spelling, labels, known)
+
+
+def _text_sheet(text: Text, spelling: Spelling, labels: Sequence[str | int], known: Sequence[str]) -> Sheet:
+    """Each format is known by its first line that is no comment."""
     if spelling.header_file:
         return rseslib_sheet(text, as_utf8(open_text(spelling.header_file), spelling.encoding), spelling)
     first = re.search(rb"(?m)^[ \t]*([^\s%$].*)", text.head)

@@ -31,9 +31,7 @@ def arff_sheet(source: str, text: str, spelling: Spelling) -> Sheet:
     lines = (head.replace("\t", " ") + body).split("\n")
     try:
         content = arff.load(lines)
-    except (
-        Exception
-    ) as error:  # besides its own errors, liac-arff lets through those of a bad escape or index
+    except Exception as error:  # liac-arff also lets through the errors of a bad escape or index
         number = getattr(error, "line", 0)
         where = f", line {number} ({listed([lines[number - 1]])})" if 0 < number <= len(lines) else ""
         fault = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", type(error).__name__).lower()

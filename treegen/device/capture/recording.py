@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -76,5 +77,5 @@ def _read_heading(path: Path) -> list[str] | None:
 
 def _ends_line(path: Path) -> bool:
     with path.open("rb") as file:
-        file.seek(-1, 2)
+        file.seek(-1, os.SEEK_END)
         return file.read() == b"\n"

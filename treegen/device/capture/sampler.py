@@ -14,6 +14,7 @@ from treegen.codegen.render import render
 from treegen.device.generated import write_generated
 from treegen.device.platformio import build, flash
 from treegen.device.ports import BAUD
+from treegen.device.project import MANIFEST
 from treegen.device.sampling import check_sampling
 from treegen.device.targets import project_board
 from treegen.device.virtual import CHIPS, LARGEST_READING, virtual_board
@@ -30,7 +31,7 @@ def write_sampler(folder: Path, board: Board, pins: Sequence[str], rate: float) 
             "project/capture.ino.j2", pins=pins, period=round(1e6 / rate), **values
         )
     }
-    if not (folder / "treegen.json").exists():  # a model's project keeps its own settings
+    if not (folder / MANIFEST).exists():  # a model's project keeps its own settings
         files["platformio.ini"] = render("project/platformio.ini.j2", sketch=SKETCH, **values)
     write_generated(folder, files, force=False)
 

@@ -8,7 +8,7 @@ from functools import reduce
 from typing import Any
 
 from treegen.data.input_types import InputType
-from treegen.data.table import UNNAMED_TARGET, Column, Label, Schema, Table
+from treegen.data.table import UNNAMED_TARGET, Column, Label, Schema, Table, target_name
 from treegen.errors import InputError
 from treegen.interop.importers.check import Check
 from treegen.interop.importers.given import Given
@@ -37,13 +37,8 @@ def to_model(
     inputs = Inputs(source, Preprocessing(steps, width), input_type)
     names, target = given.names(fitted_names, width) if given else (fitted_names, None)
     names = names or [f"x{at}" for at in range(width)]
-    target_name = target or UNNAMED_TARGET
-    while target_name in names:
-        target_name += "_"
-    schema = Schema(
-        inputs.columns(names),
-        Column(target_name, _classes(source, classes)),
-    )
+    target_column = Column(target_name(target or UNNAMED_TARGET, names), _classes(source, classes))
+    schema = Schema(inputs.columns(names), target_column)
     x = holdout = None
     if given:
         schema, x, holdout = given.read(schema, target is not None, input_type)
