@@ -43,7 +43,7 @@ SETTINGS = {
 def command(
     data: str, method: str | None, complete: str | None, as_json: bool, as_table: bool, **options: Any
 ) -> None:
-    """Print where a discretiser cuts each numeric column. A value equal to a cut is in the interval above."""
+    """Print where a discretizer cuts each numeric column. A value equal to a cut is in the interval above."""
     from treegen.data.complete import learn_completion
     from treegen.data.discretize import apply_cuts, as_thresholds, cut_points, cut_texts
     from treegen.words import plain

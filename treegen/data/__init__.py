@@ -1,1 +1,1 @@
-"""Tables: what they hold, and how they are read, split and discretised."""
+"""Tables: what they hold, and how they are read, split and discretized."""

@@ -1,4 +1,4 @@
-"""The discretisers and reduct-based selection as scikit-learn transformers."""
+"""The discretizers and reduct-based selection as scikit-learn transformers."""
 
 from __future__ import annotations
 

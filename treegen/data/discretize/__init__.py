@@ -41,10 +41,10 @@ def cut_points(
     """Each numeric column's cuts as the method defines them: a cut is the start of an interval."""
     method = method or DEFAULT_METHOD
     if method not in METHODS:
-        raise InputError(f"There is no discretiser {method!r}. Choose from {', '.join(METHODS)}.")
+        raise InputError(f"There is no discretizer {method!r}. Choose from {', '.join(METHODS)}.")
     if table.schema.is_regression and method not in UNSUPERVISED:
         raise InputError(
-            f"The discretiser {method} needs classes, and the target {table.schema.target.name!r} is "
+            f"The discretizer {method} needs classes, and the target {table.schema.target.name!r} is "
             f"numeric. Use {' or '.join(UNSUPERVISED)}, or name the target in --nominal."
         )
     if not 1 <= intervals <= MAX_INTERVALS:

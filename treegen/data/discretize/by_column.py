@@ -1,4 +1,4 @@
-"""Discretisers that look at one column's known values at a time."""
+"""Discretizers that look at one column's known values at a time."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Discretisers that split groups of rows until a rule stops them. All groups are split in one pass.
+"""Discretizers that split groups of rows until a rule stops them. All groups are split in one pass.
 
 Every tie goes to the leftmost column and the lowest cut. A cut says nothing of rows that miss its
 column: they go on as a group of their own.
