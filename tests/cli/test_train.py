@@ -16,6 +16,7 @@ from treegen.cli import main
 from treegen.device import project, validate
 from treegen.device.system_toolchain import ARDUINO_ROOT
 from treegen.device.virtual import virtual_board
+from treegen.training.learners import LEARNERS
 
 
 @pytest.fixture(autouse=True)
@@ -90,9 +91,10 @@ def test_a_model_too_big_for_the_board_is_saved_with_a_warning_but_not_run(tmp_p
     assert ran.exit_code == 2 and "--flash" in ran.stderr and not (tmp_path / "noise_project").exists()
 
 
-def test_a_small_table_loads_no_heavy_library():
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_a_small_table_loads_no_heavy_library(learner):
     script = "import sys; from treegen.cli import main; main(standalone_mode=False); print(*sys.modules)"
-    command = [sys.executable, "-c", script, "train", TENNIS, "-o", "m.json"]
+    command = [sys.executable, "-c", script, "train", TENNIS, "-o", "m.json", "--model", learner]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert not {"matplotlib", "numba", "sklearn"} & set(loaded)
 

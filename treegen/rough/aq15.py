@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
+import bisect
 import functools
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
 from treegen.data.table import Table
 from treegen.errors import InputError
+from treegen.jit import interpreted_if
 from treegen.learn.limits import Limits
 from treegen.learn.options import Options
 from treegen.model.conditions import Condition
 from treegen.model.model import Model
 from treegen.progress import progress_bar
 from treegen.rough.all_rules import voting_by_counts
+from treegen.rough.descriptors import COVERED, NEGATIVE, TWIN, WANTED, Descriptors
 from treegen.rough.examples import Examples
 from treegen.rough.voting import Poll, Vote, as_rules, fit_to, with_rules
 
 BEAM, MAX_BEAM = 3, 1000
+SMALL_JOB = 1500  # cells, over the whole beam
 TALL = 20_000  # rows; a taller table gets a beam of 1
 COVERS = 3  # times that each row is to be covered; more rules outvote the accidents of a seed
 ENOUGH = 1000  # rules; past these no further cover is begun
@@ -37,7 +44,8 @@ def learn_aq15(table: Table, options: Options) -> Model:
         raise InputError(f"The beam must hold from 1 to {MAX_BEAM:,} rules, not {beam}.")
     examples, limits = Examples(table, options, "aq15"), Limits.of(options)
     most = max(MIN_RULES, limits.flash // RULE_BYTES) if limits.flash else math.inf
-    votes = _Search(examples, beam).cover(np.random.default_rng(options.seed), most)
+    with interpreted_if(table.x.size * beam < SMALL_JOB):
+        votes = _Search(examples, beam).cover(np.random.default_rng(options.seed), most)
     model = with_rules(examples, *voting_by_counts(examples, as_rules(examples, votes)))
     if limits.allow(model):
         return model
@@ -49,16 +57,12 @@ def learn_aq15(table: Table, options: Options) -> Model:
 class _Search:
     def __init__(self, examples: Examples, beam: int) -> None:
         self._examples, self._beam = examples, beam
-        self._x, self._y, self._inputs = examples.table.x, examples.table.y, examples.table.schema.inputs
-        self._columns = self._x.T.copy()
+        self._y, self._columns = examples.table.y, examples.table.x.T.copy()
         self._everyone = (1 << len(self._y)) - 1
         # Where each value lies in its column, from 0 to 1; distances in it ignore units and outliers.
-        self._places = np.array(
-            [np.searchsorted(np.sort(c), c) / len(c) for c in self._columns], "f4"
-        ).T.copy()
-        self._nominal = np.array([column.is_nominal for column in self._inputs])
+        self._places = np.array([np.searchsorted(np.sort(c), c) / len(c) for c in self._columns], "f4")
+        self._nominal = np.array([column.is_nominal for column in examples.table.schema.inputs])
         self._rows_of = functools.lru_cache(2**30 // (len(self._y) + 4096))(self._meeting)
-        self._descriptors = functools.lru_cache(2**16)(self._between)
 
     def cover(self, rng: np.random.Generator, most: float) -> list[Vote]:
         found: dict[tuple[tuple[Condition, ...], int], Vote] = {}
@@ -72,7 +76,7 @@ class _Search:
                     if not uncovered[seed]:
                         continue
                     label = int(self._y[seed])
-                    conditions, bits = self._rule(seed, _bits(uncovered & (self._y == label)))
+                    conditions, bits = self._rule(seed, uncovered)
                     rows = self._rows(bits)
                     right = rows[self._y[rows] == label]
                     uncovered[right] = False
@@ -83,40 +87,54 @@ class _Search:
                     break
         return list(found.values())
 
-    def _rule(self, seed: int, wanted: int) -> Candidate:
-        """From the rule that covers all, exclude one negative at a time, until none is covered."""
-        gaps = np.abs(self._places - self._places[seed])
-        distance = np.where(self._nominal, gaps > 0, gaps) @ np.ones(len(self._inputs), "f4")
-        is_negative = (self._y != self._y[seed]) & (distance > 0)  # no rule can exclude the seed's twins
-        negatives, positives = _bits(is_negative), _bits(self._y == self._y[seed])
+    def _rule(self, seed: int, uncovered: np.ndarray) -> Candidate:
+        """The most promising of the rules that a beam search finds for a seed."""
+        distance = np.zeros(len(self._y), "f4")
+        for places, is_nominal in zip(self._places, self._nominal):
+            distance += places != places[seed] if is_nominal else np.abs(places - places[seed])
+        is_positive = self._y == self._y[seed]
+        is_negative = ~is_positive & (distance > 0)  # no rule can exclude the seed's twins
+        groups = np.where(is_positive, np.where(uncovered, WANTED, COVERED), TWIN * ~is_negative).astype("u1")
         distance[~is_negative] = np.inf
+        members = [_bits(groups == group) for group in (NEGATIVE, COVERED, WANTED)]
+        start = _merit([rows.bit_count() for rows in members])[1]
 
-        def merit(bits: int) -> tuple[float, float]:
-            """The positives among some rows, and the logarithm of their share."""
-            good = (bits & wanted).bit_count() + COVERED_WORTH * (bits & positives).bit_count()
-            return good, math.log(good / (good + (bits & negatives).bit_count()))
-
-        def promise(candidate: Candidate) -> float:
+        def promise(counts: Any) -> Any:
             """FOIL's gain over the rule that covers all."""
-            good, purity = merit(candidate[1])
+            good, purity = _merit(counts)
             return good * (purity - start)
 
-        start = merit(self._everyone)[1]
-        star: list[Candidate] = [((), self._everyone)]
-        finished = [] if negatives else star
-        while star and negatives:
-            grown: dict[int, tuple[Condition, ...]] = {}
-            for conditions, bits in star:
-                rows = self._rows(bits & negatives)
-                negative = rows[distance[rows].argmin()]
-                for at in np.flatnonzero(self._places[seed] != self._places[negative]).tolist():
-                    for descriptor in self._descriptors(at, *self._x[[seed, negative], at].tolist()):
-                        grown.setdefault(bits & self._rows_of(descriptor), (*conditions, descriptor))
-            ranked = sorted(((c, bits) for bits, c in grown.items()), key=promise, reverse=True)[: self._beam]
-            finished += [candidate for candidate in ranked if not candidate[1] & negatives]
-            star = [candidate for candidate in ranked if candidate[1] & negatives]
-        trimmed = (self._trimmed(conditions, negatives) for conditions, _ in finished)
-        return max(trimmed, key=lambda rule: (promise(rule), -len(rule[0])))
+        def rank(rule: Candidate) -> tuple[float, int]:
+            return promise([(rule[1] & rows).bit_count() for rows in members]), -len(rule[0])
+
+        found = self._consistent(seed, groups, distance, promise) if members[NEGATIVE] else [()]
+        return max((self._trimmed(conditions, members[NEGATIVE]) for conditions in found), key=rank)
+
+    def _consistent(
+        self, seed: int, groups: np.ndarray, distance: np.ndarray, promise: Callable[[np.ndarray], np.ndarray]
+    ) -> Iterator[tuple[Condition, ...]]:
+        """From the rule that covers all, exclude the nearest negative at each step, until none is covered."""
+        against = functools.cache(functools.partial(Descriptors, self._examples, self._nominal, seed))
+        star: list[tuple[tuple[Condition, ...], np.ndarray]] = [((), np.arange(len(groups), dtype="u4"))]
+        while star:
+            choices = [against(rows[distance.take(rows).argmin()]) for _, rows in star]
+            counts = np.hstack([choice.counts(rows, groups) for choice, (_, rows) in zip(choices, star)])
+            starts = [0, *accumulate(len(choice.columns) for choice in choices)]
+            grown, seen = [], set()
+            for at in np.argsort(-promise(counts), kind="stable").tolist():
+                parent = bisect.bisect_right(starts, at) - 1
+                (conditions, rows), choice, number = star[parent], choices[parent], at - starts[parent]
+                if (key := (rows := choice.meeting(number, rows)).tobytes()) in seen:
+                    continue
+                seen.add(key)
+                conditions += (choice.condition(number),)
+                if counts[NEGATIVE, at]:
+                    grown.append((conditions, rows))
+                else:
+                    yield conditions
+                if len(seen) == self._beam:
+                    break
+            star = grown
 
     def _trimmed(self, conditions: tuple[Condition, ...], negatives: int) -> Candidate:
         """Without the descriptors that later ones made needless, and with one condition a column."""
@@ -130,22 +148,6 @@ class _Search:
             merged[condition.feature] = merged.get(condition.feature, condition) & condition
         return tuple(merged.values()), self._covering(kept)
 
-    def _between(self, at: int, own: float, other: float) -> list[Condition]:
-        """The descriptors that hold for the seed's value and not for a negative's."""
-        own_gap, other_gap = math.isnan(own), math.isnan(other)
-        if self._nominal[at]:
-            others = frozenset(range(len(self._inputs[at].levels or ()))) - {other}
-            found = [
-                Condition(at, levels=frozenset(() if own_gap else [int(own)]), missing=own_gap),
-                Condition(at, levels=others, missing=not other_gap),
-            ]
-        elif own_gap or other_gap:
-            found = [Condition(at, low=math.inf, missing=True) if own_gap else Condition(at)]
-        else:
-            cut = float(self._examples.model.input_type.halfway(*np.sort([own, other])))
-            found = [Condition(at, high=cut) if own < other else Condition(at, low=cut)]
-        return [self._examples.condition(condition) for condition in found]
-
     def _covering(self, conditions: list[Condition]) -> int:
         return functools.reduce(int.__and__, map(self._rows_of, conditions), self._everyone)
 
@@ -155,6 +157,12 @@ class _Search:
     def _rows(self, bits: int) -> np.ndarray:
         packed = np.frombuffer(bits.to_bytes((len(self._y) + 7) // 8, "little"), "u1")
         return np.flatnonzero(np.unpackbits(packed, bitorder="little").view(bool))
+
+
+def _merit(counts: Any) -> tuple[Any, Any]:
+    """From the rows covered in each group: the worth of the positives, and the logarithm of their share."""
+    good = counts[WANTED] + COVERED_WORTH * (counts[WANTED] + counts[COVERED])
+    return good, np.log(good / (good + counts[NEGATIVE]))
 
 
 def _bits(flags: np.ndarray) -> int:
