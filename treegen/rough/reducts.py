@@ -47,6 +47,7 @@ def local_reducts(
     objects = Objects(table, matrix, missing, transitive_closure)
     default = LOCAL_LIMIT // words_for(objects.width)
     budget = Budget(default if limit is None else limit, default // 2, "local reducts")
+    _refuse_if_hopeless(objects, budget)
     found, total = {}, 0
     for at, fields, _ in objects.rows_of_matrix():
         masks = hitting_sets(absorb(fields), budget.limit - total + 1, budget)
