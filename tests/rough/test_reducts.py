@@ -120,6 +120,15 @@ def test_an_explosion_is_refused_with_a_way_out(find):
         find(nominal_table(x, [0] + [1] * 40), limit=50)
 
 
+def test_local_reducts_are_refused_from_a_sample_only_when_far_past_the_limit():
+    x = np.random.default_rng(0).integers(3, size=(600, 11))
+    table = nominal_table(np.unique(x[:, :-1], axis=0)[:550], x[:550, -1])
+    count = sum(map(len, rough.local_reducts(table)))
+    assert sum(map(len, rough.local_reducts(table, limit=count))) == count
+    with pytest.raises(rough.TooManyReducts, match="By a sample"):
+        rough.local_reducts(table, limit=count // 10)
+
+
 def test_a_search_that_finds_little_stops_too(monkeypatch):
     monkeypatch.setattr("treegen.rough.limits.STEPS", 10)
     with pytest.raises(rough.TooManyReducts, match="more work"):

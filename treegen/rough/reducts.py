@@ -12,6 +12,7 @@ from treegen.rough.objects import Objects
 from treegen.rough.partitions import check_sets, partition_by, scratch_for
 
 SEED_ROWS = 8  # rows of the matrix that the search for global reducts starts from
+PILOT_ROWS = 32
 FAILURES = 512  # sets that may fail before the candidates are drawn anew
 
 
@@ -65,6 +66,19 @@ def _all_global(objects: Objects, limit: int) -> np.ndarray:
         masks = hitting_sets(_clauses(objects, np.arange(len(objects))), budget.limit + 1, budget)
     budget.check(masks.shape[1])
     return shortest_first(masks, objects.width)
+
+
+def _refuse_if_hopeless(objects: Objects, budget: Budget) -> None:
+    """Spare the wait for the limit, when nearly all rows of a sample have over twice their share of it."""
+    if len(objects) < 16 * PILOT_ROWS:
+        return
+    too_many, pilot = 2 * budget.limit // len(objects) + 1, np.linspace(0, len(objects) - 1, PILOT_ROWS)
+    modest = 0
+    for _, fields, _ in objects.rows_of_matrix(pilot.astype(int)):
+        modest += hitting_sets(absorb(fields), too_many, budget).shape[1] < too_many
+        if modest > PILOT_ROWS // 8:
+            return
+    raise budget.refusal(f"By a sample of the rows, there are more than {budget.limit:,} {budget.what}")
 
 
 def _clauses(objects: Objects, subjects: np.ndarray) -> np.ndarray:
