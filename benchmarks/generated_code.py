@@ -1,8 +1,8 @@
 """One scikit-learn forest, exported by treegen, emlearn and micromlgen, on a simulated chip.
 
-    python -m benchmarks.generated_code [--chip avr|cortex-m0|cortex-m3] [--trees 10] [--leaves 64] DATA.csv...
+    python -m benchmarks.generated_code [--chip avr|cortex-m0|cortex-m3] [--trees N] [--leaves N] DATA.csv...
 
-A table has a header and numbers, with the class last. Needs `pip install emlearn micromlgen setuptools`.
+A table has a header and numbers, with the class last. Needs `pip install '.[benchmarks]'`.
 """
 
 import argparse
