@@ -14,10 +14,11 @@ if TYPE_CHECKING:
     from treegen.model.model import Model
     from treegen.model.tree import Tree
 
-# Below this many (row, tree) walks, plain Python is done before numba would have loaded.
-SMALL_JOB = 10_000
+PLAIN_STEPS = 100_000  # down trees, over all calls: plain Python takes these before numba would have loaded
 BLOCK_CELLS = 1 << 17  # rows go through all trees a block at a time, to stay in the cache
 MIN_BLOCK = 512
+
+_steps_taken = 0.0
 
 
 class TreeArrays(NamedTuple):
@@ -86,8 +87,15 @@ def _blocks(model: Model, x: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
 
 
 def _walker(model: Model, x: np.ndarray) -> Callable[..., None]:
-    small = len(x) * len(model.trees) * (1 + len(model.bias) / 32) < SMALL_JOB
-    return _walk if small else kernel(_walk)
+    global _steps_taken
+    if _steps_taken < PLAIN_STEPS:
+        _steps_taken += len(x) * sum(_usual_depth(tree) + len(model.bias) / 4 for tree in model.trees)
+    return _walk if _steps_taken < PLAIN_STEPS else kernel(_walk)
+
+
+def _usual_depth(tree: Tree) -> float:
+    """That of the training rows, which in a chain of many-way splits is far more than a balanced tree's."""
+    return max(np.log2(len(tree)), tree.rows.sum() / max(tree.rows[0], 1))
 
 
 def _walk(
