@@ -43,6 +43,7 @@ def random_model(
         for at in range(width)
     )
     classes = int(rng.choice([2, 3, 5, 11, 26, 300], p=[0.3, 0.25, 0.2, 0.13, 0.1, 0.02]))
+    classes = min(classes, 26) if style == "signed" else classes  # every leaf holds a number for each
     outputs = 1 if style == "regression" else classes
     target = Column("y") if style == "regression" else Column("y", tuple(f"c{c}" for c in range(classes)))
 
