@@ -24,7 +24,7 @@ from treegen.model.model import Model
 
 TRIAL_ROWS, FINAL_ROWS = 24_000, 80_000  # larger tables are sampled
 MOST_FLASH, FLASH_PER_ROW = 64 * 1024, 40  # more would take longer and gain next to nothing
-MOST_WORK, FULL_ROWS = 52e9, 1300  # the work allowed, as a Clock counts it, from this many rows up
+MOST_WORK, FULL_ROWS = 46e9, 1150  # the work allowed, as a Clock counts it, from this many rows up
 BRIEF_WORK, MOST_JOBS = 5e9, 8
 LEAST_BOOSTED = 500  # bytes
 MOST_RANKED = 128
