@@ -185,11 +185,17 @@ def test_words_alone_with_and_without_a_header(read):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "labels"),
-    [("cp1252", ("año", "niño")), ("cp1252", ("b", "é")), ("cp1251", ("закрыто", "открыто"))],
+    ("encoding", "named", "labels"),
+    [
+        ("cp1252", None, ("año", "niño")),
+        ("cp1252", None, ("b", "é")),
+        ("cp1251", "cp1251", ("закрыто", "открыто")),
+        ("cp932", "cp932", ("晴れ", "雨")),
+    ],
 )
-def test_windows_code_pages(encoding, labels, read):
-    assert read(("x;y\n" + "1;{}\n2;{}\n".format(*labels) * 4).encode(encoding)).schema.classes == labels
+def test_windows_code_pages(encoding, named, labels, read):
+    content = ("x;y\n" + "1;{}\n2;{}\n".format(*labels) * 4).encode(encoding)
+    assert read(content, encoding=named).schema.classes == labels
 
 
 def test_the_same_text_is_the_same_number_on_every_path(read):

@@ -21,7 +21,6 @@ from treegen.errors import InputError
 from treegen.progress import log
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-OTHER_SCRIPTS = ["cp1251", "cp932", "cp949", "gb18030"]  # which spell whole words outside ASCII
 BLOCK = 1 << 18
 
 
@@ -127,31 +126,43 @@ def _check_length(name: str, size: int) -> None:
 
 def as_utf8(text: Text, encoding: str | None) -> Text:
     """In UTF-8, with a line feed at the end of each line."""
-    name, found = text.source, encoding
-    if not encoding and text.survey.foreign:
-        import chardet
+    if encoding or text.survey.foreign:
+        text = _recoded(text, encoding or _detected(text))
+    if re.search(rb"\r[^\n]", text.head):
+        text = Text(text.source, re.sub(rb"\r\n?", b"\n", text.read()))
+    _refuse_nul(text)
+    return text
 
-        sample = text.survey.foreign
-        choices = ENCODINGS + OTHER_SCRIPTS * bool(re.search(rb"[\x80-\xff]{3}", sample))
-        found = chardet.detect(sample, max_bytes=BLOCK, include_encodings=choices)["encoding"] or "utf-8"
+
+def _detected(text: Text) -> str:
+    import chardet
+
+    found = chardet.detect(text.survey.foreign, max_bytes=BLOCK, include_encodings=ENCODINGS)["encoding"]
+    if found is None:
+        _refuse_nul(text)
+        raise InputError(f"{text.source} is not text. Check the file, or name its encoding with --encoding.")
+    if not found.lower().startswith(("utf", "ascii")):
+        log.info("Read %s as %s. If its letters look wrong, use --encoding.", text.source, found)
+    return found
+
+
+def _recoded(text: Text, encoding: str) -> Text:
     try:
-        if found and codecs.lookup(found).name == "utf-8" and not text.head.startswith(codecs.BOM_UTF8):
-            for block in text.blocks():
-                block.decode()
-        elif found:
-            text = Text(name, text.read().decode(found).removeprefix("\ufeff").encode())
+        if codecs.lookup(encoding).name != "utf-8" or text.head.startswith(codecs.BOM_UTF8):
+            return Text(text.source, text.read().decode(encoding).removeprefix("\ufeff").encode())
+        for block in text.blocks():  # only checked, so that a large file need not be held in memory
+            block.decode()
     except (LookupError, UnicodeError) as error:
         reason = getattr(error, "reason", error)
         raise InputError(
-            f"{name} is not text in {found} ({reason}). Name its encoding with --encoding."
+            f"{text.source} is not text in {encoding} ({reason}). Name its encoding with --encoding."
         ) from None
-    if re.search(rb"\r[^\n]", text.head):
-        text = Text(name, re.sub(rb"\r\n?", b"\n", text.read()))
+    return text
+
+
+def _refuse_nul(text: Text) -> None:
     if text.survey.has_nul:
         line = text.read().partition(b"\0")[0].count(b"\n") + 1
         raise InputError(
-            f"{name}, line {line} holds a NUL byte. Remove it, or check the file and --encoding."
+            f"{text.source}, line {line} holds a NUL byte. Remove it, or check the file and --encoding."
         )
-    if found and not encoding and not found.lower().startswith(("utf", "ascii")):
-        log.info("Read %s as %s. If its letters look wrong, use --encoding.", name, found)
-    return text
