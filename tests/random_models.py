@@ -5,7 +5,7 @@ import numpy as np
 from treegen.data.input_types import INPUT_TYPES
 from treegen.data.table import Column, Schema
 from treegen.model.model import Model
-from treegen.model.sums import Term, sum_values
+from treegen.model.sums import MAX_TERMS, Term, sum_values
 from treegen.model.tree import TreeBuilder
 
 STYLES = ("single", "hard", "weighted", "leaf-weighted", "per-class", "soft", "signed", "regression")
@@ -87,7 +87,7 @@ def _random_sum(rng, columns, kind):
     exponents = range(-4, 12) if kind.is_float else range(rng.choice([1, 5]))
     return tuple(
         Term(int(rng.choice(columns)), int(rng.choice([1, -1])), int(rng.choice(exponents)))
-        for _ in range(rng.choice([1, 2, 2, 3, 8]))
+        for _ in range(rng.choice([1, 2, 2, 3, MAX_TERMS]))
     )
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from treegen.data.input_types import InputType
 
-# These keep every sum within 24 bits, and so cheap on an 8-bit chip.
-MAX_TERMS = 8
+# These keep a sum within 32 bits and most within 24, and so cheap on an 8-bit chip.
+MAX_TERMS = 16
 MAX_INTEGER_EXPONENT = 4
 MAX_FLOAT_EXPONENT = 100
 TERM_LIMIT = 32767
