@@ -85,6 +85,7 @@ def test_the_examples_on_a_page_run(page, given, uno, tmp_path, monkeypatch):
     shutil.copytree(given[0], tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(log, "handlers", [])
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # starting workers costs more than these tables do
     names, text, address = dict(given[1]), page.read_text(encoding="utf-8"), None
     with ExitStack() as stack:
         # `--port auto` finds the simulated board, and never one that is really attached.
