@@ -30,7 +30,7 @@ def waves(rows=600, seed=0):
 
 
 def messy(rows=500, seed=0, classes=3):
-    """Levels, telling gaps, a constant column and an empty one. No classes makes it regression."""
+    """Levels, telling gaps, a constant column and an empty one. No classes is regression."""
     random = np.random.default_rng(seed)
     colour, size, load = (
         random.integers(0, 9, rows),

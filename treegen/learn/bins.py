@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -99,6 +99,14 @@ def bin_table(table: Table, input_type: InputType, max_bins: int) -> Binned:
 
 def as_board_sees(values: np.ndarray, input_type: InputType) -> np.ndarray:
     return values.astype("f4").astype("f8") if input_type.is_float else np.ascontiguousarray(values)
+
+
+def board_cuts(table: Table, input_type: InputType, discretizer: str | None) -> dict[int, np.ndarray]:
+    """A discretizer's cuts for each numeric column, as thresholds that the board can hold."""
+    from treegen.data.discretize import find_cuts
+
+    cuts = find_cuts(replace(table, x=as_board_sees(table.x, input_type)), discretizer)
+    return {at: np.unique(input_type.round_down(points)) for at, points in cuts.items()}
 
 
 def bin_column(column: Column, values: np.ndarray, input_type: InputType, max_bins: int) -> Binning:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from treegen.codegen.fit import Cost
 from treegen.data.table import Table
 from treegen.jit import interpreted_if
 from treegen.learn.bins import bin_table
@@ -45,14 +44,12 @@ def learn_boost(table: Table, options: Options) -> Model:
     with interpreted_if(binned.codes.size * trees < SMALL_JOB):
         while len(booster.members) < trees and booster.splits < most and booster.add_tree():
             pass
-    if limits.allow(whole := booster.model(empty, features)):
+
+    def make(splits: int) -> Model:
+        return booster.model(empty, features, splits)
+
+    if limits.allow(whole := make(booster.splits)):
         return whole
-
-    def cost(splits: int) -> Cost | None:
-        return limits.cost(booster.model(empty, features, splits))
-
-    if not (splits := limits.largest(cost, booster.splits, (limits.flash or 0) // SPLIT_BYTES)):
-        raise limits.refuse(booster.model(empty, features, 1))
-    fitted = booster.model(empty, features, splits)
+    fitted = make(limits.fitting_size(make, booster.splits, (limits.flash or 0) // SPLIT_BYTES))
     log.info(f"Boosting was stopped at tree {len(fitted.trees):,} to fit {limits}.")
     return fitted

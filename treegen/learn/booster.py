@@ -83,7 +83,7 @@ class Booster:
 
     @property
     def splits(self) -> int:
-        return sum(len(member.grown) // 2 for member in self.members)
+        return sum(member.grown.splits for member in self.members)
 
     def add_tree(self) -> bool:
         """Grow one more tree, unless there is nothing left to learn."""
@@ -141,8 +141,8 @@ class Booster:
         members = []
         for member in self.members:
             if splits > 0:
-                members.append(member if len(member.grown) // 2 <= splits else member.first(splits))
-            splits -= len(member.grown) // 2
+                members.append(member if member.grown.splits <= splits else member.first(splits))
+            splits -= member.grown.splits
         return members
 
     def polish(self, at: int) -> None:

@@ -218,12 +218,8 @@ def realign(
                 if second[row] != tree.sides[node, by_row[row, tree.feature[node]]]:
                     second[row], leaves[row], losses[row] = 1 - second[row], others[row], other_losses[row]
         middle = _part(rows, starts[node], ends[node], second, spare)
-        starts[child], ends[child], starts[child + 1], ends[child + 1] = (
-            starts[node],
-            middle,
-            middle,
-            ends[node],
-        )
+        starts[child], ends[child] = starts[node], middle
+        starts[child + 1], ends[child + 1] = middle, ends[node]
     return entered
 
 

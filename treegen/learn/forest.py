@@ -12,9 +12,10 @@ from joblib import Parallel, delayed
 from treegen.data.table import Table
 from treegen.errors import DoesNotFit
 from treegen.learn.bins import bin_table
+from treegen.learn.cutting import cut_to_fit
 from treegen.learn.grower import Grown, grow, rules_from
 from treegen.learn.grower_kernel import GINI, NEWTON
-from treegen.learn.limits import Limits, cut_to_fit
+from treegen.learn.limits import SPLIT_BYTES, Limits
 from treegen.learn.options import Options
 from treegen.learn.targets import Standard, empty_model, row_weights
 from treegen.learn.tree import averaging, whole_scores
@@ -25,7 +26,7 @@ from treegen.progress import log
 MAX_BINS = 255
 SOFT_STEPS = 255  # a soft vote is shared out in this many parts
 UNLIMITED_TREES, MOST_TREES, FEWEST_TREES = 100, 31, 3
-BYTES_PER_SPLIT, CYCLES_PER_TREE = 3, 150  # rough, for choosing how many trees; the fit itself is exact
+CYCLES_PER_TREE = 150  # rough, for choosing how many trees; the fit itself is exact
 
 
 def learn_forest(table: Table, options: Options) -> Model:
@@ -75,7 +76,7 @@ def learn_forest(table: Table, options: Options) -> Model:
         return replace(model, trees=tuple(map(voter, trees)))
 
     grown = [plant(0)]
-    count = options.ntree or _affordable(most, len(grown[0]) // 2, limits)
+    count = options.ntree or _affordable(most, grown[0].splits, limits)
     grown += Parallel(options.jobs, require="sharedmem")(delayed(plant)(n) for n in range(1, count))
     while True:
         try:
@@ -94,7 +95,7 @@ def _affordable(most: int, splits: int, limits: Limits) -> int:
     """How many trees to grow. A few deep ones vote better than many that are cut short."""
     count = most
     if limits.flash:
-        room = limits.flash / BYTES_PER_SPLIT
+        room = limits.flash / SPLIT_BYTES
         count = min(count, max(int(room / max(1, splits)), round(room**0.5 / 8)))
     if limits.cycles:
         count = min(count, limits.cycles // CYCLES_PER_TREE)

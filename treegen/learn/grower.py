@@ -34,6 +34,10 @@ class Grown:
     def __len__(self) -> int:
         return len(self.child)
 
+    @property
+    def splits(self) -> int:
+        return len(self) // 2
+
     def levels(self) -> list[np.ndarray]:
         """The splits at each depth, from the root down."""
         splits = np.flatnonzero(self.child)
@@ -140,7 +144,7 @@ def grow(
     nodes, gains, totals = np.zeros((room, 8), "i4"), np.zeros(room), np.zeros((room, width))
     members = np.zeros((room, data.bins[data.nominal].max(initial=-1) + 1), "u1")
     run = inner.grow if binned.codes.size * trees < SMALL_JOB else kernel(inner.grow)
-    state = seed % 2147483646 + 1
+    state = seed % (inner.MODULUS - 1) + 1
     made = run(
         data,
         np.arange(features),

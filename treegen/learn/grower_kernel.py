@@ -19,6 +19,7 @@ WHOLE, LEFT, RIGHT = range(3)  # the rows of `Scratch.sums`
 MAX_ORDERINGS = 12  # a nominal column's levels are sorted by this many classes at most
 MAX_OUTPUTS = 4  # a NEWTON split looks at this many outputs at most
 TINY = 1e-9
+MULTIPLIER, MODULUS = 48271, 2**31 - 1  # Park and Miller's generator, the same compiled or not
 
 
 class Rules(NamedTuple):
@@ -265,7 +266,7 @@ def _choose(
     noise = TINY * (1 + abs(own) * 1e-3)
     for at in range(len(features)):
         if rules.mtry < len(features):
-            state = state * 48271 % 2147483647
+            state = state * MULTIPLIER % MODULUS
             other = at + (state * (len(features) - at) >> 31)
             features[at], features[other] = features[other], features[at]
         merit, left_size, found = _try(data, features[at], rows, width, best + noise, rules, s)

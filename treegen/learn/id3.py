@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from treegen.data.table import Table
-from treegen.learn.bins import Binned, Binning, as_board_sees
+from treegen.learn.bins import Binned, Binning, as_board_sees, board_cuts
 from treegen.learn.grower import UNLIMITED, grow
 from treegen.learn.grower_kernel import MANY_WAY, Rules
 from treegen.learn.limits import Limits
@@ -32,22 +32,16 @@ def learn_id3(table: Table, options: Options) -> Model:
     whole, limits = make(most), Limits.of(options)
     if not (options.flash or options.max_cycles) or limits.allow(whole):
         return whole
-    if not (depth := limits.largest(lambda depth: limits.cost(make(depth)), most - 1, guess=1)):
-        raise limits.refuse(make(1))
+    depth = limits.fitting_size(make, most - 1, guess=1)
     log.info(f"The tree was stopped at depth {depth} to fit {limits}.")
     return make(depth)
 
 
 def _bin(table: Table, model: Model, discretizer: str | None) -> Binned:
     """A bin for each level, or for each interval of a numeric column."""
-    from treegen.data.discretize import find_cuts
-
-    x = as_board_sees(table.x, model.input_type)
-    cuts = find_cuts(replace(table, x=x), discretizer)
+    x, cuts = as_board_sees(table.x, model.input_type), board_cuts(table, model.input_type, discretizer)
     features = [
-        Binning(
-            cuts=np.unique(model.input_type.round_down(cuts.get(at, np.zeros(0)))), optional=column.optional
-        )
+        Binning(cuts=cuts[at], optional=column.optional)
         if column.levels is None
         else Binning(levels=np.arange(min(MAX_LEVELS, len(column.levels))))
         for at, column in enumerate(table.schema.inputs)

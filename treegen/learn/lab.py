@@ -64,15 +64,11 @@ class Lab:
         """The trial's model, learned again from all the rows; None if that takes over `patience` seconds."""
         if trial.recipe is None:
             return fitted_tree(self.table, replace(self.options, flash=trial.budget))[0]
-        deadline, wanted = (
-            min(time.time() + patience, self.started + self.seconds),
-            self._wanted(trial.recipe.terms),
-        )
+        deadline = min(time.time() + patience, self.started + self.seconds)
+        wanted = self._wanted(trial.recipe.terms)
         hints = [feature for ranked in self.rankings[trial.recipe.terms][:2] for feature in ranked[:wanted]]
-        lesson, limits = (
-            self._lesson(np.sort(self.order[:FINAL_ROWS])),
-            replace(self.limits, flash=trial.budget),
-        )
+        lesson = self._lesson(np.sort(self.order[:FINAL_ROWS]))
+        limits = replace(self.limits, flash=trial.budget)
         task = trial.recipe, lesson, hints, wanted, self.empty, limits, self.options.seed
         return trials.timed(trials.make, deadline, *task)[0]
 
@@ -112,9 +108,8 @@ class Lab:
         if (stretches := self.table.stretches) is not None:  # windows overlap, so deal out stretches of time
             rows = rows[stretches[rows] >= 0]
             quarter = stretches[rows] % 4
-        tests = [
-            quarter == number for number in range(4 if len(rows) < 2500 else 2 if len(rows) < 6000 else 1)
-        ]
+        folds = 4 if len(rows) < 2500 else 2 if len(rows) < 6000 else 1
+        tests = [quarter == number for number in range(folds)]
         return [
             Fold(self._lesson(np.sort(rows[~test])), self.table.take(rows[test]), self.weights[rows[test]])
             for test in tests

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from treegen.boards import DEFAULT_BOARD
 from treegen.data.table import Label
 
 
@@ -17,7 +18,7 @@ class Options:
     input_type: str | None = None
     jobs: int = -1  # as in joblib; the model is the same for any number
 
-    board: str | None = "uno"  # None lifts the board's limit on size
+    board: str | None = DEFAULT_BOARD  # None lifts the board's limit on size
     flash: int | None = None
     max_cycles: int | None = None
     time: float | None = None  # seconds that a search may take

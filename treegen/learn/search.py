@@ -19,6 +19,7 @@ from treegen.learn.trials import Trial
 from treegen.learn.tuner import Tuner
 from treegen.model.model import Model, SearchPoint
 from treegen.progress import log, progress_bar
+from treegen.words import counted
 
 FEW_ROWS = 30  # with fewer, no trial could tell one model from another
 LEAST_TREE = 100  # bytes
@@ -153,5 +154,5 @@ def _check_pick(options: Options, count: int) -> None:
 
 def _listed(trial: Trial, chosen: bool) -> SearchPoint:
     model, inputs = trial.model, len(trial.model.used_inputs)
-    title = f"{model.size_text}, {inputs} input{'s' * (inputs != 1)}"
+    title = f"{model.size_text}, {counted(inputs, 'input')}"
     return SearchPoint(title, trial.cost.flash, trial.cost.cycles, trial.error, chosen)

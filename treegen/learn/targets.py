@@ -43,9 +43,8 @@ def row_weights(table: Table, options: Options) -> np.ndarray:
     if isinstance(options.class_weight, str):
         weights = 1 / np.bincount(table.y)[table.y]
     else:
-        weights = np.array([options.class_weight.get(label, 1) for label in table.schema.classes], "f8")[
-            table.y
-        ]
+        by_class = np.array([options.class_weight.get(label, 1) for label in table.schema.classes], "f8")
+        weights = by_class[table.y]
     weights /= weights.max()
     return weights / weights.mean()
 

@@ -9,15 +9,17 @@ import numpy as np
 
 from treegen.data.table import Table
 from treegen.learn.bins import Binned, bin_table
+from treegen.learn.cutting import cut_to_fit
 from treegen.learn.grower import Grown, grow, rules_from
 from treegen.learn.grower_kernel import ENTROPY, GAIN_RATIO, NEWTON
-from treegen.learn.limits import Limits, cut_to_fit
+from treegen.learn.limits import Limits
 from treegen.learn.options import Options
 from treegen.learn.pruning import prune_classes, prune_values
 from treegen.learn.targets import MAX_TOTAL, Standard, empty_model, row_weights
 from treegen.model.model import Model
 from treegen.progress import log
 
+FEW_BINS, MAX_BINS = 255, 2047
 LARGE_TABLE = 100_000  # rows; fewer bins keep these quick
 TINY_TABLE = 20  # rows; each may be a case of its own, as in a truth table
 WEIGHT_STEPS = 256  # weighted counts keep this many parts of a row
@@ -33,7 +35,7 @@ def learn_tree(table: Table, options: Options) -> Model:
 def fitted_tree(table: Table, options: Options) -> tuple[Model, int]:
     """The tree within the limits, and how many leaves it would have without them."""
     model = empty_model(table, options, "tree")
-    binned = bin_table(table, model.input_type, 255 if len(table) > LARGE_TABLE else 2047)
+    binned = bin_table(table, model.input_type, FEW_BINS if len(table) > LARGE_TABLE else MAX_BINS)
     is_tiny = len(table) < TINY_TABLE
     if table.schema.is_regression:
         target = Standard(table.y)
@@ -56,7 +58,7 @@ def fitted_tree(table: Table, options: Options) -> tuple[Model, int]:
             model, trees=(trees[0].tree(binned, whole_scores(counts, steps), counts.sum(1), counts),)
         )
 
-    return cut_to_fit([grown], assemble, Limits.of(options)), len(grown) // 2 + 1
+    return cut_to_fit([grown], assemble, Limits.of(options)), grown.splits + 1
 
 
 def whole_scores(amounts: np.ndarray, steps: float) -> np.ndarray:

@@ -14,7 +14,7 @@ from treegen.data.table import Table
 from treegen.errors import DoesNotFit
 from treegen.learn.clock import Clock, OutOfTime
 from treegen.learn.features import Feature
-from treegen.learn.limits import Limits
+from treegen.learn.limits import CLOSE_FIT, Limits
 from treegen.learn.options import Options
 from treegen.learn.ranking import rank_features
 from treegen.learn.recipe import Attempt, Lesson, Recipe
@@ -95,9 +95,8 @@ def try_recipe(
         if splits:
             attempt.finish(splits)
             models.append(attempt.model())
-        clock.work += attempt.booster.work + 40 * len(fold.test) * (
-            len(attempt.booster.members) + len(attempt.features)
-        )
+        steps_a_row = len(attempt.booster.members) + len(attempt.features)
+        clock.work += attempt.booster.work + 40 * len(fold.test) * steps_a_row
         if not splits:
             return None
     return _judge(recipe, limits, models, cost, folds)
@@ -118,7 +117,7 @@ def make(
         lesson.table, lesson.inputs, lesson.weights, recipe.terms, wanted, seed, clock, hints
     )
     attempt = Attempt(recipe, lesson, ranked, empty, limits, seed, clock)
-    attempt.finish(attempt.most_splits(0.004))
+    attempt.finish(attempt.most_splits(CLOSE_FIT))
     return attempt.within_limits()
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from treegen.data.table import Table
 from treegen.errors import InputError
-from treegen.learn.bins import as_board_sees
+from treegen.learn.bins import board_cuts
 from treegen.learn.options import Options
 from treegen.learn.targets import empty_model
 from treegen.membrane.alphabet import Alphabet
@@ -135,11 +135,8 @@ def _check(table: Table, ntree: int | None, mtry: int | None) -> None:
 
 
 def _alphabet(table: Table, model: Model, discretizer: str | None) -> Alphabet:
-    from treegen.data.discretize import find_cuts
-
-    cuts = find_cuts(replace(table, x=as_board_sees(table.x, model.input_type)), discretizer)
-    rounded = (model.input_type.round_down(cuts.get(at, np.zeros(0))) for at in range(table.x.shape[1]))
-    return Alphabet(model, dict(enumerate(map(np.unique, rounded))))
+    cuts = board_cuts(table, model.input_type, discretizer)
+    return Alphabet(model, {at: cuts.get(at, np.zeros(0)) for at in range(table.x.shape[1])})
 
 
 def _signal(number: int) -> Symbol:

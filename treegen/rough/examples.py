@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from treegen.data.complete import learn_completion
-from treegen.data.discretize import apply_cuts, find_cuts
+from treegen.data.discretize import apply_cuts
 from treegen.data.table import Table
 from treegen.errors import InputError
+from treegen.learn.bins import board_cuts
 from treegen.learn.options import Options
 from treegen.learn.targets import empty_model, row_weights
 from treegen.model.conditions import Condition
@@ -52,10 +53,7 @@ class Grid:
     """The examples with numeric columns cut into intervals."""
 
     def __init__(self, examples: Examples, discretizer: str | None) -> None:
-        rounded = examples.model.input_type.round_down
-        self.cuts = {
-            at: np.unique(rounded(cuts)) for at, cuts in find_cuts(examples.table, discretizer).items()
-        }
+        self.cuts = board_cuts(examples.table, examples.model.input_type, discretizer)
         self.table = apply_cuts(examples.table, self.cuts)
         self.codes = value_codes(self.table)
         self._examples = examples

@@ -142,13 +142,12 @@ def fit_to(poll: Poll, limits: Limits) -> Model:
 
     @functools.cache
     def model_of(count: int) -> Model:
+        count = min(count, len(poll.votes))
         polls[count] = smaller = polls[min(size for size in polls if size >= count)].copy()
         smaller.keep(count)
         return smaller.model()
 
     guess = (limits.flash or 0) // RULE_BYTES
-    count = limits.largest(lambda count: limits.cost(model_of(count)), len(poll.votes) - 1, guess, 0.01)
-    if not count:
-        raise limits.refuse(model_of(min(1, len(poll.votes))))
+    count = limits.fitting_size(model_of, len(poll.votes) - 1, guess, slack=0.01)
     log.info(f"Kept {len(model_of(count).rules):,} of {len(poll.votes):,} rules to fit {limits}.")
     return model_of(count)
