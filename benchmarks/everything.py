@@ -141,10 +141,9 @@ def measure(name, folder, limit, warm_up=True):
         return measure(name, folder, limit, warm_up=False)
     if status:
         print(f"{name}, {folder.name}:", *said.splitlines()[-1:], file=sys.stderr)
+    refused = process.returncode == 2 or "TooManyReducts" in said
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    ending = {0: "", 2: ", refused"}.get(
-        process.returncode, ", stopped" if process.returncode < 0 else ", failed"
-    )
+    ending = ", refused" if refused else ", stopped" if process.returncode < 0 else ", failed" * bool(status)
     return usage.ru_utime + usage.ru_stime, wall, megabytes, ending
 
 

@@ -8,6 +8,7 @@ import pytest
 
 import treegen
 from tests.made_tables import TENNIS
+from treegen.device.cache import cached
 from treegen.model.model import name_from
 
 IMPORT_ALL = """
@@ -59,3 +60,10 @@ def test_a_model_is_never_named_as_a_windows_device(name):
     assert name_from(name) == f"model_{name}"
     with pytest.raises(treegen.InputError, match="Windows"):
         treegen.train(treegen.read_table(TENNIS), name=name)
+
+
+def test_a_cache_that_cannot_be_written_names_the_way_out(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("TREEGEN_CACHE", str(tmp_path / "file" / "cache"))
+    with pytest.raises(treegen.DeviceError, match="Set TREEGEN_CACHE"):
+        cached("thing", 1, print)

@@ -10,14 +10,22 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from treegen.errors import DeviceError
+
 
 def cached(name: str, recipe: object, make: Callable[[Path], object]) -> Path:
     """The folder that `make` filled for this recipe. It appears whole, even with two runs at once."""
     root = Path(os.environ.get("TREEGEN_CACHE") or user_cache_path("treegen")).absolute()
     folder = root / f"{name}-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]}"
     if not folder.is_dir():
-        root.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=root) as scratch:
+        try:
+            root.mkdir(parents=True, exist_ok=True)
+            workshop = tempfile.TemporaryDirectory(dir=root)
+        except OSError as error:
+            raise DeviceError(
+                f"Cannot write to the cache {root}: {error.strerror}. Set TREEGEN_CACHE to a folder of yours."
+            ) from None
+        with workshop as scratch:
             draft = Path(scratch, name)
             draft.mkdir()
             make(draft)
