@@ -22,7 +22,7 @@ from treegen.model.model import Model
 
 FEW_SPLITS = 100  # past this, branch code is never smaller than a table with its walker
 SPLIT_BYTES = 4  # the least that a split takes as code
-SLOWDOWN = 2.0  # of `balanced` against `speed`
+SLOWDOWN = {True: 2.0, False: 1.5}  # of `balanced` against `speed`, on AVR and where flash is less scarce
 WORTH_MIXING = 0.85
 HOPELESS = 2**20  # bytes of table, far beyond any AVR
 CLOSE_ENOUGH = 0.01
@@ -78,7 +78,7 @@ class Planner:
         """Few bytes at about half the top speed; but the fastest, if that is hardly bigger."""
         if not (packed := self.plan(0, BYTES).layout.packed):
             return self.fastest()
-        mixed = self.plan(hot_splits_for(SLOWDOWN, self._ranked, packed), BYTES)
+        mixed = self.plan(hot_splits_for(SLOWDOWN[self.board.is_avr], self._ranked, packed), BYTES)
         if mixed.flash < WORTH_MIXING * SPLIT_BYTES * self.splits:
             return mixed
         return mixed if mixed.flash < WORTH_MIXING * self.fastest().flash else self.fastest()

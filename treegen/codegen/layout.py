@@ -22,7 +22,7 @@ CODE_CYCLES = {1: 4, 2: 6.8, 4: 14.5}
 TABLE_CYCLES = {1: 22, 2: 28, 4: 52}
 GRID_CYCLES = 25
 TREE_CYCLES = {"code": 6, "table": 30}
-MOST_HOT = 0.8  # the last visits are spread over too many splits to be worth code
+LEAST_COLD = 0.2  # of the visits, at half speed: the last are spread over too many splits to be worth code
 
 
 @dataclass(frozen=True)
@@ -80,4 +80,5 @@ def hot_splits_for(slowdown: float, ranked: Sequence[Node], packed: Packed) -> i
     visits, trees = sum(node.share for node in ranked), sum(root.share for root in program.trees)
     spare = slowdown * (code * visits + TREE_CYCLES["code"] * trees) - TREE_CYCLES["table"] * trees
     needed = (table * visits - spare) / (table - code)  # visits that must be in code
-    return bisect.bisect_left([0, *accumulate(node.share for node in ranked)], min(needed, MOST_HOT * visits))
+    most = visits * (1 - LEAST_COLD * (slowdown - 1))
+    return bisect.bisect_left([0, *accumulate(node.share for node in ranked)], min(needed, most))
