@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import logging
 from collections.abc import Callable, Iterator
@@ -84,7 +85,7 @@ def _connect(address: str) -> Any:
 def _check_workers(client: Any, address: str) -> None:
     try:
         client.wait_for_workers(1, timeout=PATIENCE)
-    except TimeoutError:
+    except asyncio.TimeoutError:  # which is the built-in one only from Python 3.11
         raise InputError(
             f"The Dask scheduler has no workers. Start one with: dask worker {address}"
         ) from None
