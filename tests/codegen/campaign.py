@@ -117,8 +117,10 @@ def check_in_batches(cases, mcu):
     try:
         check_on_avr(cases, mcu)
     except RuntimeError as error:
-        if len(cases) == 1 or "will not fit" not in str(error):
+        if "will not fit" not in str(error):
             raise
+        if len(cases) == 1:  # with its scores, one model can pass 64 KB
+            return check_on_avr(cases, "atmega1284p")
         check_in_batches(cases[::2], mcu)
         check_in_batches(cases[1::2], mcu)
 
