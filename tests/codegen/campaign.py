@@ -119,8 +119,11 @@ def check_in_batches(cases, mcu):
     except RuntimeError as error:
         if "will not fit" not in str(error):
             raise
-        if len(cases) == 1:  # with its scores, one model can pass 64 KB
-            return check_on_avr(cases, "atmega1284p")
+        if len(cases) == 1 and mcu != "atmega2560":  # with its scores, one model can pass 64 KB
+            header = render_header(cases[0].model, ROOMY["atmega2560"])
+            return check_on_avr([cases[0]._replace(header=header)], "atmega2560")
+        if len(cases) == 1:
+            raise
         check_in_batches(cases[::2], mcu)
         check_in_batches(cases[1::2], mcu)
 
