@@ -17,6 +17,7 @@ from treegen.codegen.names import c_names
 from treegen.data.input_types import INPUT_TYPES
 from treegen.data.table import Column, Schema
 from treegen.model.model import Model
+from treegen.model.sums import Term
 from treegen.model.tree import TreeBuilder
 
 UNO = BOARDS["uno"]
@@ -114,6 +115,15 @@ def test_no_string_is_too_long_for_a_newer_avr_gcc():
     text = render_header(model, BOARDS["megaatmega2560"]).text
     assert len(text) > 300_000
     assert max(map(len, re.findall(r"__asm__ volatile\(.*?\n  \);", text, re.S))) < 32767
+
+
+@pytest.mark.parametrize("threshold", [-1, 255])
+def test_a_readable_sum_that_cannot_cross_its_threshold_draws_no_warning(threshold):
+    model = chain(1, Column("t", whole=True), input_type="uint8")
+    feature, limits = np.array([1, -1, -1], "i4"), np.array([threshold, 0, 0], "f8")
+    trees = (replace(model.trees[0], feature=feature, threshold=limits),)
+    model = replace(model, sums=((Term(0),),), trees=trees)
+    check_on_host([Case(model, render_header(model, UNO, "readable"), random_rows(model, 0))])
 
 
 def test_the_same_model_gives_the_same_bytes():

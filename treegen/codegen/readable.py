@@ -8,6 +8,7 @@ import numpy as np
 
 from treegen.codegen import c_text
 from treegen.codegen.names import Names
+from treegen.codegen.program import sum_range
 from treegen.codegen.render import comment, render
 from treegen.model.conditions import Condition, branches, describe, sides
 from treegen.model.model import Model
@@ -109,7 +110,8 @@ class _Writer:
         model, kind = self.model, self.model.input_type
         if (at := left.feature - len(self.inputs)) >= 0:
             total = c_text.sum_expression(model.name, kind, model.sums[at], self.inputs)
-            return f"{total} <= {int(np.clip(left.high, -(2**30), 2**30))}"
+            low, high = sum_range(model.sums[at], kind)  # compilers warn of a test that cannot vary
+            return "1" if left.high >= high else "0" if left.high < low else f"{total} <= {int(left.high)}"
         value = self.inputs[left.feature]
         if left.levels is not None:
             value = f"{model.name}_whole_({value}, 0)" if kind.is_float else value
