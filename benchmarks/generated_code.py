@@ -19,7 +19,7 @@ from sklearn.model_selection import train_test_split
 import treegen
 from benchmarks import avr_meter, cortex_meter
 from treegen.boards import BOARDS, Board
-from treegen.codegen.header import render_header
+from treegen.codegen.header.assemble import render_header
 from treegen.data.input_types import INPUT_TYPES
 
 MODES = ("speed", "balanced", "size")

@@ -18,8 +18,8 @@ from tests.device.relay import BOOT_LOG, Relay
 from treegen.boards import BOARDS
 from treegen.device.platformio import flash
 from treegen.device.project import write_project
+from treegen.device.simulate.virtual import virtual_board
 from treegen.device.validate import validate
-from treegen.device.virtual import virtual_board
 
 RATE = 1 / 500  # each for dropped, flipped and repeated bytes, both ways
 ROWS = 40

@@ -17,11 +17,11 @@ import treegen
 from tests.device.relay import Relay
 from treegen.boards import BOARDS
 from treegen.data.input_types import to_board
-from treegen.device import virtual
-from treegen.device.link import Link
+from treegen.device.link.ports import Port
+from treegen.device.link.protocol import Link
 from treegen.device.platformio import flash
-from treegen.device.ports import Port
 from treegen.device.project import write_project
+from treegen.device.simulate import virtual
 from treegen.model.file import fingerprint
 
 LINE_RATE = 16_000_000 / 8 / 17 / 10  # the bytes a second that an Uno makes of 115200 baud

@@ -15,8 +15,8 @@ from treegen import rough
 from treegen.boards import BOARDS
 from treegen.codegen import fit
 from treegen.learn.options import Options
-from treegen.rough.aq15 import learn_aq15
-from treegen.rough.rules import learn_rules
+from treegen.rough.rules.aq15 import learn_aq15
+from treegen.rough.rules.learner import learn_rules
 
 JOBS = (
     rough.global_reducts,

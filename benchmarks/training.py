@@ -14,7 +14,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import train_test_split
 
 import treegen
-from treegen.data.read import table_from
+from treegen.data.read.tables import table_from
 
 SEEDS = range(3)
 

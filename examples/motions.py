@@ -1,4 +1,4 @@
-"""Make up readings of a three-axis analog accelerometer, for docs/sensor-tutorial.md.
+"""Make up readings of a three-axis analog accelerometer, for docs/tutorials/sensor-tutorial.md.
 
 Writes still.csv, sway.csv and shake.csv to capture from, and later.csv to try the finished sketch on.
 """

@@ -8,7 +8,7 @@ import pandas as pd
 from tests.random_models import random_model
 from treegen.data.input_types import INPUT_TYPES
 from treegen.data.table import Column
-from treegen.data.windows import FEATURES, Window
+from treegen.signals.windows import FEATURES, Window
 
 
 def motion_frame(samples=300, takes=2, seed=0):

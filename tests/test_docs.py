@@ -18,14 +18,14 @@ from tests.device.test_platformio import optiboot
 from tests.made_tables import EXAMPLES, machine_frame
 from treegen.boards import BOARDS
 from treegen.cli import main
-from treegen.device import ports
 from treegen.device.capture.sampler import SKETCH, write_sampler
+from treegen.device.link import ports
 from treegen.device.platformio import build
-from treegen.device.virtual import virtual_board
+from treegen.device.simulate.virtual import virtual_board
 from treegen.progress import log
 
 ROOT = EXAMPLES.parent
-PAGES = [ROOT / "README.md", EXAMPLES / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", EXAMPLES / "README.md", *sorted(ROOT.glob("docs/*/*.md"))]
 BLOCK = re.compile(r"^```(sh|console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 # These install things, start servers or measure for minutes. CI itself runs the first.

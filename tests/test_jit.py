@@ -7,7 +7,7 @@ from treegen.model import predictor
 from treegen.model.file import dumps
 
 
-@pytest.mark.parametrize("learner, home", [("rules", "rough.rules"), ("aq15", "rough.aq15")])
+@pytest.mark.parametrize("learner, home", [("rules", "rough.rules.learner"), ("aq15", "rough.rules.aq15")])
 def test_plain_python_learns_the_same_model_as_compiled_code(learner, home, monkeypatch):
     table = treegen.read_table(TENNIS)
     interpreted = treegen.train(table, learner)

@@ -36,7 +36,7 @@ def python(*arguments, **environment):
 
 
 def test_every_module_imports_without_the_posix_only_ones():
-    assert {"treegen.device.virtual", "treegen.cli.import"} <= set(python("-c", IMPORT_ALL).split())
+    assert {"treegen.device.simulate.virtual", "treegen.cli.import"} <= set(python("-c", IMPORT_ALL).split())
 
 
 def test_text_survives_a_legacy_code_page(tmp_path):

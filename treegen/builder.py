@@ -15,14 +15,14 @@ from treegen.boards import DEFAULT_BOARD
 from treegen.data.input_types import check_fit
 from treegen.data.table import UNNAMED_TARGET, Column, Label, Schema, Table, target_name
 from treegen.errors import InputError
+from treegen.learn import train
+from treegen.learn.checks import check_whole
 from treegen.model.quality import ClassQuality, assess
-from treegen.training import train
-from treegen.training.checks import check_whole
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from treegen.device.validation import Validation
+    from treegen.device.validate.result import Validation
 
 
 class DecisionTree:

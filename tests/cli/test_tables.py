@@ -52,7 +52,7 @@ def test_predict_loads_no_learner(train, tmp_path):
     code = "import sys; from treegen.cli import main; main(standalone_mode=False); print(*sys.modules)"
     command = [sys.executable, "-c", code, "predict", train("p", "q"), tmp_path / "data.csv"]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    assert {"p", "treegen.data.rows"} <= set(loaded)
+    assert {"p", "treegen.data.read.rows"} <= set(loaded)
     assert not {"numba", "sklearn", "treegen.learn"} & set(loaded)
 
 

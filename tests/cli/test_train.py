@@ -14,9 +14,9 @@ from tests.made_tables import TENNIS, machine_frame, wear_frame
 from treegen.boards import BOARDS
 from treegen.cli import main
 from treegen.device import project, validate
-from treegen.device.system_toolchain import ARDUINO_ROOT
-from treegen.device.virtual import virtual_board
-from treegen.training.learners import LEARNERS
+from treegen.device.simulate.virtual import virtual_board
+from treegen.device.toolchains.system import ARDUINO_ROOT
+from treegen.learn.learners import LEARNERS
 
 
 @pytest.fixture(autouse=True)

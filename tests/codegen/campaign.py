@@ -17,10 +17,10 @@ from benchmarks.avr_meter import ARDUINO_FLAGS, Job, run_jobs
 from tests.random_models import random_model, random_rows
 from treegen.boards import BOARDS
 from treegen.codegen import MODES
+from treegen.codegen.backends.c.readable import readable_code
 from treegen.codegen.fit import Planner
-from treegen.codegen.header import Header, render_header
+from treegen.codegen.header.assemble import Header, render_header
 from treegen.codegen.names import c_names
-from treegen.codegen.readable import readable_code
 from treegen.model import predictor
 from treegen.model.model import Model
 

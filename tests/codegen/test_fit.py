@@ -9,7 +9,7 @@ from tests.codegen.campaign import case_for
 from tests.random_models import STYLES, random_model
 from treegen.boards import BOARDS
 from treegen.codegen.fit import cheapest, smallest
-from treegen.codegen.header import render_header
+from treegen.codegen.header.assemble import render_header
 from treegen.errors import DoesNotFit, InputError
 
 UNO = BOARDS["uno"]

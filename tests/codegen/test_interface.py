@@ -12,7 +12,7 @@ from tests.codegen.campaign import WARNINGS, Case, check_on_avr, check_on_host
 from tests.random_models import random_model, random_rows
 from treegen.boards import BOARDS
 from treegen.codegen import MODES
-from treegen.codegen.header import render_header
+from treegen.codegen.header.assemble import render_header
 from treegen.codegen.names import c_names
 from treegen.data.input_types import INPUT_TYPES
 from treegen.data.table import Column, Schema

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from tests.random_models import random_model, random_rows
-from treegen.codegen.probes import probe_rows
+from treegen.codegen.probes.rows import probe_rows
 from treegen.data.input_types import to_board
-from treegen.data.read import table_from
+from treegen.data.read.tables import table_from
+from treegen.learn import train
 from treegen.model.predictor import feature_values, leaves_reached
-from treegen.training import train
 
 
 def reached(model, x):

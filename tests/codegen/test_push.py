@@ -12,7 +12,7 @@ from tests.made_samples import motion_frame
 from treegen import read_table, train
 from treegen.boards import BOARDS
 from treegen.codegen.fit import smallest
-from treegen.codegen.header import render_header
+from treegen.codegen.header.assemble import render_header
 
 ZERO = replace(BOARDS["zeroUSB"], ram=None)
 # Every type of sample, windows either side of 256, and strides either side of the window.

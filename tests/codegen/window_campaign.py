@@ -12,7 +12,7 @@ from benchmarks.avr_meter import ARDUINO_FLAGS, Job, measure, run_jobs
 from tests.codegen.campaign import WARNINGS, Case, check_on_host
 from tests.made_samples import random_samples, random_window_model
 from treegen.boards import BOARDS
-from treegen.codegen.header import render_header
+from treegen.codegen.header.assemble import render_header
 from treegen.codegen.push import window_ram
 
 # Chips with the instructions of these boards, and room for large windows.

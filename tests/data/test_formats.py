@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from treegen import InputError, read_table
-from treegen.data import limits
-from treegen.data.rows import read_rows
+from treegen.data import size_limits as limits
+from treegen.data.read.rows import read_rows
 
 NAMES = ["temp °C", "light", "room", "state"]
 ROWS = [

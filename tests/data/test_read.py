@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from treegen import InputError, read_table
-from treegen.data.read import table_from
+from treegen.data.read.tables import table_from
 from treegen.data.table import Column
 
 N = 120

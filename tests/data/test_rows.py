@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from treegen import InputError, read_table
-from treegen.data.rows import encode_rows, read_labelled, read_rows
+from treegen.data.read.rows import encode_rows, read_labelled, read_rows
 from treegen.data.table import Column, Schema
 
 SCHEMA = Schema(

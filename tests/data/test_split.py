@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from treegen import InputError
-from treegen.data.read import table_from
-from treegen.data.split import hold_out
+from treegen.data.read.tables import table_from
+from treegen.data.splits.holdout import hold_out
 
 
 def numbered(y):

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 from tests.made_samples import random_samples, random_window
-from treegen.data.read import read_table
-from treegen.data.split import hold_out
-from treegen.data.stretches import number_stretches, runs
+from treegen.data.read.tables import read_table
+from treegen.data.splits.holdout import hold_out
+from treegen.data.splits.stretches import number_stretches, runs
 from treegen.data.table import Column, Schema, Table
-from treegen.data.windows import plan_window, without_gaps
+from treegen.signals.windows import plan_window, without_gaps
 
 
 def by_definition(values, most):

@@ -7,7 +7,7 @@ from tests.device.projects import labelled_model
 from treegen.boards import BOARDS
 from treegen.device.platformio import flash
 from treegen.device.project import write_project
-from treegen.device.virtual import virtual_board
+from treegen.device.simulate.virtual import virtual_board
 from treegen.progress import log
 
 

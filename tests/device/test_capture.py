@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 
 from tests.device.projects import treegen
 from treegen.boards import BOARDS
-from treegen.data.read import read_table
+from treegen.data.read.tables import read_table
 from treegen.device.capture.lines import RowReader
 from treegen.device.capture.record import record
 from treegen.device.capture.recording import Recording
+from treegen.device.link.ports import Port
 from treegen.device.platformio import build
-from treegen.device.ports import Port
-from treegen.device.virtual import behind_port, virtual_board
+from treegen.device.simulate.virtual import behind_port, virtual_board
 from treegen.errors import DeviceError, InputError
 
 

@@ -16,11 +16,12 @@ from hypothesis import strategies as st
 from tests.device.projects import labelled_model, spoil
 from tests.device.relay import BOOT_LOG, Relay
 from treegen.boards import BOARDS
-from treegen.device import frames, ports, validate
-from treegen.device.link import Link
+from treegen.device import validate
+from treegen.device.link import frames, ports
+from treegen.device.link.protocol import Link
 from treegen.device.platformio import flash
 from treegen.device.project import write_project
-from treegen.device.virtual import behind_port, virtual_board
+from treegen.device.simulate.virtual import behind_port, virtual_board
 from treegen.errors import DeviceError
 from treegen.files import bundled
 from treegen.model.file import fingerprint

@@ -15,7 +15,7 @@ from tests.made_tables import EXAMPLES, machine_frame
 from treegen import load, read_table, train, write_project
 from treegen.boards import BOARDS
 from treegen.device.platformio import build
-from treegen.device.virtual import virtual_board
+from treegen.device.simulate.virtual import virtual_board
 from treegen.errors import InputError
 
 

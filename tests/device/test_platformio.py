@@ -14,11 +14,13 @@ import pytest
 
 from tests.device.projects import labelled_model, spoil, treegen
 from treegen.boards import BOARDS, SKETCH_RAM
-from treegen.device import processes, system_toolchain, toolchain
+from treegen.device import processes
 from treegen.device.platformio import build, flash
 from treegen.device.project import write_project
+from treegen.device.simulate.virtual import virtual_board
+from treegen.device.toolchains import choice as toolchain
+from treegen.device.toolchains import system as system_toolchain
 from treegen.device.validate import validate
-from treegen.device.virtual import virtual_board
 from treegen.errors import DeviceError, DoesNotFit, InputError
 
 BOOTLOADERS = system_toolchain.ARDUINO_ROOT / "bootloaders"

@@ -12,9 +12,9 @@ from tests.device.relay import BOOT_LOG, Relay
 from tests.made_samples import motion_frame
 from treegen.boards import BOARDS
 from treegen.codegen.push import window_ram
-from treegen.device import streaming
+from treegen.device.link import streaming
 from treegen.device.platformio import flash
-from treegen.device.virtual import virtual_board
+from treegen.device.simulate.virtual import virtual_board
 from treegen.errors import DeviceError
 
 

@@ -9,12 +9,12 @@ import pytest
 
 from tests.device.projects import labelled_model, spoil, treegen
 from treegen.boards import BOARDS
-from treegen.codegen.probes import probe_rows
+from treegen.codegen.probes.rows import probe_rows
+from treegen.device.link.ports import Port
 from treegen.device.platformio import flash
-from treegen.device.ports import Port
 from treegen.device.project import write_project
+from treegen.device.simulate.virtual import virtual_board
 from treegen.device.validate import validate
-from treegen.device.virtual import virtual_board
 from treegen.errors import DeviceError
 
 

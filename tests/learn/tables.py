@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from treegen.data.read import table_from
+from treegen.data.read.tables import table_from
 from treegen.model.quality import assess
 
 

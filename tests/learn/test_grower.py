@@ -3,12 +3,12 @@ import pytest
 
 from tests.learn.tables import messy
 from treegen.data.input_types import INPUT_TYPES
-from treegen.data.read import table_from
+from treegen.data.read.tables import table_from
 from treegen.data.table import Column
-from treegen.learn import grower
-from treegen.learn.bins import bin_column, bin_table
-from treegen.learn.grower import grow, rules_from
-from treegen.learn.grower_kernel import ENTROPY, GAIN_RATIO, GINI, MANY_WAY, NEWTON
+from treegen.learn.grow import grower
+from treegen.learn.grow.bins import bin_column, bin_table
+from treegen.learn.grow.grower import grow, rules_from
+from treegen.learn.grow.kernel import ENTROPY, GAIN_RATIO, GINI, MANY_WAY, NEWTON
 from treegen.learn.options import Options
 
 FLOAT = INPUT_TYPES["float"]

@@ -4,9 +4,9 @@ import pytest
 
 from tests.learn.tables import accuracy, boxes, messy
 from tests.made_tables import TENNIS
-from treegen.data.read import read_table, table_from
-from treegen.learn.id3 import learn_id3
+from treegen.data.read.tables import read_table, table_from
 from treegen.learn.options import Options
+from treegen.learn.trees.id3 import learn_id3
 from treegen.model.conditions import branches, describe
 
 

@@ -7,14 +7,14 @@ import pytest
 
 from tests.learn.tables import accuracy, boxes, messy, waves
 from treegen.boards import BOARDS
-from treegen.codegen.header import render_header
-from treegen.data.read import table_from
+from treegen.codegen.header.assemble import render_header
+from treegen.data.read.tables import table_from
 from treegen.errors import DoesNotFit
-from treegen.learn.boost import learn_boost
-from treegen.learn.forest import learn_forest
-from treegen.learn.id3 import learn_id3
+from treegen.learn.boosting.learner import learn_boost
 from treegen.learn.options import Options
-from treegen.learn.tree import learn_tree
+from treegen.learn.trees.forest import learn_forest
+from treegen.learn.trees.id3 import learn_id3
+from treegen.learn.trees.tree import learn_tree
 from treegen.model.file import dumps
 from treegen.model.predictor import leaves_reached
 from treegen.model.quality import assess

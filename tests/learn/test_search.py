@@ -7,12 +7,13 @@ import pytest
 from tests.codegen.campaign import case_for, check_on_avr
 from tests.learn.tables import accuracy, boxes, messy, slanted, waves
 from treegen.boards import BOARDS
-from treegen.codegen.header import render_header
+from treegen.codegen.header.assemble import render_header
 from treegen.errors import DoesNotFit, InputError
-from treegen.learn import lab, trials
 from treegen.learn.options import Options
-from treegen.learn.search import learn_auto
-from treegen.learn.tree import learn_tree
+from treegen.learn.search import runner as lab
+from treegen.learn.search import trials
+from treegen.learn.search.learner import learn_auto
+from treegen.learn.trees.tree import learn_tree
 from treegen.model.file import dumps
 from treegen.model.quality import assess
 

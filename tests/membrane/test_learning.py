@@ -7,7 +7,7 @@ from treegen.data.table import Column, Schema, Table
 from treegen.errors import InputError
 from treegen.membrane import learn, translate
 from treegen.membrane.rules import CreateCell
-from treegen.views.text import tree_text
+from treegen.views.text.trees import tree_text
 
 
 def random_table(seed):

@@ -130,7 +130,7 @@ def test_local_reducts_are_refused_from_a_sample_only_when_far_past_the_limit():
 
 
 def test_a_search_that_finds_little_stops_too(monkeypatch):
-    monkeypatch.setattr("treegen.rough.limits.STEPS", 10)
+    monkeypatch.setattr("treegen.rough.reducts.bounds.STEPS", 10)
     with pytest.raises(rough.TooManyReducts, match="more work"):
         rough.global_reducts(FOUR_OBJECTS)
 

@@ -12,9 +12,9 @@ from treegen.errors import DoesNotFit, InputError
 from treegen.learn.options import Options
 from treegen.model.file import load
 from treegen.model.predictor import totals
-from treegen.rough.aq15 import learn_aq15
-from treegen.rough.kinds import KINDS
-from treegen.rough.rules import learn_rules
+from treegen.rough.reducts.kinds import KINDS
+from treegen.rough.rules.aq15 import learn_aq15
+from treegen.rough.rules.learner import learn_rules
 
 LEARNERS = pytest.mark.parametrize("learn", [learn_rules, learn_aq15])
 

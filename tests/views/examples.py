@@ -9,7 +9,7 @@ import treegen
 from treegen.boards import find_board
 from treegen.data.input_types import INPUT_TYPES
 from treegen.data.table import Column, Schema, Table
-from treegen.device.validation import Validation
+from treegen.device.validate.result import Validation
 from treegen.model.conditions import Condition
 from treegen.model.model import Model, SearchPoint
 from treegen.model.quality import assess

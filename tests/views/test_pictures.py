@@ -16,8 +16,8 @@ from tests.random_models import STYLES, random_model
 from tests.views.examples import MARKUP, SEARCH, coded_rows, ladder, relabelled, rule_set, tennis
 from treegen.data.table import Column, Schema, Table
 from treegen.errors import InputError
-from treegen.views.canvas import house_style
 from treegen.views.palette import INK
+from treegen.views.pictures.canvas import house_style
 from treegen.views.plot import Request, plot
 
 

@@ -20,9 +20,9 @@ from tests.views.examples import (
     validation_of,
 )
 from treegen.boards import find_board
-from treegen.codegen.header import render_header
+from treegen.codegen.header.assemble import render_header
 from treegen.data.table import Table
-from treegen.device.validation import Mismatch
+from treegen.device.validate.result import Mismatch
 from treegen.views.report import report_html
 
 FLAGS = [

@@ -7,11 +7,12 @@ import treegen
 from tests.random_models import random_model
 from tests.views.examples import SEARCH, coded_rows, ladder, relabelled, rule_set, tennis, validation_of
 from treegen.boards import BOARDS
-from treegen.codegen.header import render_header
-from treegen.device.validation import Mismatch
-from treegen.views import facts, summary
-from treegen.views.explain import explain
-from treegen.views.text import tree_text
+from treegen.codegen.header.assemble import render_header
+from treegen.device.validate.result import Mismatch
+from treegen.views import facts
+from treegen.views.text import summary
+from treegen.views.text.explain import explain
+from treegen.views.text.trees import tree_text
 from treegen.words import percent
 
 

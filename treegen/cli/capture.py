@@ -54,7 +54,7 @@ def command(
     from treegen.device.capture.record import record
     from treegen.device.capture.recording import Recording
     from treegen.device.capture.sampler import sampling_board
-    from treegen.device.ports import BAUD, choose_port
+    from treegen.device.link.ports import BAUD, choose_port
 
     if bool(port) == bool(simulate) or ((simulate or keep_sketch) and not pins):
         raise InputError(

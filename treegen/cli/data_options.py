@@ -63,6 +63,6 @@ def take_data_options(options: dict[str, Any]) -> dict[str, Any]:
 
 def read_data(path: str, options: dict[str, Any]) -> Table:
     """Reads the table, and removes the data options from the command's keywords."""
-    from treegen.data.read import read_table
+    from treegen.data.read.tables import read_table
 
     return read_table(path, **take_data_options(options))

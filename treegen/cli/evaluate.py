@@ -12,7 +12,7 @@ from treegen.cli.data_options import data_options, read_data
 from treegen.cli.options import PATH
 from treegen.cli.train_options import flag, learner_options, learner_values, window_options
 from treegen.errors import InputError
-from treegen.training.learners import LEARNERS
+from treegen.learn.learners import LEARNERS
 
 
 @click.command("evaluate")

@@ -28,7 +28,7 @@ def command(
     treegen explain tennis.json days.csv --row 3
     """
     from treegen.model.file import load
-    from treegen.views.explain import explain
+    from treegen.views.text.explain import explain
 
     if len(values) == 1 and not data and os.path.isfile(values[0]):
         data, values = Path(values[0]), ()

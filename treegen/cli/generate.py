@@ -20,7 +20,7 @@ def command(model_path: Path, output: Path, board: str | None, **options: Any) -
     """Write a model as a header, with sketches and a PlatformIO project."""
     from treegen.device.project import write_project
     from treegen.model.file import load
-    from treegen.views.summary import closing
+    from treegen.views.text.summary import closing
 
     project = write_project(load(model_path), output, board, **options)
     cost = f": {project.flash:,} bytes of flash" if project.flash is not None else ""

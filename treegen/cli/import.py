@@ -40,7 +40,7 @@ def command(
     """Convert a model that LightGBM or XGBoost saved."""
     from treegen.interop.importers import from_file
     from treegen.model.file import check_replaceable
-    from treegen.views.summary import closing, model_summary
+    from treegen.views.text.summary import closing, model_summary
 
     check_replaceable(output)
     with contextlib.redirect_stdout(sys.stderr):  # both libraries print their messages

@@ -11,7 +11,7 @@ from treegen.cli.data_options import data_options, take_data_options
 from treegen.words import columns, counted, listed, plain
 
 if TYPE_CHECKING:
-    from treegen.data.read import Understood
+    from treegen.data.read.tables import Understood
 
 MOST_CLASSES = 40
 
@@ -22,7 +22,7 @@ MOST_CLASSES = 40
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def command(data: str, as_json: bool, **options: Any) -> None:
     """Show how a table is understood: its columns, classes and contradictions."""
-    from treegen.data.read import understand
+    from treegen.data.read.tables import understand
 
     facts = _facts(understand(data, **take_data_options(options)))
     click.echo(json.dumps(facts) if as_json else "\n".join(_report(facts)))

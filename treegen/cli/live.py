@@ -20,7 +20,7 @@ from treegen.errors import InputError
 @click.option("--answers", metavar="N", type=click.IntRange(1, sys.maxsize), help="Stop after this many.")
 def command(folder: Path, port: str | None, simulate: Path | None, answers: int | None) -> None:
     """Run a project's live sketch, and print its answers until Ctrl-C."""
-    from treegen.device.watch import live_lines
+    from treegen.device.capture.watch import live_lines
 
     if bool(port) == bool(simulate):
         raise InputError(

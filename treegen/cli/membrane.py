@@ -94,12 +94,12 @@ def _translate(source: Path, output: Path | None, step: int | None, values: dict
 
 def _learn(source: Path, output: Path | None, step: int | None, values: dict[str, Any]) -> None:
     from treegen.data.input_types import choose_input_type
-    from treegen.data.split import hold_out
+    from treegen.data.splits.holdout import hold_out
     from treegen.membrane import learn
     from treegen.model.file import check_replaceable
     from treegen.model.model import name_from
     from treegen.views.membranes import trace_text
-    from treegen.views.summary import model_summary
+    from treegen.views.text.summary import model_summary
 
     table, seed, run = read_data(str(source), values), values["seed"] or 0, list["Configuration"]()
     rows, held = hold_out(table, 0.2 if values["holdout"] is None else values["holdout"], None, seed)

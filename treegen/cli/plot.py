@@ -32,7 +32,7 @@ def command(
     data: Path | None,
 ) -> None:
     """Draw a model to a file or, without -o, print it as text."""
-    from treegen.data.rows import read_labelled
+    from treegen.data.read.rows import read_labelled
     from treegen.model.file import load
     from treegen.views.plot import Request
 

@@ -49,7 +49,7 @@ def command(
 ) -> None:
     """Print a table's reducts: the minimal sets of columns that tell its classes apart."""
     from treegen import rough
-    from treegen.rough.kinds import LOCAL_KINDS, reducts_by_row
+    from treegen.rough.reducts.kinds import LOCAL_KINDS, reducts_by_row
     from treegen.words import counted
 
     if alpha is not None and not method.startswith("partial"):

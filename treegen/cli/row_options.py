@@ -23,7 +23,7 @@ ROW_HELP = "Values in column order (sunny,hot), pairs (outlook=sunny,wind=weak),
 def read_all_rows(model: Model, data: str, spelling: dict[str, Any]) -> np.ndarray:
     """The coded rows of a file, which must fit the board's type."""
     from treegen.data.input_types import check_fit
-    from treegen.data.rows import read_rows
+    from treegen.data.read.rows import read_rows
 
     x = read_rows(model.schema, data, **spelling)
     check_fit(model.schema, x, model.input_type)
@@ -43,7 +43,7 @@ def print_answers(model: Model, answers: np.ndarray) -> None:
 def read_row(model: Model, words: Sequence[str], data: Path | None = None) -> np.ndarray:
     """The coded row that was typed, or the one in `data` with that number. Inputs left out are missing."""
     from treegen.data.input_types import check_fit
-    from treegen.data.rows import read_rows
+    from treegen.data.read.rows import read_rows
     from treegen.views.plot import one_row
 
     if data:

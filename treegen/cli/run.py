@@ -19,7 +19,7 @@ from treegen.errors import DeviceError
 if TYPE_CHECKING:
     from treegen.data.table import Table
     from treegen.device.project import Project
-    from treegen.device.validation import Validation
+    from treegen.device.validate.result import Validation
     from treegen.model.model import Model
 
 TRAINING_ROWS = 20_000  # at most so many, evenly spaced, stand in for held-out rows
@@ -45,11 +45,11 @@ def command(data: Path, output: Path | None, port: str | None, as_json: bool, **
 
     Without --port the sketch runs on a simulated board. Exits with 1 if the board disagrees with the model.
     """
-    from treegen.device.ports import find_port
+    from treegen.device.link.ports import find_port
     from treegen.device.project import write_project
     from treegen.views.plot import plot
     from treegen.views.report import write_report
-    from treegen.views.summary import closing, model_summary, run_summary
+    from treegen.views.text.summary import closing, model_summary, run_summary
 
     if port is not None:
         port = find_port(port)  # before the wait for a model
@@ -79,8 +79,8 @@ def command(data: Path, output: Path | None, port: str | None, as_json: bool, **
 
 
 def _some_rows(model: Model, table: Table) -> Table:
-    from treegen.data.stretches import capped
-    from treegen.data.windows import without_gaps
+    from treegen.data.splits.stretches import capped
+    from treegen.signals.windows import without_gaps
 
     if model.window:
         return capped(without_gaps(table), model.window.size, TRAINING_ROWS)

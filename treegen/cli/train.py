@@ -20,9 +20,9 @@ from treegen.progress import log
 def command(data: Path, output: Path, **values: Any) -> None:
     """Learn a model from a table, and save it."""
     from treegen.boards import find_board
-    from treegen.codegen.header import render_header
+    from treegen.codegen.header.assemble import render_header
     from treegen.model.file import check_replaceable
-    from treegen.views.summary import closing, model_summary
+    from treegen.views.text.summary import closing, model_summary
 
     check_replaceable(output)
     model, _ = train_from(data, values)

@@ -10,7 +10,7 @@ import click
 from treegen.cli.data_options import data_options, read_data
 from treegen.cli.options import Decorator, together
 from treegen.errors import InputError
-from treegen.training.learners import LEARNERS, learners_that_heed
+from treegen.learn.learners import LEARNERS, learners_that_heed
 
 if TYPE_CHECKING:
     from treegen.data.table import Table
@@ -95,11 +95,11 @@ def learner_values(values: dict[str, Any]) -> dict[str, Any]:
 
 def train_from(data: Path, values: dict[str, Any]) -> tuple[Model, Table]:
     """Read DATA and learn from it, as `train_options` ask."""
+    from treegen.learn import train
+    from treegen.learn.checks import check_options, choose_learner
+    from treegen.learn.windows import check_window
     from treegen.model.model import name_from
     from treegen.progress import log
-    from treegen.training import train
-    from treegen.training.checks import check_options, choose_learner
-    from treegen.training.windows import check_window
     from treegen.words import counted
 
     options = {"name": name_from(data.stem), **learner_values(values)}

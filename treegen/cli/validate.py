@@ -25,7 +25,7 @@ def command(folder: Path, port: str | None, data: Path | None, as_json: bool, **
     Exits with 1 if it does not, and with 3 if the board fails or holds another model.
     """
     from treegen.device.validate import validate
-    from treegen.views.summary import validation_summary
+    from treegen.views.text.summary import validation_summary
 
     validation = validate(folder, port, data, **take_data_options(options))
     click.echo(validation_summary(validation.model, validation), err=as_json)

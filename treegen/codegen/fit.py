@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from treegen.boards import Board
-from treegen.codegen.avr.function import Function
-from treegen.codegen.layout import Layout, hot_splits_for, hottest_first, lay_out
-from treegen.codegen.leaves import Leaves
-from treegen.codegen.lower import lower
-from treegen.codegen.portable import most_flash
-from treegen.codegen.program import Node
+from treegen.codegen.backends.avr.function import Function
+from treegen.codegen.backends.c.portable import most_flash
+from treegen.codegen.ir.lower import lower
+from treegen.codegen.ir.program import Node
+from treegen.codegen.packing.layout import Layout, hot_splits_for, hottest_first, lay_out
+from treegen.codegen.packing.leaves import Leaves
+from treegen.codegen.packing.records import BITS, BYTES
 from treegen.codegen.push import Push, plan_push
-from treegen.codegen.records import BITS, BYTES
 from treegen.errors import InputError
 from treegen.model.model import Model
 

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from treegen.boards import Board
-from treegen.codegen.avr.source import statements
-from treegen.codegen.avr.window import COUNT_BYTES, WindowFunction
-from treegen.codegen.portable import PORTABLE_STACK
-from treegen.data.windows import FEATURES, Window, building_blocks
+from treegen.codegen.backends.avr.source import statements
+from treegen.codegen.backends.avr.window import COUNT_BYTES, WindowFunction
+from treegen.codegen.backends.c.portable import PORTABLE_STACK
 from treegen.model.model import Model
+from treegen.signals.windows import FEATURES, Window, building_blocks
 
 # No compiler is at hand, so these err on the high side for Cortex-M, RISC-V and Xtensa.
 PORTABLE_BYTES, PORTABLE_FLOAT_BYTES, PORTABLE_CHANNEL_BYTES, PORTABLE_FEATURE_BYTES = 220, 100, 40, 14

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
-    from treegen.data.windows import Window
+    from treegen.signals.windows import Window
 
 Label = str | int | float | bool
 UNNAMED_TARGET = "target"  # where the model's source does not name it

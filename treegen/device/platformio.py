@@ -12,9 +12,10 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from treegen.device import ports, toolchain
+from treegen.device.link import ports
 from treegen.device.processes import run_tool
 from treegen.device.project import Folder, Project, read_project
+from treegen.device.toolchains import choice as toolchain
 from treegen.errors import DoesNotFit, InputError
 from treegen.files import write_atomically
 from treegen.progress import log

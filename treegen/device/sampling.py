@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from treegen.boards import Board
-from treegen.device.ports import BAUD
+from treegen.device.link.ports import BAUD
 from treegen.errors import InputError
 
 SLOWEST_RATE = 0.01

@@ -13,20 +13,20 @@ from joblib import Parallel, delayed
 
 from treegen.boards import find_board
 from treegen.codegen.fit import smallest
-from treegen.codegen.header import render_header
+from treegen.codegen.header.assemble import render_header
 from treegen.data.input_types import choose_input_type
 from treegen.data.table import Table
-from treegen.data.windows import plan_window, without_gaps
 from treegen.errors import DoesNotFit, InputError
 from treegen.experiments.splits import Splits
+from treegen.learn import train
+from treegen.learn.checks import Spell, check_against, check_options, choose_learner
+from treegen.learn.learners import learners_that_heed
+from treegen.learn.search.cluster import on_cluster
+from treegen.learn.windows import check_window
 from treegen.model.model import Model
 from treegen.model.quality import ClassQuality, assess
 from treegen.progress import log, progress_bar
-from treegen.training import train
-from treegen.training.checks import Spell, check_against, check_options, choose_learner
-from treegen.training.cluster import on_cluster
-from treegen.training.learners import learners_that_heed
-from treegen.training.windows import check_window
+from treegen.signals.windows import plan_window, without_gaps
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from treegen.data.split import hold_out
-from treegen.data.stretches import number_stretches
+from treegen.data.splits.holdout import hold_out
+from treegen.data.splits.stretches import number_stretches
 from treegen.data.table import Table
 from treegen.errors import InputError
-from treegen.training.checks import Spell, check_whole
+from treegen.learn.checks import Spell, check_whole
 from treegen.words import counted
 
 FOLDS = 10

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from treegen.boards import DEFAULT_BOARD
 from treegen.interop.frames import class_table, coded_rows, value_table
-from treegen.training import train
+from treegen.learn import train
 
 if TYPE_CHECKING:
     from treegen.data.table import Table

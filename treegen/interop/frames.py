@@ -10,10 +10,10 @@ from sklearn.utils import assert_all_finite, check_array, check_consistent_lengt
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from treegen.data.limits import MAX_CLASSES, check_size
-from treegen.data.read import table_from
-from treegen.data.rows import encode_rows
-from treegen.data.sheet import distinct_names
+from treegen.data.read.rows import encode_rows
+from treegen.data.read.sheet import distinct_names
+from treegen.data.read.tables import table_from
+from treegen.data.size_limits import MAX_CLASSES, check_size
 from treegen.data.table import Column, Label, Schema, Table
 from treegen.errors import InputError
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from treegen.data.table import Table
 from treegen.errors import InputError
-from treegen.learn.bins import board_cuts
+from treegen.learn.grow.bins import board_cuts
+from treegen.learn.grow.targets import empty_model
 from treegen.learn.options import Options
-from treegen.learn.targets import empty_model
 from treegen.membrane.alphabet import Alphabet
 from treegen.membrane.conversion import to_tree
 from treegen.membrane.rules import (

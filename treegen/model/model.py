@@ -12,13 +12,13 @@ import numpy as np
 
 from treegen.data.input_types import InputType, check_fit
 from treegen.data.table import Schema, Table
-from treegen.data.windows import FEATURES, Window
 from treegen.errors import InputError
 from treegen.model import predictor
 from treegen.model.conditions import spare_leaves
 from treegen.model.rules import Rule
 from treegen.model.sums import Sum
 from treegen.model.tree import Tree
+from treegen.signals.windows import FEATURES, Window
 from treegen.words import counted
 
 MAX_NAME = 48
@@ -120,7 +120,7 @@ class Model:
 
     def encode(self, rows: Any) -> np.ndarray:
         """Coded rows from a DataFrame, a Table, an array or lists. With a window, those hold samples."""
-        from treegen.data.rows import encode_rows
+        from treegen.data.read.rows import encode_rows
 
         x = encode_rows(self.schema, rows)
         check_fit(self.schema, x, self.input_type)
@@ -158,13 +158,13 @@ class Model:
 
     def explain(self, row: Any, top: int | None = None) -> str:
         """Which tests or rules decide the answer for one row."""
-        from treegen.views.explain import explain
         from treegen.views.plot import one_row
+        from treegen.views.text.explain import explain
 
         return explain(self, one_row(self, row), top)
 
     def __str__(self) -> str:
-        from treegen.views.text import model_text
+        from treegen.views.text.trees import model_text
 
         return model_text(self)
 

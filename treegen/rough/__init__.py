@@ -2,7 +2,6 @@
 
 from treegen.data.complete import learn_completion
 from treegen.data.discretize import apply_cuts, cut_points, find_cuts
-from treegen.rough.all_rules import reduct_rules
 from treegen.rough.discernibility import (
     core,
     discernibility_matrix,
@@ -10,10 +9,16 @@ from treegen.rough.discernibility import (
     positive_region,
     upper_approximation,
 )
-from treegen.rough.greedy import johnson_reduct, johnson_reducts, partial_local_reducts, partial_reduct
-from treegen.rough.hitting import prime_implicants
-from treegen.rough.limits import TooManyReducts
-from treegen.rough.reducts import global_reducts, local_reducts
+from treegen.rough.reducts.bounds import TooManyReducts
+from treegen.rough.reducts.exhaustive import global_reducts, local_reducts
+from treegen.rough.reducts.greedy import (
+    johnson_reduct,
+    johnson_reducts,
+    partial_local_reducts,
+    partial_reduct,
+)
+from treegen.rough.reducts.hitting import prime_implicants
+from treegen.rough.rules.all_rules import reduct_rules
 
 __all__ = [
     "TooManyReducts",

@@ -8,9 +8,9 @@ from itertools import accumulate
 
 from treegen.membrane.rules import ENVIRONMENT
 from treegen.membrane.system import Configuration, children_of
-from treegen.views.canvas import Canvas, Picture, Words, house_style
 from treegen.views.membranes import contents
 from treegen.views.palette import ACCENT, CLASS_COLOURS, MUTED, PAPER, WARNING, tint
+from treegen.views.pictures.canvas import Canvas, Picture, Words, house_style
 from treegen.words import counted, plain
 
 MAX_MEMBRANES = 120

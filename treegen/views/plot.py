@@ -14,7 +14,7 @@ if TYPE_CHECKING:  # the command line imports this module for --help
     from treegen.data.table import Table
     from treegen.model.model import Model
     from treegen.model.quality import ClassQuality
-    from treegen.views.canvas import Picture
+    from treegen.views.pictures.canvas import Picture
 
 VIEWS = ("tree", "rules", "importance", "confusion", "search")
 
@@ -53,7 +53,7 @@ class Request:
     table: Table | None = None
 
     def picture(self, path: str | os.PathLike[str] | None = None) -> Picture:
-        from treegen.views import canvas, charts, search_picture, tree_picture
+        from treegen.views.pictures import canvas, charts, search_picture, tree_picture
 
         draw = {
             "tree": lambda: tree_picture.draw_tree(self.model, self.tree, self.depth, self.x),
@@ -69,7 +69,7 @@ class Request:
         return picture
 
     def text(self) -> str:
-        from treegen.views import text
+        from treegen.views.text import trees as text
 
         return {
             "tree": lambda: text.tree_text(self.model, self.tree, self.depth, self.x),

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_limits
 
-from treegen.codegen.probes import probe_rows
+from treegen.codegen.probes.rows import probe_rows
 
 
 @pytest.fixture(autouse=True, scope="module")

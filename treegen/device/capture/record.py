@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from treegen.device.capture.lines import RowReader
 from treegen.device.capture.recording import Recording
-from treegen.device.ports import BAUD, Port, Unplugged
+from treegen.device.link.ports import BAUD, Port, Unplugged
 from treegen.errors import DeviceError
 
 PATIENCE = 20.0  # seconds without a row

@@ -11,13 +11,13 @@ import numpy as np
 
 from treegen.boards import Board
 from treegen.codegen.render import render
-from treegen.device.generated import write_generated
+from treegen.device.link.ports import BAUD
 from treegen.device.platformio import build, flash
-from treegen.device.ports import BAUD
 from treegen.device.project import MANIFEST
+from treegen.device.project.generated import write_generated
 from treegen.device.sampling import check_sampling
-from treegen.device.targets import project_board
-from treegen.device.virtual import CHIPS, LARGEST_READING, virtual_board
+from treegen.device.simulate.virtual import CHIPS, LARGEST_READING, virtual_board
+from treegen.device.toolchains.targets import project_board
 from treegen.errors import InputError
 
 SKETCH = "capture"

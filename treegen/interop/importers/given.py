@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from treegen.data.formats import open_sheet
 from treegen.data.input_types import InputType, choose_input_type
-from treegen.data.rows import encode_rows, read_labelled, read_rows
-from treegen.data.sheet import Spelling, find_name, name_key
+from treegen.data.read.formats import open_sheet
+from treegen.data.read.rows import encode_rows, read_labelled, read_rows
+from treegen.data.read.sheet import Spelling, find_name, name_key
 from treegen.data.table import Schema, Table
 from treegen.errors import InputError
 from treegen.interop.importers.source import label_codes

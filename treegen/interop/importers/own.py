@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from treegen.data.rows import encode_rows
+from treegen.data.read.rows import encode_rows
 from treegen.interop.importers.source import Source, as_float32, refusal
 from treegen.model.model import Model
 

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from treegen.data.input_types import INPUT_TYPES, InputType
-from treegen.data.limits import MAX_CLASSES, MAX_COLUMNS, MAX_LEVELS
-from treegen.data.stretches import capped, runs
+from treegen.data.size_limits import MAX_CLASSES, MAX_COLUMNS, MAX_LEVELS
+from treegen.data.splits.stretches import capped, runs
 from treegen.data.table import Column, Schema, Table
-from treegen.data.windows import Window
 from treegen.errors import InputError
 from treegen.model.file.trees import pack_rules, pack_tree, unpack_rules, unpack_tree
 from treegen.model.file.values import INT32_MAX, INT32_MIN, Damaged, Record, is_text, pack_numbers
@@ -21,6 +20,7 @@ from treegen.model.file.windows import pack_window, unpack_window
 from treegen.model.model import Model, SearchPoint, check_name
 from treegen.model.rule_trees import rule_trees
 from treegen.model.sums import MAX_FLOAT_EXPONENT, MAX_INTEGER_EXPONENT, MAX_TERMS, Sum, Term
+from treegen.signals.windows import Window
 
 MAX_HOLDOUT_CELLS = 500_000
 

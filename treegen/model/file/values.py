@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from treegen.data.limits import MAX_TEXT
+from treegen.data.size_limits import MAX_TEXT
 
 INT32_MIN, INT32_MAX = -(2**31), 2**31 - 1
 MAX_MATRIX_CELLS = 250_000_000  # in one file, once its sparse matrices are spread out

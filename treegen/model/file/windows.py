@@ -8,8 +8,8 @@ import numpy as np
 
 from treegen.data.input_types import INPUT_TYPES, InputType
 from treegen.data.table import Column
-from treegen.data.windows import MAX_BYTE_SIZE, MAX_EXPONENT, MAX_SIZE, Window
 from treegen.model.file.values import Record
+from treegen.signals.windows import MAX_BYTE_SIZE, MAX_EXPONENT, MAX_SIZE, Window
 
 
 def pack_window(window: Window) -> dict[str, Any]:

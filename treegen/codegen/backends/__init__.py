@@ -1,0 +1,1 @@
+"""The back ends. Each turns a program into text, and prices it."""

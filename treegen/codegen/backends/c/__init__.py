@@ -1,0 +1,1 @@
+"""Portable C, for any chip."""

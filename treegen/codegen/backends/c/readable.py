@@ -1,0 +1,130 @@
+"""The trees as nested if/else, just as they are plotted, with the user's words in comments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from treegen.codegen.backends.c import c_text
+from treegen.codegen.ir.program import sum_range
+from treegen.codegen.names import Names
+from treegen.codegen.render import comment, render
+from treegen.model.conditions import Condition, branches, describe, sides
+from treegen.model.model import Model
+from treegen.model.tree import LEAF, Tree
+
+# Compilers limit nesting, so deeper subtrees become functions of their own.
+MAX_NESTING = 40
+MAX_BRANCHES = 100
+
+
+def least_flash(model: Model) -> int:
+    """The compiler decides the size, but it is hardly less than this."""
+    additions = sum(int(np.count_nonzero(tree.scores[tree.leaves])) for tree in model.trees)
+    return 4 * sum(len(tree.splits) for tree in model.trees) + 8 * additions * (not _is_lone(model))
+
+
+def _is_lone(model: Model) -> bool:
+    """A classifier of one tree returns its answer straight from the leaf."""
+    return len(model.trees) == 1 and not model.schema.is_regression
+
+
+def readable_code(model: Model, names: Names) -> str:
+    """A lone tree is written twice: to give its answer, and to give its scores."""
+
+    def functions(number: int, answers: bool) -> list[tuple[str, list[str]]]:
+        return list(_Writer(model, names, answers).functions(number))[::-1]
+
+    return render(
+        "header/readable.h.j2",
+        name=model.name,
+        lone_tree=functions(0, answers=True) if _is_lone(model) else [],
+        trees=[functions(number, answers=False) for number in range(len(model.trees))],
+        bias=[c_text.integer(value) for value in model.bias],
+        is_regression=model.schema.is_regression,
+    )
+
+
+class _Writer:
+    def __init__(self, model: Model, names: Names, answers: bool) -> None:
+        self.model, self.names, self.answers = model, names, answers
+        self.inputs = [f"x[{name}]" for name in names.inputs]
+
+    def functions(self, number: int) -> Iterator[tuple[str, list[str]]]:
+        """Each function's name and lines, callers first."""
+        tree, roots = self.model.trees[number], [0]
+
+        def function(node: int) -> str:
+            job = "tree" if self.answers else f"add_tree{number + 1}"
+            return f"{self.model.name}_{job}_" + f"part{node}_" * (node > 0)
+
+        def hand_over(node: int) -> str:
+            roots.append(node)
+            return f"return {function(node)}(x);" if self.answers else f"{function(node)}(x, totals);"
+
+        for root in roots:
+            yield function(root), list(self._lines(tree, root, hand_over))
+
+    def _lines(self, tree: Tree, root: int, hand_over: Callable[[int], str]) -> Iterator[str]:
+        todo: list[tuple[int, int | str]] = [(0, root)]
+        while todo:
+            depth, item = todo.pop()
+            indent = "  " * depth
+            if isinstance(item, str):
+                yield indent + item
+            elif tree.feature[item] == LEAF:
+                yield from (indent + line for line in self._leaf(tree, item))
+            elif depth >= MAX_NESTING:
+                yield indent + hand_over(item)
+            else:
+                steps: list[tuple[int, int | str]] = []
+                node = item
+                *tested, (rest, last) = branches(self.model, tree, item)
+                for condition, child in tested[:MAX_BRANCHES]:
+                    test = self._test(sides(self.model, tree, node)[0])
+                    opening = f"{'} else ' * bool(steps)}if ({test}) {{"
+                    steps += [(depth, opening + self._note(condition)), (depth + 1, child)]
+                    node = int(tree.right[node])
+                if node == last:
+                    steps += [(depth, "} else {" + self._note(rest)), (depth + 1, last)]
+                else:
+                    steps += [(depth, "} else {"), (depth + 1, hand_over(node))]
+                todo += [(depth, "}"), *reversed(steps)]
+
+    def _note(self, condition: Condition) -> str:
+        return f"  /* {comment(describe(self.model, condition))} */"
+
+    def _leaf(self, tree: Tree, node: int) -> list[str]:
+        scores = tree.scores[node]
+        if self.answers:
+            answer = int(np.argmax(scores + np.array(self.model.bias)))
+            return [
+                f"return {self.names.classes[answer]};  /* {comment(self.model.schema.classes[answer])} */"
+            ]
+        outputs = self.names.classes or ["0"]
+        gains = [f"totals[{outputs[at]}] += {c_text.integer(scores[at])};" for at in np.flatnonzero(scores)]
+        return gains or ["/* adds nothing */"]
+
+    def _test(self, left: Condition) -> str:
+        model, kind = self.model, self.model.input_type
+        if (at := left.feature - len(self.inputs)) >= 0:
+            total = c_text.sum_expression(model.name, kind, model.sums[at], self.inputs)
+            low, high = sum_range(model.sums[at], kind)  # compilers warn of a test that cannot vary
+            return "1" if left.high >= high else "0" if left.high < low else f"{total} <= {int(left.high)}"
+        value = self.inputs[left.feature]
+        if left.levels is not None:
+            value = f"{model.name}_whole_({value}, 0)" if kind.is_float else value
+            names = enumerate(self.names.levels[left.feature])
+            compare, join, otherwise = ("!=", "&&", "1") if left.missing else ("==", "||", "0")
+            tests = [f"{value} {compare} {name}" for at, name in names if (at in left.levels) != left.missing]
+            return c_text.joined(join, tests) or otherwise
+        if kind.is_float:  # NaN fails every comparison
+            limit = c_text.real(left.high)
+            return f"!({value} > {limit})" if left.missing else f"{value} <= {limit}"
+        always, never = left.high >= kind.high, left.high < kind.low
+        test = "1" if always else "0" if never else f"{value} <= {c_text.integer(int(left.high))}"
+        if not model.schema.inputs[left.feature].optional or left.missing == (kind.missing <= left.high):
+            return test
+        missing = f"{model.name}_MISSING"
+        return f"{value} == {missing} || {test}" if left.missing else f"{value} != {missing} && {test}"

@@ -1,0 +1,1 @@
+"""The model header that users include."""

@@ -1,0 +1,77 @@
+"""The model header: which layout it gets, and its text."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from treegen.boards import Board
+from treegen.codegen import MODES
+from treegen.codegen.backends.avr.source import statements
+from treegen.codegen.backends.c.portable import PORTABLE_STACK, portable_code
+from treegen.codegen.backends.c.readable import least_flash, readable_code
+from treegen.codegen.choice import check_flash, check_ram, choose
+from treegen.codegen.fit import Plan, Planner
+from treegen.codegen.header.interface import interface_values
+from treegen.codegen.names import c_names
+from treegen.codegen.packing.records import BITS, BYTES
+from treegen.codegen.push import window_ram
+from treegen.codegen.render import render
+from treegen.errors import InputError
+from treegen.model.file import fingerprint
+from treegen.model.model import Model
+
+
+@dataclass(frozen=True)
+class Header:
+    text: str
+    optimize: str
+    flash: int | None = None  # what NAME_predict or NAME_push adds to a sketch; known on AVR unless readable
+    stack: int | None = None  # these two are worst cases, and known when flash is
+    cycles: int | None = None
+
+
+def render_header(model: Model, board: Board, optimize: str | None = None) -> Header:
+    """Without `optimize`: the fastest layout within the model's budget, else a balanced one that fits."""
+    if optimize not in (None, *MODES):
+        raise InputError(f"There is no way to optimize for {optimize!r}. Choose from {', '.join(MODES)}.")
+    names, planner = c_names(model), Planner(model, board)
+    check_flash(board, planner.smallest().flash, planner)
+    if optimize == "readable":
+        check_flash(board, least_flash(model), planner, "readable")
+        avr, cost, sections = None, None, [readable_code(model, names)]
+    else:
+        optimize, plan = choose(model, planner, optimize)
+        avr, cost, sections = plan.avr, plan.cost if plan.avr else None, [_function(model, plan)]
+    stack = avr.stack if avr else 4 * len(model.bias) + PORTABLE_STACK
+    if push := planner.push:
+        stack = max(stack + board.address_bytes, push.stack)
+        values = {"name": model.name, "window": push.window, "tag": f"{fingerprint(model):08x}"}
+        sections.append(render("header/window.h.j2", **values, **push.values()))
+    check_ram(model, board, stack)
+    if not model.schema.is_regression and optimize != "readable":
+        unit = BITS if optimize == "size" or model.flash else BYTES
+        sections.append(_function(model, Planner(model, board, keep_scores=True).plan(0, unit)))
+    note = f"Layout: {optimize}."
+    if cost:
+        note += f" On the {board.title}: {cost.flash:,} bytes of flash, and at most {cost.cycles:,} cycles."
+    if push:
+        note += f" The window takes {window_ram(model):,} bytes of RAM."
+    text = render("header/model.h.j2", **interface_values(model, names), cost=note, sections=sections)
+    return Header(text, optimize, cost.flash, stack, cost.cycles) if cost else Header(text, optimize)
+
+
+def _function(model: Model, plan: Plan) -> str:
+    is_scores = plan.layout.program.result == "scores"
+    function = f"{model.name}_{'scores' if is_scores else 'predict'}_"
+    portable = portable_code(plan.layout, model.name, function)
+    if not (avr := plan.avr):
+        return portable
+    return render(
+        "header/avr.h.j2",
+        name=model.name,
+        function=f"{function}{fingerprint(model):08x}_",  # the linker merges inline functions by name
+        is_scores=is_scores,
+        features=["MOVW", "LPMX", *["JMP_CALL"] * avr.has_jmp, *["ELPMX"] * avr.code.far],
+        statements=statements(avr.code, avr.tables, function),
+        portable=portable,
+    )

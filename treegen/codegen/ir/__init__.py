@@ -1,0 +1,1 @@
+"""The program that a model is lowered to, and the passes over it."""

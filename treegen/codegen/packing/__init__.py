@@ -1,0 +1,1 @@
+"""Splitting a program between code and tables, and packing the tables."""

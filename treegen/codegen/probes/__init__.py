@@ -1,0 +1,1 @@
+"""Rows that test generated code."""

@@ -1,0 +1,89 @@
+"""Streaming raw samples through a board's `NAME_push`.
+
+The link repeats a record when its reply is lost, and a board forgets its window when it is reset. So
+samples are numbered, the board takes only the next in line, and any window left unanswered is sent again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from treegen.data.table import Schema, Table
+from treegen.device.link.protocol import Link
+from treegen.errors import DeviceError
+from treegen.signals.windows import Window
+
+PUSH, FILL = 1, 2  # places in the sketch's list of tasks; the second times a push that fills the window
+FIRST = 1 << 15  # marks the sample that starts a stretch; the lower bits count
+OUT_OF_STEP, WAITING, ANSWERS = 0, 1, 2  # results; answers count on from the last
+NO_ANSWER = -(2**31)  # stands for an answer that came at the wrong sample, or never
+PATIENCE = 20  # rounds that answer no window
+
+
+def ask_windows(
+    link: Link,
+    window: Window,
+    x: np.ndarray,
+    starts: np.ndarray,
+    is_regression: bool,
+    on_progress: Callable[[int], None] = lambda done: None,
+) -> np.ndarray:
+    """The board's answer for the window at each of `starts`, which rise."""
+    answers, left, idle = np.full(len(starts), NO_ANSWER), np.arange(len(starts)), 0
+    while len(left):
+        rows, is_first, ends = _stream(window, starts[left])
+        done = len(starts) - len(left)
+
+        def show(sent: int, done: int = done, ends: np.ndarray = ends) -> None:
+            on_progress(done + int(np.searchsorted(ends, sent)))
+
+        results = link.ask(records(window, x[rows], is_first), PUSH, on_progress=show) % 2**32
+        heard, early = results[ends], np.setdiff1d(np.flatnonzero(results >= ANSWERS), ends)
+        found = heard - WAITING + (NO_ANSWER if is_regression else -1)
+        found[heard == WAITING] = found[np.searchsorted(ends, early)] = NO_ANSWER
+        answers[left] = found
+        left, idle = left[heard == OUT_OF_STEP], idle + 1 if (heard == OUT_OF_STEP).all() else 0
+        if idle == PATIENCE:
+            raise DeviceError(
+                f"The board on {link.port.name} keeps losing its place before a window is full. "
+                "Check its cable and its power."
+            )
+    return answers
+
+
+def records(window: Window, x: np.ndarray, is_first: np.ndarray | bool = True) -> np.ndarray:
+    """Each sample's bytes, and then its number."""
+    numbers = (np.arange(len(x)) % FIRST + FIRST * is_first).astype("<u2")
+    return np.c_[np.ascontiguousarray(x, window.sample_type.dtype).view("u1"), numbers[:, None].view("u1")]
+
+
+def _stream(window: Window, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The samples to send, which of them start a stretch, and which end a window."""
+    goes_on = np.r_[False, np.diff(starts) == window.stride]
+    lengths = np.where(goes_on, window.stride, window.size)
+    ends = np.cumsum(lengths) - 1
+    is_first = np.zeros(ends[-1] + 1, bool)
+    is_first[ends[~goes_on] - window.size + 1] = True
+    return np.arange(len(is_first)) + np.repeat(starts + window.size - 1 - ends, lengths), is_first, ends
+
+
+def with_probes(window: Window, schema: Schema, samples: Table | None) -> Table:
+    """The samples, then windows at the ends of their type, which would show an overflow."""
+    kind, shape = window.sample_type, (window.size, len(window.channels))
+    ends = np.array([kind.low, kind.high], "f8")
+    picks = [np.zeros(shape, int), np.ones(shape, int), np.indices(shape)[0] % 2]
+    x = ends[np.concatenate([*picks, np.random.default_rng(0).integers(2, size=shape)])]
+    ticks = np.arange(len(x)) + np.arange(len(x)) // window.size
+    probes = Table(Schema(window.channels, schema.target), x, np.zeros(len(x), "i4"), ticks)
+    if samples is None:
+        return probes
+    before = np.arange(len(samples)) if samples.ticks is None else samples.ticks
+    return replace(
+        probes,
+        x=np.r_[samples.x, x],
+        y=np.r_[samples.y, probes.y],
+        ticks=np.r_[before, before[-1] + 2 + ticks],
+    )

@@ -1,0 +1,162 @@
+"""The folder that `generate` writes: a PlatformIO project whose sketches also open in the Arduino IDE."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from treegen.boards import Board, find_board
+from treegen.codegen.header.assemble import render_header
+from treegen.codegen.names import c_names
+from treegen.codegen.render import render
+from treegen.device.link.ports import BAUD
+from treegen.device.project.generated import is_edited, remove_generated, write_generated
+from treegen.device.project.live import live_sketch, named_pins
+from treegen.device.toolchains.targets import project_board
+from treegen.errors import InputError
+from treegen.files import bundled
+from treegen.model.file import dumps
+from treegen.model.model import Model, check_name
+from treegen.progress import log
+
+Folder = str | os.PathLike[str]
+MANIFEST = "treegen.json"
+HARNESS = "treegen_harness.h"
+
+
+@dataclass(frozen=True)
+class Project:
+    folder: Path
+    name: str
+    board: Board
+    optimize: str
+    flash: int | None  # the model's bytes; None off AVR
+    stack: int | None
+    cycles: int | None  # worst case
+
+    @property
+    def header(self) -> Path:
+        return self.folder / self.name / f"{self.name}.h"
+
+    @property
+    def model_path(self) -> Path:
+        return self.folder / f"{self.name}.model.json"
+
+    @property
+    def example(self) -> Path:
+        return self.folder / f"{self.name}_example"
+
+    @property
+    def live(self) -> Path:
+        """This sketch is there only if the model's inputs are known to be pins."""
+        return self.folder / f"{self.name}_live"
+
+
+def write_project(
+    model: Model,
+    folder: Folder,
+    board: str | Board | None = None,
+    optimize: str | None = None,
+    force: bool = False,
+    platform: str | None = None,
+    pins: Sequence[str] | None = None,
+    rate: float | None = None,
+) -> Project:
+    """Write the project for `board`: by default the one that the model was sized for, or an Uno.
+
+    `pins` and `rate` are for a live sketch, which reads an analog pin for each column.
+    """
+    if not isinstance(model, Model):
+        raise InputError(
+            f"write_project takes a Model, not a {type(model).__name__}. "
+            "Give treegen.from_sklearn(estimator), or a DecisionTree's `model`."
+        )
+    name, board = model.name, board or model.board
+    if Path(folder).is_file():
+        raise InputError(f"{folder} is a file. A project needs a folder: choose another name.")
+    board = board if isinstance(board, Board) else find_board(board)
+    target = project_board(board, platform)
+    header = render_header(model, board, optimize)
+
+    project = Project(Path(folder), name, board, header.optimize, header.flash, header.stack, header.cycles)
+    manifest = asdict(project) | {"board": board.id}
+    del manifest["folder"]
+    exact = {
+        f"{name}/{name}.h": header.text,
+        project.model_path.name: dumps(model),
+        MANIFEST: json.dumps(manifest, indent=1) + "\n",
+    }
+    editable = {}
+    if board.has_serial:
+        exact[f"{name}_example/{name}.h"] = header.text  # the Arduino IDE sees only a sketch's own folder
+        editable = {
+            "platformio.ini": render("project/platformio.ini.j2", sketch=name, board=target, baud=BAUD),
+            f"{name}_example/{name}_example.ino": _example(model, board),
+            **{f"{name}/{file}": text for file, text in validation_sketch(model, board).items()},
+        }
+    live_ino, live_header = f"{name}_live/{name}_live.ino", f"{name}_live/{name}.h"
+    if pins is not None or rate is not None:
+        editable[live_ino] = live_sketch(model, board, pins, rate, project.cycles)
+    elif is_edited(project.folder, live_ino):
+        log.warning("Keeping your edited %s. Check that its pins and rate suit this model.", live_ino)
+        exact[live_header] = header.text
+    elif live := _unasked_live(model, project):
+        editable[live_ino] = live
+    if live_ino in editable:
+        exact[live_header] = header.text
+    write_generated(project.folder, exact | editable, force, exact)
+    if live_header not in exact:  # an earlier one has the pins and rate of another model
+        remove_generated(project.folder, [live_ino, live_header])
+    return project
+
+
+def read_project(folder: Folder) -> Project:
+    path = Path(folder, MANIFEST)
+    given = f"{folder} -o DIR" if Path(folder).is_file() else f"MODEL.json -o {folder}"
+    way_out = f"Write the project with `treegen generate {given}`."
+    try:
+        manifest = json.loads(path.read_bytes())
+        check_name(manifest["name"])
+        return Project(Path(folder), **manifest | {"board": find_board(manifest["board"])})
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(f"{folder} is not a treegen project: it has no {MANIFEST}. {way_out}") from None
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"{path} is damaged. Delete it. {way_out}") from None
+
+
+def validation_sketch(model: Model, board: Board) -> dict[str, str]:
+    """The files that go beside the model's header, by name."""
+    result_size = 4 if model.schema.is_regression else 1 if len(model.schema.classes) < 255 else 2
+    values = {"name": model.name, "window": model.window, "result_size": result_size}
+    return {
+        f"{model.name}.ino": render("project/validation.ino.j2", board=board, baud=BAUD, **values),
+        HARNESS: (bundled("firmware") / "harness" / HARNESS).read_text(encoding="utf-8"),
+    }
+
+
+def _unasked_live(model: Model, project: Project) -> str | None:
+    """The live sketch, if nothing has to be guessed for it."""
+    if not (named_pins(model) or project.live.is_dir()):
+        return None
+    try:
+        return live_sketch(model, project.board, None, None, project.cycles)
+    except InputError as error:
+        log.info("This project gets no live sketch. %s", error)
+        return None
+
+
+def _example(model: Model, board: Board) -> str:
+    # Nothing here depends on what was learned, so a user's edits survive training again.
+    names = c_names(model)
+    return render(
+        "project/window_example.ino.j2" if model.window else "project/example.ino.j2",
+        name=model.name,
+        board=board,
+        baud=BAUD,
+        readings=[(column, levels[0] if levels else 0) for column, levels in zip(names.inputs, names.levels)],
+        channels=names.channels,
+        first_class=names.classes[0] if names.classes else None,
+    )

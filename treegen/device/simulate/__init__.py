@@ -1,0 +1,1 @@
+"""What stands in for a board when none is attached."""

@@ -1,0 +1,1 @@
+"""Finding the compilers and platforms that build for a board."""

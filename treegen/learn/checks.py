@@ -1,0 +1,162 @@
+"""Refusing options that are misspelt, out of range, or that the chosen learner would ignore."""
+
+from __future__ import annotations
+
+import difflib
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import fields, replace
+from numbers import Integral, Real
+from typing import Any
+
+from treegen.data.table import Label, Schema
+from treegen.errors import InputError
+from treegen.learn.learners import LEARNERS, find_learner, learners_that_heed
+from treegen.learn.options import Options
+from treegen.model.model import check_name
+from treegen.words import either
+
+Spell = Callable[[str], str]  # an option's name as the caller knows it: `--ntree`, `n_estimators`
+
+MAX_TREES = 10_000
+_LARGEST = 2**31 - 1
+_WHOLE = {
+    "seed": (0, 2**32 - 1),
+    "flash": (1, _LARGEST),
+    "max_cycles": (1, _LARGEST),
+    "pick": (1, _LARGEST),
+    "ntree": (1, MAX_TREES),
+    "mtry": (1, _LARGEST),
+    "max_depth": (1, _LARGEST),
+    "max_leaves": (2, _LARGEST),
+    "min_leaf": (1, _LARGEST),
+    "beam": (1, _LARGEST),
+}
+_POSITIVE = ("time", "learning_rate")
+_CHOICES: dict[str, tuple[Any, ...]] = {
+    "vote": ("hard", "soft"),
+    "prune": (True, False),
+    "shorten": (True, False),
+}
+
+
+def choose_learner(kind: str | None, given: Mapping[str, Any]) -> str:
+    """The named learner; else the search when there is a budget, and a tree when there is none."""
+    if kind is None:
+        return "tree" if given.get("flash") is None and given.get("max_cycles") is None else "auto"
+    find_learner(kind)
+    return kind
+
+
+def check_heeded(kind: str, name: str, spell: Spell) -> None:
+    if kind not in (heeding := learners_that_heed(name)):
+        raise InputError(
+            f"The {kind} learner would ignore {spell(name)}. "
+            f"Drop it, or choose {spell('model')} {either(heeding)}."
+        )
+
+
+def check_options(kind: str, given: Mapping[str, Any], spell: Spell = str) -> Options:
+    """Options from the values given. None is no value, except that `board=None` lifts the board's limit."""
+    known = [field.name for field in fields(Options)]
+    values = {}
+    for name, value in given.items():
+        if name not in known:
+            close = difflib.get_close_matches(name, known, 1)
+            hint = f"Did you mean {spell(close[0])}?" if close else f"Choose from {', '.join(known)}."
+            raise InputError(f"There is no option {name!r}. {hint}")
+        if value is None and name != "board":
+            continue
+        check_heeded(kind, name, spell)
+        values[name] = _checked(name, value, spell(name))
+    if "alpha" in values and not str(values.get("reducts")).startswith("partial"):
+        raise InputError(
+            f"Only partial reducts heed {spell('alpha')}. Drop it, or choose {spell('reducts')} "
+            "partial-global or partial-local."
+        )
+    return Options(**values)
+
+
+def check_against(schema: Schema, kind: str, given: Mapping[str, Any], spell: Spell = str) -> Options:
+    """`check_options`, and then whatever depends on the table."""
+    options = check_options(kind, given, spell)
+    if schema.is_regression:
+        target = f"The target {schema.target.name!r} holds numbers to estimate, not classes"
+        if not find_learner(kind).regresses:
+            able = either(name for name, learner in LEARNERS.items() if learner.regresses)
+            raise InputError(
+                f"{target}, and {kind} learns only classes. Choose {spell('model')} {able}, "
+                f"or name the target in {spell('nominal')} if its numbers are classes."
+            )
+        for name in ("class_weight", "vote"):
+            if given.get(name) is not None:
+                raise InputError(f"{target}, so {spell(name)} would be ignored. Drop it.")
+    if options.mtry and options.mtry > len(schema.inputs):
+        raise InputError(
+            f"{spell('mtry')} is {options.mtry}, but the table has only {len(schema.inputs)} inputs."
+        )
+    if isinstance(options.class_weight, Mapping):
+        weights = {_find_class(schema, label, spell): w for label, w in options.class_weight.items()}
+        return replace(options, class_weight=weights)
+    return options
+
+
+def parse_size(text: str) -> int:
+    """Bytes from `2048`, `2k` or `1.5 KB`."""
+    if not (
+        found := re.fullmatch(r"(\d{1,12})\s*b?|(\d{1,9}(?:\.\d+)?)\s*([km])(?:i?b)?", text.strip().lower())
+    ):
+        raise InputError(f"{text!r} is not a size. Give bytes, such as 2048, or kilobytes, such as 2k.")
+    return int(found[1]) if found[1] else int(float(found[2]) * (1024 if found[3] == "k" else 1024**2))
+
+
+def check_whole(spelt: str, value: Any, low: int, high: int) -> int:
+    if not (_is_whole(value) and value >= low):
+        raise InputError(f"{spelt} must be a whole number of at least {low}, not {value!r}.")
+    if value > high:
+        raise InputError(f"{spelt} must be at most {high:,}, not {value:,}.")
+    return int(value)
+
+
+def _checked(name: str, value: Any, spelt: str) -> Any:
+    def require(holds: bool, what: str) -> None:
+        if not holds:
+            raise InputError(f"{spelt} must be {what}, not {value!r}.")
+
+    if name == "flash" and isinstance(value, str):
+        value = parse_size(value)
+    if name in _WHOLE:
+        return check_whole(spelt, value, *_WHOLE[name])
+    if name in _POSITIVE:
+        require(_is_positive(value), "a number above 0")
+        return float(value)
+    if name in _CHOICES:
+        require(value in _CHOICES[name], either(map(str, _CHOICES[name])))
+    elif name == "jobs":
+        require(_is_whole(value) and value != 0, "a number of cores, or -1 for all")
+    elif name == "name":
+        check_name(value)
+    elif name == "board":
+        require(value is None or isinstance(value, str), "a PlatformIO board ID, such as 'uno'")
+    elif name == "class_weight" and value != "balanced":
+        fine = isinstance(value, Mapping) and all(map(_is_positive, value.values()))
+        require(fine, "'balanced', or classes with weights above 0")
+    return value
+
+
+def _find_class(schema: Schema, label: Label, spell: Spell) -> Label:
+    """The command line knows labels only as text."""
+    for known in schema.classes:
+        if known == label or str(known) == label:
+            return known
+    shown = ", ".join(map(repr, schema.classes[:20])) + ", ..." * (len(schema.classes) > 20)
+    raise InputError(f"{spell('class_weight')} names {label!r}, which is no class. The classes are {shown}.")
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def _is_positive(value: Any) -> bool:
+    return isinstance(value, Real) and 0 < float(value) < math.inf

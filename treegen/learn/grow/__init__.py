@@ -1,0 +1,1 @@
+"""The one tree grower, which every tree learner shares."""

@@ -1,0 +1,1 @@
+"""The learners of single trees and of forests."""

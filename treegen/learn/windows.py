@@ -1,0 +1,65 @@
+"""From time-ordered samples to the table of windows that a learner takes."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from treegen.data.splits.holdout import hold_out, with_ranges
+from treegen.data.splits.stretches import number_stretches
+from treegen.data.table import Table
+from treegen.errors import InputError
+from treegen.learn.checks import Spell, check_whole
+from treegen.learn.options import Options
+from treegen.progress import log
+from treegen.signals.windows import MAX_SIZE, Window, plan_window, without_gaps
+from treegen.words import counted, listed
+
+FEW_STRETCHES = 4  # a search deals them out to this many folds
+
+
+def check_window(size: int | None, stride: int | None, spell: Spell) -> tuple[int, int] | None:
+    """The size and the stride, which by default is half of it."""
+    if size is None:
+        if stride is not None:
+            raise InputError(f"{spell('stride')} is the step between windows. Give {spell('window')} too.")
+        return None
+    size = check_whole(spell("window"), size, 2, MAX_SIZE)
+    return size, check_whole(spell("stride"), size // 2 if stride is None else stride, 1, MAX_SIZE)
+
+
+def split_samples(
+    table: Table, size: int, stride: int, holdout: float, leave_out: int | None, options: Options
+) -> tuple[Table, Table, Table | None]:
+    """The windows to learn from, those that are held out, and the samples of those if there are any."""
+    samples = without_gaps(table)
+    window = plan_window(samples, size, stride, options.input_type)
+    if gaps := len(table) - len(samples):
+        log.warning("Left out %s with a missing reading. No window spans one.", counted(gaps, "sample"))
+    samples = window.checked(samples, "The table")
+    kept, held = hold_out(samples, holdout, leave_out, options.seed, size)
+    ranges = zip(window.channels, kept.schema.inputs)
+    window = replace(window, channels=tuple(replace(c, low=seen.low, high=seen.high) for c, seen in ranges))
+
+    rows = window.table(window.schema(table.schema.target), window.checked(kept, "What is not held out"))
+    rows = with_ranges(replace(rows, stretches=_stretches(window, samples, kept, options.seed)))
+    log.info("That makes %s to learn from.", counted(len(rows), "window"))
+    if absent := [label for code, label in enumerate(table.schema.classes) if code not in rows.y]:
+        log.warning("No window to learn from has the class %s, so it is never the answer.", listed(absent))
+    tests = window.table(rows.schema, held)
+    if not tests and (holdout if leave_out is None else leave_out):
+        log.warning("Too few samples could be held out to fill a window.")
+    return rows, tests, held if tests else None
+
+
+def _stretches(window: Window, samples: Table, kept: Table, seed: int) -> np.ndarray | None:
+    """For each window of `kept`. They are cut as the hold-out was, so a search's scores compare with it."""
+    assert samples.ticks is not None and kept.ticks is not None
+    numbers = number_stretches(samples, window.size, seed)[np.isin(samples.ticks, kept.ticks)]
+    apart = replace(kept, ticks=kept.ticks + np.cumsum(np.diff(numbers, prepend=0) != 0))
+    numbers, starts = number_stretches(apart, window.size, seed, FEW_STRETCHES), window.starts(kept)
+    found = np.where(numbers[starts] == numbers[starts + window.size - 1], numbers[starts], -1)
+    whole = found >= 0
+    used, found[whole] = np.unique(found[whole], return_inverse=True)
+    return found if len(used) >= FEW_STRETCHES else None

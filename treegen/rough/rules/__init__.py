@@ -1,0 +1,1 @@
+"""Rule sets, from reducts or by AQ15."""

@@ -1,0 +1,1 @@
+"""Windows over time-ordered samples, and their features."""

@@ -1,0 +1,157 @@
+"""One self-contained HTML page about a model and its validation."""
+
+from __future__ import annotations
+
+import base64
+import os
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from treegen import words
+from treegen.codegen.names import c_names
+from treegen.codegen.render import render
+from treegen.files import bundled, write_atomically
+from treegen.model.model import Model
+from treegen.model.quality import ClassQuality, ValueQuality
+from treegen.views import facts
+from treegen.views.outline import Outline
+from treegen.views.palette import LINE, class_colours
+from treegen.views.plot import plot
+from treegen.views.text import summary
+
+if TYPE_CHECKING:
+    from treegen.device.validate.result import Validation
+    from treegen.views.pictures.canvas import Picture
+
+# These keep the page quick to open.
+MAX_TREES, MAX_LEAVES, MAX_DEPTH, MAX_RULES = 12, 3000, 60, 5000
+OPEN_LEAVES = 20  # the first tree starts unfolded to about this many
+
+
+def write_report(model: Model, validation: Validation, path: str | os.PathLike[str]) -> None:
+    write_atomically(path, report_html(model, validation))
+
+
+def report_html(model: Model, validation: Validation) -> str:
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(bundled("templates") / "report"),
+        undefined=jinja2.StrictUndefined,
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        {name: getattr(words, name) for name in ("plain", "counted", "percent", "number", "duration")}
+    )
+    outlines = [] if model.rules else [Outline(model, at) for at in range(min(len(model.trees), MAX_TREES))]
+    colours, quality = _colours(model, outlines), validation.quality
+    return environment.get_template("report.html.j2").render(
+        model=model,
+        size=model.size_text,
+        validation=validation,
+        verdict=summary.verdict(validation),
+        mismatches=[(wrong, summary.mismatch_row(wrong)) for wrong in validation.first_mismatches],
+        errors=quality if isinstance(quality, ValueQuality) else None,
+        classes=_classes(model, quality, colours) if isinstance(quality, ClassQuality) else [],
+        confusion=_confusion(model, quality) if isinstance(quality, ClassQuality) else None,
+        memory=[(*use, (use[2] or 0) - (use[1] or 0)) for use in summary.memory_use(validation)],
+        search=_image(plot(model, show="search")) if model.search else None,
+        inputs=facts.ranked_inputs(model),
+        unused=facts.unused_inputs(model),
+        picture=_image(plot(model)) if outlines else None,
+        trees=[list(_tree_lines(outline, colours, MAX_LEAVES // len(outlines))) for outline in outlines],
+        rules=_rules(model, colours),
+        default=facts.default_answer(model),
+        sketch=_sketch(model),
+    )
+
+
+def _image(picture: Picture) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(picture.render("svg")).decode()
+
+
+def _confusion(model: Model, quality: ClassQuality) -> str:
+    from treegen.views.pictures.canvas import house_style
+    from treegen.views.pictures.charts import draw_confusion
+
+    with house_style():
+        return _image(draw_confusion(model, quality))
+
+
+def _colours(model: Model, outlines: list[Outline]) -> dict[int, str]:
+    weights = Counter(dict.fromkeys(range(len(model.schema.classes)), 0))
+    weights.update(outlines[0].class_weights() if outlines else [rule.answer for rule in model.rules])
+    return class_colours(len(model.schema.classes), weights)
+
+
+def _classes(model: Model, quality: ClassQuality, colours: dict[int, str]) -> list[dict[str, Any]]:
+    confusion, names, found = quality.confusion, facts.class_names(model), []
+    for at, (name, recall) in enumerate(zip(names, quality.recall)):
+        wrong = np.where(np.arange(len(names)) == at, 0, confusion[at])
+        found.append(
+            {
+                "name": name,
+                "colour": colours.get(at, LINE),
+                "rows": int(confusion[at].sum()),
+                "recall": float(recall),
+                "taken_for": f"{names[wrong.argmax()]} ({wrong.max():,})" if wrong.any() else "",
+            }
+        )
+    return found
+
+
+def _tree_lines(outline: Outline, colours: dict[int, str], leaves: int) -> Iterator[dict[str, Any]]:
+    """The tree in reading order. Each line says how many open branches end after it."""
+    outline.fold(min(outline.fitting_depth(leaves), MAX_DEPTH))
+    items, opened = list(outline.root.walk()), outline.fitting_depth(OPEN_LEAVES)
+    for item, next_depth in zip(items, [*(item.depth for item in items[1:]), 0]):
+        answer, favoured = ("", None) if item.children or item.hidden else outline.answer(item)
+        counts = np.zeros(0) if item.counts is None else item.counts
+        yield {
+            "test": outline.test(item) or "All rows",
+            "opens": bool(item.children),
+            "is_open": item.depth < opened,
+            "closes": 0 if item.children else item.depth - next_depth,
+            "answer": answer,
+            "colour": LINE if favoured is None else colours.get(favoured, LINE),
+            "hidden": item.hidden,
+            "evidence": outline.evidence(item),
+            "bar": _gradient(counts, colours),
+        }
+
+
+def _gradient(counts: np.ndarray, colours: dict[int, str]) -> str:
+    """The CSS colour stops of a bar of class shares."""
+    present = np.flatnonzero(counts)
+    ends = 100 * np.cumsum(counts[present]) / (counts.sum() or 1)
+    return ",".join(f"{colours.get(int(at), LINE)} 0 {end:.0f}%" for at, end in zip(present, ends))
+
+
+def _rules(model: Model, colours: dict[int, str]) -> list[dict[str, Any]]:
+    names = facts.class_names(model)
+    return [
+        {
+            "number": at,
+            "tests": facts.rule_tests(model, rule),
+            "answer": names[rule.answer],
+            "colour": colours.get(rule.answer, LINE),
+            "rows": rule.support,
+            "votes": max(rule.scores),
+            "right": rule.precision,
+        }
+        for at, rule in facts.ranked_rules(model)[:MAX_RULES]
+    ]
+
+
+def _sketch(model: Model) -> str:
+    names = c_names(model)
+    if window := model.window:
+        channels = [(names.channels[at], window.channels[at]) for at in model.used_channels]
+        return render("report/window_paste.ino.j2", name=model.name, readings=channels, classes=names.classes)
+    readings = [(names.inputs[at], names.levels[at], model.schema.inputs[at]) for at in model.used_inputs]
+    return render("report/paste.ino.j2", name=model.name, readings=readings, classes=names.classes)
