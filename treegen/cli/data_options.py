@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,7 +16,10 @@ if TYPE_CHECKING:
 # Each is a keyword of read_table. The command gets it as data_NAME, apart from its own options.
 COLUMNS: dict[str, dict[str, Any]] = {
     "target": {"metavar": "COLUMN", "help": "The column to predict.  [default: the last]"},
-    "task": {"type": click.Choice(["classification", "regression"]), "help": "How to read the target."},
+    "task": {
+        "type": click.Choice(["classification", "regression", "anomaly"]),
+        "help": "How to read the target. An anomaly detector needs none.",
+    },
     "nominal": {"metavar": "all|COL,COL", "help": "Read these columns as levels."},
     "numeric": {"metavar": "all|COL,COL", "help": "Read these columns as numbers."},
     "columns": {"metavar": "COL,COL", "help": "Use only these inputs."},
@@ -25,6 +29,12 @@ COLUMNS: dict[str, dict[str, Any]] = {
         "help": "Keep columns that look like row numbers, IDs or time stamps.",
     },
     "recording": {"metavar": "COLUMN", "help": "The column that tells recordings apart. It is no input."},
+    "group": {"metavar": "COLUMN", "help": "The person or machine, which is held out whole. It is no input."},
+    "rate": {
+        "type": click.FloatRange(0, min_open=True),
+        "metavar": "HZ",
+        "help": "Samples a second.  [default: from a time column or the file]",
+    },
     "exact_labels": {"is_flag": True, "help": "Keep spellings such as Yes and yes apart."},
 }
 SPELLING: dict[str, dict[str, Any]] = {
@@ -61,7 +71,7 @@ def take_data_options(options: dict[str, Any]) -> dict[str, Any]:
     return {name: options.pop(f"data_{name}") for name in COLUMNS | SPELLING if f"data_{name}" in options}
 
 
-def read_data(path: str, options: dict[str, Any]) -> Table:
+def read_data(path: str | Sequence[str], options: dict[str, Any]) -> Table:
     """Reads the table, and removes the data options from the command's keywords."""
     from treegen.data.read.tables import read_table
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 Label = str | int | float | bool
 UNNAMED_TARGET = "target"  # where the model's source does not name it
+BY_ROW = ("x", "y", "ticks", "stretches", "recordings", "groups")  # the fields of a table with a value a row
 
 
 def target_name(wanted: str, inputs: Container[str]) -> str:
@@ -41,6 +42,7 @@ class Schema:
     inputs: tuple[Column, ...]
     target: Column  # numeric for regression
     window: Window | None = None  # how the inputs are made from samples, if they are
+    rate: float | None = None  # samples a second, where known
 
     @property
     def names(self) -> list[str]:
@@ -63,13 +65,17 @@ class Table:
     ticks: np.ndarray | None = None  # by row: any step but 1 is a break in time. None when there is none
     recording: str | None = None  # the column, no longer here, whose changes are among those breaks
     stretches: np.ndarray | None = None  # of windows: two stretches share no sample; -1 is in none
+    recordings: np.ndarray | None = None  # by row: the number of its recording. None unless there are several
+    groups: np.ndarray | None = None  # by row: the number of its person or machine. None without `group`
+    group: str | None = None  # the column, no longer here, that gave `groups`
+    labelled: bool = True  # False when the source has no target: `y` is then all 0, of the class "normal"
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, rows: np.ndarray | slice) -> Table:
-        ticks, stretches = (None if marks is None else marks[rows] for marks in (self.ticks, self.stretches))
-        return replace(self, x=self.x[rows], y=self.y[rows], ticks=ticks, stretches=stretches)
+        by_row = {name: getattr(self, name) for name in BY_ROW}
+        return replace(self, **{name: values[rows] for name, values in by_row.items() if values is not None})
 
     def timed(self) -> Table:
         """With `ticks`, so that leaving rows out makes breaks."""

@@ -14,7 +14,7 @@ from treegen.data.read.formats import open_sheet
 from treegen.data.read.formats.memory import column_cells, memory_sheet
 from treegen.data.read.kinds import Coded, code_input, code_target
 from treegen.data.read.numbers import read_numbers
-from treegen.data.read.sheet import Sheet, Spelling, find_name
+from treegen.data.read.sheet import Cells, Sheet, Spelling, find_name
 from treegen.data.size_limits import MAX_TEXT
 from treegen.data.splits.holdout import with_ranges
 from treegen.data.table import Schema, Table, target_name
@@ -23,7 +23,7 @@ from treegen.progress import log
 from treegen.words import counted, listed
 
 Names = str | int | Iterable[str | int] | None  # a list of names or positions, or "a,b"
-TASKS = ("classification", "regression")
+TASKS = ("classification", "regression", "anomaly")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +55,8 @@ def understand(
     drop: Names = None,
     keep: Names = None,
     recording: str | int | None = None,
+    group: str | int | None = None,
+    rate: float | None = None,
     task: str | None = None,
     exact_labels: bool = False,
     **spelling: Any,
@@ -72,6 +74,15 @@ def understand(
         at_recording = next((at for at, name in enumerate(sheet.names) if names_recordings(name)), None)
     else:
         unwanted.add(at_recording := _find(sheet, recording, "--recording"))
+    at_group = None if group is None else _find(sheet, group, "--group")
+    if at_group is not None:
+        unwanted.add(at_group)
+    labelled = task != "anomaly" or target is not None or bool(read_numbers(sheet, -1).words)
+    if not labelled:
+        sheet.names.append(target_name("label", sheet.names))
+        sheet.cells.append(Cells(values=["normal"], codes=np.zeros(sheet.rows, "i4")))
+    if task == "anomaly":
+        task = "classification"
     at_target = _find_target(sheet, sheet.target if target is None else target, unwanted)
     kinds = _given_kinds(sheet, nominal, numeric, at_target)
     task = task or {"nominal": "classification", "numeric": "regression"}.get(kinds.get(at_target, ""))
@@ -96,13 +107,18 @@ def understand(
     dropped = _left_out(sheet, found)
     table = _assemble([coded for coded in found.values() if isinstance(coded, Coded)], answers)
     recording = None if at_recording is None else sheet.names[at_recording]
-    table = replace(table, ticks=sheet.ticks(at_recording), recording=recording)
+    table = replace(table, ticks=sheet.ticks(at_recording), recording=recording, labelled=labelled)
+    table = replace(table, schema=replace(table.schema, rate=rate))
+    if at_recording is not None and len(sheet.cells[at_recording].spelled()[0]) > 1:
+        table = replace(table, recordings=sheet.cells[at_recording].spelled()[1])
+    if at_group is not None:
+        table = replace(table, groups=sheet.cells[at_group].spelled()[1], group=sheet.names[at_group])
     if answers.column.optional:
         table = with_ranges(table.timed().take(labelled_rows(sheet, at_target, answers.gaps)))
         gaps = np.isnan(table.x).any(axis=0).tolist()
         inputs = tuple(replace(column, optional=gap) for column, gap in zip(table.schema.inputs, gaps))
         table = replace(table, schema=replace(table.schema, inputs=inputs))
-    if len(table.schema.classes) == 1:
+    if len(table.schema.classes) == 1 and labelled:
         log.warning("The target, column %r, has only one class. Check --target.", sheet.names[at_target])
 
     def line_of(row: int) -> int:
