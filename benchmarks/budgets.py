@@ -20,6 +20,6 @@ if __name__ == "__main__":
                 started = time.perf_counter()
                 model = treegen.train(table, kind, holdout=0.3, flash=budget)
                 seconds, quality = time.perf_counter() - started, assess(model, model.holdout)
-                error = f"{quality.rmse:.4g}" if table.schema.is_regression else f"{1 - quality.accuracy:.2%}"
+                error = f"{1 - quality.accuracy:.2%}" if table.schema.classes else f"{quality.rmse:.4g}"
                 results.append(f"{kind} {error} in {smallest(model, BOARDS['uno']).flash} B, {seconds:.0f} s")
             print(f"{Path(path).stem} {budget} B:", "; ".join(results), flush=True)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from treegen.errors import InputError
-from treegen.words import plain
 
 if TYPE_CHECKING:
     import numpy as np
@@ -32,12 +31,7 @@ def read_all_rows(model: Model, data: str, spelling: dict[str, Any]) -> np.ndarr
 
 def print_answers(model: Model, answers: np.ndarray) -> None:
     """One label or value a line, and nothing else."""
-    if model.schema.is_regression:
-        lines = [f"{value:.10g}\n" for value in model.labels(answers).tolist()]
-    else:
-        labels = [f"{plain(label)}\n" for label in model.schema.classes]
-        lines = [labels[answer] for answer in answers.tolist()]
-    click.echo("".join(lines), nl=False)
+    click.echo("".join(f"{text}\n" for text in model.task.texts(model, answers)), nl=False)
 
 
 def read_row(model: Model, words: Sequence[str], data: Path | None = None) -> np.ndarray:

@@ -43,6 +43,7 @@ class Schema:
     target: Column  # numeric for regression
     window: Window | None = None  # how the inputs are made from samples, if they are
     rate: float | None = None  # samples a second, where known
+    task: str | None = None  # a key of `model.tasks.TASKS`; None is the usual one for the target
 
     @property
     def names(self) -> list[str]:

@@ -24,7 +24,8 @@ from treegen.learn.learners import learners_that_heed
 from treegen.learn.search.cluster import on_cluster
 from treegen.learn.windows import check_window
 from treegen.model.model import Model
-from treegen.model.quality import ClassQuality, assess
+from treegen.model.quality import assess
+from treegen.model.tasks import task_of
 from treegen.progress import log, progress_bar
 from treegen.signals.windows import plan_window, without_gaps
 
@@ -138,8 +139,7 @@ def _try(rows: Table, held: Table, kind: str, options: Mapping[str, Any]) -> _Tr
     except InputError as error:
         return str(error)
     quality = assess(model, model.window.table(model.schema, held) if model.window else held)
-    score = quality.accuracy if isinstance(quality, ClassQuality) else quality.rmse
-    return _Trial(score, *_cost(model, options.get("board")))
+    return _Trial(quality.score, *_cost(model, options.get("board")))
 
 
 def _cost(model: Model, board_id: str | None) -> tuple[int | None, int | None, bool]:
@@ -153,7 +153,7 @@ def _cost(model: Model, board_id: str | None) -> tuple[int | None, int | None, b
 
 
 def _summary(name: str, kind: str, table: Table, outcomes: Sequence[_Trial | str]) -> Result:
-    measure = "rmse" if table.schema.is_regression else "accuracy"
+    measure = task_of(table.schema).measure
     if errors := [outcome for outcome in outcomes if isinstance(outcome, str)]:
         return Result(name, kind, measure, error=errors[0])
     scores, flash, cycles, fits = zip(*outcomes)

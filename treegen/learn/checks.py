@@ -81,7 +81,7 @@ def check_options(kind: str, given: Mapping[str, Any], spell: Spell = str) -> Op
 def check_against(schema: Schema, kind: str, given: Mapping[str, Any], spell: Spell = str) -> Options:
     """`check_options`, and then whatever depends on the table."""
     options = check_options(kind, given, spell)
-    if schema.is_regression:
+    if not schema.target.is_nominal:
         target = f"The target {schema.target.name!r} holds numbers to estimate, not classes"
         if not find_learner(kind).regresses:
             able = either(name for name, learner in LEARNERS.items() if learner.regresses)

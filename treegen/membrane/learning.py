@@ -121,7 +121,7 @@ def _function(manner: str, score: str | Score | None) -> Score:
 
 
 def _check(table: Table, ntree: int | None, mtry: int | None) -> None:
-    if table.schema.is_regression:
+    if not table.schema.target.is_nominal:
         raise InputError(
             f"A P system learns classes, and {table.schema.target.name!r} is numeric. Name it in --nominal."
         )

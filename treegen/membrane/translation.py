@@ -87,7 +87,7 @@ def translate(model: Model) -> Classifier:
 
 
 def _votes_hard(model: Model) -> bool:
-    if model.schema.is_regression or not model.trees or len(set(model.bias)) > 1:
+    if model.task.answer == "number" or not model.trees or len(set(model.bias)) > 1:
         return False
     votes = np.sort(np.concatenate([tree.scores[tree.leaves] for tree in model.trees]), axis=1)
     return bool(votes[0, -1] > 0 and (votes[:, -1] == votes[0, -1]).all() and not votes[:, :-1].any())
@@ -141,7 +141,7 @@ class _Parts:
         for node in reversed(range(len(tree))):
             if tree.feature[node] == LEAF:
                 totals = tree.scores[node].astype("i8") + self.model.bias
-                code = totals[0] if self.model.schema.is_regression else totals.argmax()
+                code = self.model.task.answers(totals[None])[0]
                 needs[node], classes[node] = set(), {self.alphabet.answer(int(code))}
             elif node in ways:
                 needs[node] = {int(tree.feature[node])}.union(*(needs[child] for _, child in ways[node]))

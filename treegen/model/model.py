@@ -15,8 +15,11 @@ from treegen.data.table import Schema, Table
 from treegen.errors import InputError
 from treegen.model import predictor
 from treegen.model.conditions import spare_leaves
+from treegen.model.quality import Evaluation
 from treegen.model.rules import Rule
 from treegen.model.sums import Sum
+from treegen.model.tasks import task_of
+from treegen.model.tasks.task import Task
 from treegen.model.tree import Tree
 from treegen.signals.windows import FEATURES, Window
 from treegen.words import counted
@@ -64,6 +67,7 @@ class Model:
     flash: int | None = None  # the budgets that it was learned to
     max_cycles: int | None = None
     search: tuple[SearchPoint, ...] = ()
+    evaluation: Evaluation | None = None  # how good it was found to be
     holdout: Table | None = None  # rows that it did not learn from, kept for validation
     held_samples: Table | None = None  # with a window: the samples that `holdout` was made from
 
@@ -79,6 +83,10 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<treegen {self.kind} {self.name!r}: {self.size_text}>"
+
+    @property
+    def task(self) -> Task:
+        return task_of(self.schema)
 
     @property
     def size_text(self) -> str:
@@ -111,12 +119,11 @@ class Model:
 
     def answers(self, x: np.ndarray) -> np.ndarray:
         """What `NAME_predict` returns for coded rows: class indexes, or a regressor's totals."""
-        totals = predictor.totals(self, x)
-        return totals[:, 0] if self.schema.is_regression else totals.argmax(axis=1)
+        return self.task.answers(predictor.totals(self, x))
 
     def labels(self, answers: np.ndarray) -> np.ndarray:
         """Answers in the user's terms: class labels, or a regressor's values."""
-        return answers * self.scale if self.schema.is_regression else np.array(self.schema.classes)[answers]
+        return self.task.labels(self, answers)
 
     def encode(self, rows: Any) -> np.ndarray:
         """Coded rows from a DataFrame, a Table, an array or lists. With a window, those hold samples."""
@@ -132,16 +139,9 @@ class Model:
     def predict_proba(self, rows: Any) -> np.ndarray:
         return self.probabilities(self.encode(rows))
 
-    @np.errstate(under="ignore")
     def probabilities(self, x: np.ndarray) -> np.ndarray:
         """(rows, classes): each class's share of the totals, or their softmax for boosted models."""
-        if self.schema.is_regression:
-            raise InputError("A regression model has no class probabilities. Use predict.")
-        totals = predictor.totals(self, x).astype("f8")
-        if self.link == "softmax":
-            totals = np.exp((totals - totals.max(axis=1, keepdims=True)) * self.scale)
-        totals[totals.sum(axis=1) == 0] = 1
-        return totals / totals.sum(axis=1, keepdims=True)
+        return self.task.probabilities(self, predictor.totals(self, x))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         from treegen.model.file import save

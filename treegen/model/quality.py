@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from treegen.data.table import Table
-from treegen.model.model import Model
+if TYPE_CHECKING:
+    from treegen.data.table import Table
+    from treegen.model.model import Model
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +20,10 @@ class ClassQuality:
     @property
     def accuracy(self) -> float:
         return float(np.trace(self.confusion) / self.rows)
+
+    @property
+    def score(self) -> float:
+        return self.accuracy
 
     @property
     def recall(self) -> np.ndarray:
@@ -33,20 +39,29 @@ class ValueQuality:
     r2: float
     rows: int
 
+    @property
+    def score(self) -> float:
+        return self.rmse
+
 
 Quality = ClassQuality | ValueQuality
 
 
+@dataclass(frozen=True)
+class Evaluation:
+    """How good a model was found to be on data that it had not learned from. It holds no rows."""
+
+    method: str  # how the data were chosen, in words: "on 30 held-out rows"
+    rows: int
+    score: float  # in the task's measure
+    low: float  # the ends of a 95% interval for the score
+    high: float
+    baseline: float  # the score of the best constant answer
+    confusion: tuple[tuple[int, ...], ...] = ()  # [true class][answered class]
+    figures: dict[str, float] = field(default_factory=dict)  # the task's other measures
+    notes: tuple[str, ...] = ()  # what a user should know before believing the score
+
+
 def assess(model: Model, table: Table, answers: np.ndarray | None = None) -> Quality:
-    """Score `answers`, by default the host's, on a table with rows. A class code of -1 is always wrong."""
-    answers = model.answers(table.x) if answers is None else answers
-    if model.schema.is_regression:
-        errors = model.labels(answers) - table.y
-        squared, spread = float(np.mean(errors**2)), float(np.var(table.y))
-        r2 = 1 - squared / spread if spread else float(squared == 0)
-        return ValueQuality(squared**0.5, float(np.abs(errors).mean()), r2, len(table))
-    classes = len(model.schema.classes)
-    known = (table.y >= 0) & (answers >= 0) & (answers < classes)
-    confusion = np.zeros((classes, classes), int)
-    np.add.at(confusion, (table.y[known], answers[known]), 1)
-    return ClassQuality(confusion, len(table))
+    """Score `answers`, by default the host's, on a table with rows."""
+    return model.task.assess(model, model.answers(table.x) if answers is None else answers, table.y)

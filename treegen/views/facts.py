@@ -69,5 +69,4 @@ def class_names(model: Model) -> list[str]:
 
 def default_answer(model: Model) -> str:
     """What the model says when no tree or rule adds anything."""
-    bias = np.array(model.bias)
-    return plain(model.labels(bias if model.schema.is_regression else np.array([bias.argmax()]))[0])
+    return model.task.texts(model, model.task.answers(np.array([model.bias])))[0]

@@ -148,7 +148,7 @@ class Outline:
         model, scores = self.model, self.tree.scores[item.node].astype("i8")
         if self.alone:
             scores = scores + model.bias
-        if model.schema.is_regression:
+        if model.task.answer == "number":
             return number(scores[0] * model.scale, "" if self.alone else "+"), None
         if not (self.alone or scores.any()):
             return "no vote", None

@@ -42,7 +42,7 @@ def cut_points(
     method = method or DEFAULT_METHOD
     if method not in METHODS:
         raise InputError(f"There is no discretizer {method!r}. Choose from {', '.join(METHODS)}.")
-    if table.schema.is_regression and method not in UNSUPERVISED:
+    if not table.schema.target.is_nominal and method not in UNSUPERVISED:
         raise InputError(
             f"The discretizer {method} needs classes, and the target {table.schema.target.name!r} is "
             f"numeric. Use {' or '.join(UNSUPERVISED)}, or name the target in --nominal."

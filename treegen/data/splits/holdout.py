@@ -68,7 +68,7 @@ def _stratified(table: Table, fraction: float, seed: int) -> np.ndarray:
     wanted = min(max(1, round(fraction * len(table))), len(table) - 1)
     order = rng.permutation(len(table))
     order = order[np.argsort(table.y[order], kind="stable")]
-    if table.schema.is_regression:  # even steps through the sorted targets
+    if not table.schema.target.is_nominal:  # even steps through the sorted targets
         held[order[((np.arange(wanted) + rng.random()) * len(table) / wanted).astype(int)]] = True
         return held
     _, starts, sizes = np.unique(table.y[order], return_index=True, return_counts=True)

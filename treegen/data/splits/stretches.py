@@ -16,7 +16,7 @@ FEW_PIECES, MANY_PIECES, WINDOWS_A_PIECE = 5, 50, 8
 def runs(samples: Table) -> np.ndarray:
     """(runs, 2): where each starts and ends. A run has one class, and no break in time."""
     breaks = np.diff(np.arange(len(samples)) if samples.ticks is None else samples.ticks) != 1
-    if not samples.schema.is_regression:
+    if samples.schema.target.is_nominal:
         breaks |= np.diff(samples.y) != 0
     edges = np.r_[0, np.flatnonzero(breaks) + 1, len(samples)]
     return np.c_[edges[:-1], edges[1:]][: len(samples)]
@@ -54,7 +54,7 @@ def _stretches_by_class(samples: Table, size: int, seed: int, least: int = 1) ->
     """
     rng, found = np.random.default_rng(seed), runs(samples)
     found = found[found[:, 1] - found[:, 0] >= size]
-    classes = samples.y[found[:, 0]] * (not samples.schema.is_regression)
+    classes = samples.y[found[:, 0]] * samples.schema.target.is_nominal
     for label in np.unique(classes):
         stretches = found[classes == label]
         lengths = stretches[:, 1] - stretches[:, 0]

@@ -61,7 +61,7 @@ def validate(folder: Folder, port: Folder | None = None, data: Any = None, **spe
         with progress_bar("Validating", len(records)) as advance:
             answers, timed, task = np.empty(0, int), records[: len(x) or None], PREDICT
             if window and samples:
-                is_regression = model.schema.is_regression
+                is_regression = model.task.answer == "number"
                 answers = streaming.ask_windows(link, window, samples.x, starts, is_regression, advance)
                 timed, task = streaming.records(window, samples.x[starts]), streaming.FILL
             rest = link.ask(records[streamed:], on_progress=lambda done: advance(streamed + done))
@@ -159,7 +159,4 @@ def _cell(column: Column, value: float) -> Label | None:
 def _label(model: Model, answer: int) -> Label:
     if answer == streaming.NO_ANSWER:
         return "nothing at the end of the window"
-    if model.schema.is_regression:
-        return float(answer * model.scale)
-    classes = model.schema.classes
-    return classes[answer] if answer < len(classes) else f"no class (index {answer})"
+    return model.task.label(model, answer)

@@ -25,7 +25,7 @@ class Examples:
     """The rows, completed if asked, and the model that they are to fill."""
 
     def __init__(self, table: Table, options: Options, kind: str) -> None:
-        if table.schema.is_regression:
+        if not table.schema.target.is_nominal:
             raise InputError(
                 f"Rules need classes, and the target {table.schema.target.name!r} is numeric. "
                 "Use --task classification, or --model tree."

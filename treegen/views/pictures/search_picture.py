@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
@@ -21,19 +22,26 @@ def draw_search(model: Model) -> Picture:
     by_flash, by_cycles = figure.subplots(1, 2, sharey=True)
     _panel(by_flash, model, [point.flash for point in model.search], "Flash (bytes)", model.flash)
     _panel(by_cycles, model, [point.cycles for point in model.search], "Cycles, worst case", model.max_cycles)
-    measure = "Error (RMSE)" if model.schema.is_regression else "Accuracy (%)"
-    by_flash.set_ylabel(f"{measure} during the search", color=MUTED)
-    if not model.schema.is_regression:
-        by_flash.set_ylim(top=min(by_flash.get_ylim()[1], 100 + 0.08 * (100 - by_flash.get_ylim()[0])))
+    task = model.task
+    by_flash.set_ylabel(f"{task.measure_title} during the search", color=MUTED)
+    by_flash.yaxis.set_major_formatter(FuncFormatter(lambda score, _: task.score_text(score)))
+    possible = sorted((task.score_of(0), task.score_of(math.inf)))
+    by_flash.set_yticks(
+        [tick for tick in by_flash.get_yticks() if _within(tick, possible, by_flash.get_ylim())]
+    )
     panels = (axes.get_legend_handles_labels() for axes in (by_flash, by_cycles))
     marks = {label: mark for panel in panels for mark, label in zip(*panel)}
     figure.legend(marks.values(), marks, frameon=False, loc="upper right", ncols=2, borderaxespad=0.7)
     return figure
 
 
+def _within(value: float, *ranges: Sequence[float]) -> bool:
+    return all(low <= round(value, 12) <= high for low, high in ranges)
+
+
 def _panel(axes: Axes, model: Model, costs: list[int], title: str, budget: int | None) -> None:
     points, costs = model.search, [max(cost, 1) for cost in costs]
-    values = [p.error if model.schema.is_regression else 100 * (1 - p.error) for p in points]
+    values = [model.task.score_of(point.error) for point in points]
     front, least = [], math.inf  # the points that nothing cheaper beats
     for at in sorted(range(len(points)), key=lambda at: (costs[at], points[at].error)):
         if points[at].error < least:

@@ -49,7 +49,7 @@ def draw_tree(model: Model, tree: int = 0, depth: int | None = None, x: np.ndarr
     outline = _folded(Outline(model, tree, x), depth)
     weights = outline.class_weights()
     colours = class_colours(len(model.schema.classes), weights)
-    leaf_colours = _value_colours(outline) if model.schema.is_regression else None
+    leaf_colours = _value_colours(outline) if model.task.answer == "number" else None
     cards = {item: _card(outline, item, colours, leaf_colours) for item in outline.root.walk()}
     edges = _place(outline.root, cards, upright=True)
     if (width := max(card.x + card.width for card in cards.values())) > UPRIGHT_WIDTH:

@@ -20,9 +20,7 @@ USUAL_REASONS = 3  # trees of an ensemble; three times as many rules
 def explain(model: Model, x: np.ndarray, top: int | None = None) -> str:
     """The answer for the coded row `x`, and the tests or rules behind it. `top` limits the trees or rules."""
     answer = model.answers(x[None])
-    label = model.labels(answer)[0]
-    heading = f"{plain(model.schema.target.name)} = "
-    heading += number(label) if model.schema.is_regression else plain(label)
+    heading = f"{plain(model.schema.target.name)} = {model.task.short_text(model, int(answer[0]))}"
     values = predictor.feature_values(model, x[None])[0]
     if model.rules:
         lines = _by_rules(model, x, values, int(answer[0]), top or 3 * USUAL_REASONS)
@@ -69,7 +67,7 @@ def _by_ensemble(model: Model, x: np.ndarray, values: np.ndarray, answer: int, t
     leaves, totals = predictor.leaves_reached(model, x[None])[0], predictor.totals(model, x[None])[0]
     scores = np.array([tree.scores[leaf] for tree, leaf in zip(model.trees, leaves)], "i8")
     trees = counted(len(model.trees), "tree")
-    if model.schema.is_regression:
+    if model.task.answer == "number":
         pull = np.abs(scores[:, 0])
         lines = [f"It starts from {number(model.bias[0] * model.scale)}, and each of {trees} adds to that."]
     else:

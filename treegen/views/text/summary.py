@@ -109,10 +109,9 @@ def _call(model: Model) -> str:
 def _about(model: Model) -> list[Fact]:
     used, unused = [name for name, _ in facts.ranked_inputs(model)], facts.unused_inputs(model)
     inputs = f"uses {len(used):,} of {len(model.schema.inputs):,}" + f": {listing(used, 8)}" * bool(used)
-    answers = "a quantity" if model.schema.is_regression else listing(facts.class_names(model), FEW_CLASSES)
     found = [
         ("Model", f"{model.name} ({plain(model.kind)}): {model.size_text}"),
-        ("Predicts", f"{plain(model.schema.target.name)}: {answers}"),
+        ("Predicts", f"{plain(model.schema.target.name)}: {model.task.describe(model)}"),
         ("Inputs", inputs),
     ]
     if window := model.window:

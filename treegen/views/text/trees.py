@@ -9,7 +9,7 @@ from treegen.model.quality import ClassQuality
 from treegen.model.rules import rule_text
 from treegen.views import facts
 from treegen.views.outline import Item, Outline
-from treegen.words import columns, counted, listing, number, percent, plain
+from treegen.words import columns, counted, listing, percent, plain
 
 SCREENFUL = 60  # leaves or rules
 WIDEST_MATRIX = 88  # characters
@@ -94,18 +94,18 @@ def confusion_text(model: Model, quality: ClassQuality) -> str:
 
 def search_text(model: Model) -> str:
     """The models that a search tried, numbered for --pick."""
-    regression = model.schema.is_regression
+    task = model.task
     rows = [
         [
             str(at),
             f"{point.flash:,}",
             f"{point.cycles:,}",
-            number(point.error) if regression else percent(1 - point.error),
+            task.score_text(task.score_of(point.error)),
             plain(point.title),
             "◀ chosen" * point.chosen,
         ]
         for at, point in enumerate(model.search, 1)
     ]
-    heading = ["#", "bytes", "cycles", "RMSE" if regression else "accuracy", "model", ""]
+    heading = ["#", "bytes", "cycles", task.measure_title, "model", ""]
     title = "Search (scored within the training rows; --pick N takes another model)"
     return "\n".join([title, *columns([heading, *rows], ">>>><<")])
