@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from treegen.boards import SKETCH_RAM, Board
-from treegen.codegen.fit import SPLIT_BYTES, Plan, Planner
+from treegen.codegen.fit import Plan, Planner
 from treegen.codegen.push import window_ram
 from treegen.errors import DoesNotFit
 from treegen.model.model import Model
@@ -21,7 +21,7 @@ def choose(model: Model, planner: Planner, optimize: str | None) -> tuple[str, P
     if model.flash:
         optimize = "the fastest within the budget"
         plan = planner.fastest_within(min(model.flash, room or model.flash))
-    elif room and planner.splits * SPLIT_BYTES > 4 * room:  # no balance can fit, so spare the search for one
+    elif room and planner.least_as_code > 4 * room:  # no balance can fit, so spare the search for one
         optimize, plan = "the fastest that fits", planner.fastest_within(room)
     else:
         optimize, plan = "balanced", planner.balanced()

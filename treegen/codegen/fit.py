@@ -6,14 +6,13 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from treegen.boards import Board
-from treegen.codegen.backends.avr.function import Function
-from treegen.codegen.backends.c.portable import most_flash
+from treegen.codegen.backends.base import Code, Cost
+from treegen.codegen.backends.registry import back_end_for
 from treegen.codegen.ir.lower import lower
 from treegen.codegen.ir.program import Node
-from treegen.codegen.packing.layout import Layout, hot_splits_for, hottest_first, lay_out
+from treegen.codegen.packing.layout import Layout, balanced_hot_splits, hottest_first, lay_out
 from treegen.codegen.packing.leaves import Leaves
 from treegen.codegen.packing.records import BITS, BYTES
 from treegen.codegen.push import Push, plan_push
@@ -21,49 +20,45 @@ from treegen.errors import InputError
 from treegen.model.model import Model
 
 FEW_SPLITS = 100  # past this, branch code is never smaller than a table with its walker
-SPLIT_BYTES = 4  # the least that a split takes as code
-SLOWDOWN = {True: 2.0, False: 1.5}  # of `balanced` against `speed`, on AVR and where flash is less scarce
-WORTH_MIXING = 0.85
-HOPELESS = 2**20  # bytes of table, far beyond any AVR
-CLOSE_ENOUGH = 0.01
-
-
-class Cost(NamedTuple):
-    flash: int  # exact on AVR; elsewhere an estimate on the high side
-    cycles: int  # the worst case on AVR; elsewhere 0, for unknown
+WORTH_MIXING = 0.85  # a mix of code and table must shrink the fastest layout to this share
+CLOSE_ENOUGH = 0.01  # a search for the number of hot splits stops within this share of it
 
 
 @dataclass(frozen=True)
 class Plan:
     layout: Layout
-    avr: Function | None
+    code: Code
     push: Push | None  # its code and time count with the model's
 
     @functools.cached_property
     def flash(self) -> int:
-        own = self.avr.flash if self.avr else most_flash(self.layout)
-        return own + (self.push.flash if self.push else 0)
+        return self.code.flash + (self.push.flash if self.push else 0)
 
     @property
     def cost(self) -> Cost:
-        return Cost(self.flash, self.avr.cycles + (self.push.cycles if self.push else 0) if self.avr else 0)
+        return Cost(self.flash, self.code.cycles + (self.push.cycles if self.push else 0))
 
 
 class Planner:
-    def __init__(self, model: Model, board: Board, keep_scores: bool = False) -> None:
-        self.board, self.leaves = board, Leaves(lower(model, keep_scores))
+    """The layouts of one model on one board. Each is worked out at most once."""
+
+    def __init__(self, model: Model, board: Board, keep_scores: bool = False, language: str = "c") -> None:
+        self.board = board
+        self.back_end = back_end_for(board, language)
+        self.leaves = Leaves(lower(model, keep_scores))
+        self.prices = self.back_end.rough_prices(self.leaves.program.input_type)
         self.splits = len(self.leaves.program.splits)
+        self.least_as_code = self.splits * self.prices.least_code_bytes
         self.push = None if keep_scores else plan_push(model, board)
         self.plan = functools.cache(self._plan)
 
     @functools.cached_property
     def _ranked(self) -> list[Node]:
-        return hottest_first(self.leaves.program)
+        return hottest_first(self.leaves.program, self.prices)
 
     def _plan(self, hot_splits: int, unit: int) -> Plan:
         layout = lay_out(self.leaves, frozenset(self._ranked[:hot_splits] if hot_splits else ()), unit)
-        for_avr = self.board.is_avr and sum(map(len, layout.tables().values())) < HOPELESS
-        return Plan(layout, Function(layout, self.board) if for_avr else None, self.push)
+        return Plan(layout, self.back_end.code(layout), self.push)
 
     def fastest(self) -> Plan:
         return self.plan(self.splits, BYTES)
@@ -78,14 +73,15 @@ class Planner:
         """Few bytes at about half the top speed; but the fastest, if that is hardly bigger."""
         if not (packed := self.plan(0, BYTES).layout.packed):
             return self.fastest()
-        mixed = self.plan(hot_splits_for(SLOWDOWN[self.board.is_avr], self._ranked, packed), BYTES)
-        if mixed.flash < WORTH_MIXING * SPLIT_BYTES * self.splits:
+        mixed = self.plan(balanced_hot_splits(self._ranked, packed, self.prices), BYTES)
+        if mixed.flash < WORTH_MIXING * self.least_as_code:
             return mixed
         return mixed if mixed.flash < WORTH_MIXING * self.fastest().flash else self.fastest()
 
     def fastest_within(self, flash: int) -> Plan:
-        """Falls back on the smallest, which may be over the limit."""
-        if self.splits * SPLIT_BYTES <= flash + FEW_SPLITS * SPLIT_BYTES and self.fastest().flash <= flash:
+        """The fastest layout that fits or, if none does, the smallest."""
+        may_fit = self.least_as_code <= flash + FEW_SPLITS * self.prices.least_code_bytes
+        if may_fit and self.fastest().flash <= flash:
             return self.fastest()
         for unit in (BYTES, BITS):
             if self.plan(0, unit).flash <= flash:
@@ -94,10 +90,10 @@ class Planner:
         return self.smallest()
 
     def smallest_within(self, cycles: int) -> Plan | None:
-        if not self.board.is_avr:
+        if not self.back_end.knows_core:
             raise InputError(
-                f"Cycles are known only for the AVR boards that treegen lists, not for {self.board.id}. "
-                "Leave out --max-cycles."
+                f"treegen does not know how many cycles code takes on the board {self.board.id}. "
+                "Leave out --max-cycles, or name a listed --board with the same core."
             )
         for plan in (self.smallest(), self.plan(0, BYTES)):
             if plan.cost.cycles <= cycles:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 from treegen.boards import Board
 from treegen.codegen import MODES
-from treegen.codegen.backends.avr.source import statements
-from treegen.codegen.backends.c.portable import PORTABLE_STACK, portable_code
+from treegen.codegen.backends.c.portable import PORTABLE_STACK
 from treegen.codegen.backends.c.readable import least_flash, readable_code
 from treegen.codegen.choice import check_flash, check_ram, choose
-from treegen.codegen.fit import Plan, Planner
+from treegen.codegen.fit import Planner
 from treegen.codegen.header.interface import interface_values
 from treegen.codegen.names import c_names
 from treegen.codegen.packing.records import BITS, BYTES
@@ -34,23 +33,28 @@ def render_header(model: Model, board: Board, optimize: str | None = None) -> He
     """Without `optimize`: the fastest layout within the model's budget, else a balanced one that fits."""
     if optimize not in (None, *MODES):
         raise InputError(f"There is no way to optimize for {optimize!r}. Choose from {', '.join(MODES)}.")
-    names, planner = c_names(model), Planner(model, board)
+    names = c_names(model)
+    planner = Planner(model, board)
+    tag = f"{fingerprint(model):08x}"
     check_flash(board, planner.smallest().flash, planner)
     if optimize == "readable":
         check_flash(board, least_flash(model), planner, "readable")
-        avr, cost, sections = None, None, [readable_code(model, names)]
+        cost = None
+        stack = 4 * len(model.bias) + PORTABLE_STACK
+        sections = [readable_code(model, names)]
     else:
         optimize, plan = choose(model, planner, optimize)
-        avr, cost, sections = plan.avr, plan.cost if plan.avr else None, [_function(model, plan)]
-    stack = avr.stack if avr else 4 * len(model.bias) + PORTABLE_STACK
+        cost = plan.cost if planner.back_end.knows_core else None
+        stack = plan.code.stack
+        sections = [plan.code.text(model.name, tag)]
     if push := planner.push:
         stack = max(stack + board.address_bytes, push.stack)
-        values = {"name": model.name, "window": push.window, "tag": f"{fingerprint(model):08x}"}
+        values = {"name": model.name, "window": push.window, "tag": tag}
         sections.append(render("header/window.h.j2", **values, **push.values()))
     check_ram(model, board, stack)
     if not model.schema.is_regression and optimize != "readable":
         unit = BITS if optimize == "size" or model.flash else BYTES
-        sections.append(_function(model, Planner(model, board, keep_scores=True).plan(0, unit)))
+        sections.append(Planner(model, board, keep_scores=True).plan(0, unit).code.text(model.name, tag))
     note = f"Layout: {optimize}."
     if cost:
         note += f" On the {board.title}: {cost.flash:,} bytes of flash, and at most {cost.cycles:,} cycles."
@@ -58,20 +62,3 @@ def render_header(model: Model, board: Board, optimize: str | None = None) -> He
         note += f" The window takes {window_ram(model):,} bytes of RAM."
     text = render("header/model.h.j2", **interface_values(model, names), cost=note, sections=sections)
     return Header(text, optimize, cost.flash, stack, cost.cycles) if cost else Header(text, optimize)
-
-
-def _function(model: Model, plan: Plan) -> str:
-    is_scores = plan.layout.program.result == "scores"
-    function = f"{model.name}_{'scores' if is_scores else 'predict'}_"
-    portable = portable_code(plan.layout, model.name, function)
-    if not (avr := plan.avr):
-        return portable
-    return render(
-        "header/avr.h.j2",
-        name=model.name,
-        function=f"{function}{fingerprint(model):08x}_",  # the linker merges inline functions by name
-        is_scores=is_scores,
-        features=["MOVW", "LPMX", *["JMP_CALL"] * avr.has_jmp, *["ELPMX"] * avr.code.far],
-        statements=statements(avr.code, avr.tables, function),
-        portable=portable,
-    )

@@ -12,17 +12,32 @@ from treegen.codegen.ir.program import Node, Program
 from treegen.codegen.packing.leaves import Leaves
 from treegen.codegen.packing.table import Packed
 
-# Rough costs on an AVR, which only rank the splits. Time is counted in what one split saves as code.
-CODE_BYTES = {1: 6, 2: 10, 4: 22}  # by the size of an input
-LEAF_BYTES = 2.5
-ENTRY_BYTES = 4
-ENTRY_TIME = 0.3
-# Rough cycles, which only place `balanced`.
-CODE_CYCLES = {1: 4, 2: 6.8, 4: 14.5}
-TABLE_CYCLES = {1: 22, 2: 28, 4: 52}
-GRID_CYCLES = 25
-TREE_CYCLES = {"code": 6, "table": 30}
+ENTRY_TIME = 0.3  # what entering the table takes, counted in the time that one split saves as code
 LEAST_COLD = 0.2  # of the visits, at half speed: the last are spread over too many splits to be worth code
+
+
+@dataclass(frozen=True)
+class RoughPrices:
+    """A back end's typical costs for one input type. They guide a search; `Code` gives the true price."""
+
+    fixed_bytes: int  # the routines of a packed model
+    sums_bytes: int  # what sums of inputs add to those routines
+    split_bytes: int  # a packed split with its share of the leaves, on the low side
+    code_bytes: float  # a split as code, without its leaves
+    least_code_bytes: int  # the least that a split takes as code
+    leaf_bytes: float  # a leaf as code
+    entry_bytes: float  # a jump from code into the table
+    split_cycles: float  # a split as code
+    table_cycles: float  # a packed split
+    grid_cycles: float  # what a packed split adds if it must look up its grid
+    tree_cycles: float  # counting the leaf of a tree that is code
+    table_tree_cycles: float  # the same for a packed tree
+    slowdown: float  # the time that `balanced` may take, against `speed`
+
+    def splits_within(self, flash: int, has_sums: bool = False) -> int:
+        """About how many packed splits fit in the flash."""
+        routines = self.fixed_bytes + (self.sums_bytes if has_sums else 0)
+        return max(0, flash - routines) // self.split_bytes
 
 
 @dataclass(frozen=True)
@@ -54,31 +69,34 @@ def lay_out(leaves: Leaves, hot: frozenset[Node], unit: int) -> Layout:
     )
 
 
-def hottest_first(program: Program) -> list[Node]:
+def hottest_first(program: Program, prices: RoughPrices) -> list[Node]:
     """The splits, parents first, in order of the time that they save as code for each byte that it adds."""
-    size, worth = program.input_type.size, {}
+    packed_bytes = 2 + program.input_type.size
+    ranks = dict.fromkeys(program.trees, math.inf)
     for node in program.splits:
         assert node.test
         inputs = len(program.terms(node.test.feature)) or 1
-        exits = sum(ENTRY_BYTES if child.test else LEAF_BYTES for child in node.children) - ENTRY_BYTES
-        saved = inputs * node.share + ENTRY_TIME * sum(
-            child.share for child in node.children if not child.test
-        )
-        worth[node] = saved / (CODE_BYTES[size] * inputs + exits - (2 + size))
-    ranks = dict.fromkeys(program.trees, math.inf)
-    for node in program.splits:
-        ranks[node] = min(ranks[node], worth[node])  # a split can be code only if its parent is
-        ranks |= dict.fromkeys(node.children, ranks[node])
+        saved = inputs * node.share
+        added = inputs * prices.code_bytes - packed_bytes - prices.entry_bytes
+        for child in node.children:
+            if child.test:
+                added += prices.entry_bytes
+            else:
+                added += prices.leaf_bytes
+                saved += ENTRY_TIME * child.share
+        ranks[node] = min(ranks[node], saved / max(added, 0.5))  # a split can be code only if its parent is
+        for child in node.children:
+            ranks[child] = ranks[node]
     return sorted(program.splits, key=lambda node: -ranks[node])
 
 
-def hot_splits_for(slowdown: float, ranked: Sequence[Node], packed: Packed) -> int:
-    """How many splits must be code for predictions to take `slowdown` times as long as when all are."""
-    program = packed.leaves.program
-    code, table = (cycles[program.input_type.size] for cycles in (CODE_CYCLES, TABLE_CYCLES))
-    table += GRID_CYCLES * (not packed.grids.direct)
-    visits, trees = sum(node.share for node in ranked), sum(root.share for root in program.trees)
-    spare = slowdown * (code * visits + TREE_CYCLES["code"] * trees) - TREE_CYCLES["table"] * trees
-    needed = (table * visits - spare) / (table - code)  # visits that must be in code
-    most = visits * (1 - LEAST_COLD * (slowdown - 1))
-    return bisect.bisect_left([0, *accumulate(node.share for node in ranked)], min(needed, most))
+def balanced_hot_splits(ranked: Sequence[Node], packed: Packed, prices: RoughPrices) -> int:
+    """How many splits must be code for a prediction to take `prices.slowdown` times its least time."""
+    table_cycles = prices.table_cycles + (0 if packed.grids.direct else prices.grid_cycles)
+    visits = sum(node.share for node in ranked)
+    trees = sum(root.share for root in packed.leaves.program.trees)
+    fastest = prices.split_cycles * visits + prices.tree_cycles * trees
+    for_splits = prices.slowdown * fastest - prices.table_tree_cycles * trees
+    visits_in_code = (table_cycles * visits - for_splits) / (table_cycles - prices.split_cycles)
+    most = visits * (1 - LEAST_COLD * (prices.slowdown - 1))
+    return bisect.bisect_left([0, *accumulate(node.share for node in ranked)], min(visits_in_code, most))

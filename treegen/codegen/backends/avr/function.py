@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from treegen.boards import Board
 from treegen.codegen.backends.avr import floats
 from treegen.codegen.backends.avr.arithmetic import Arithmetic
-from treegen.codegen.backends.avr.branches import Branches
-from treegen.codegen.backends.avr.conditions import REACH, Conditions, State, columns_read, sum_width
+from treegen.codegen.backends.avr.branch.conditions import REACH, Conditions, State, columns_read, sum_width
+from treegen.codegen.backends.avr.branch.order import Branches
 from treegen.codegen.backends.avr.registers import Pool, X, Y, Z, named, value_registers
-from treegen.codegen.backends.avr.tallies import OneTotal, Tally, part_sizes
+from treegen.codegen.backends.avr.table.walker import Walker, most_registers
+from treegen.codegen.backends.avr.tally.base import OneTotal, Tally, part_sizes
+from treegen.codegen.backends.avr.tally.totals import MemoryTotals
+from treegen.codegen.backends.avr.tally.votes import RegisterVotes
 from treegen.codegen.backends.avr.timing import Timing
-from treegen.codegen.backends.avr.totals import MemoryTotals
-from treegen.codegen.backends.avr.votes import RegisterVotes
-from treegen.codegen.backends.avr.walker import Walker, most_registers
 from treegen.codegen.ir.program import Node
 from treegen.codegen.packing.layout import Layout
 from treegen.codegen.packing.records import bytes_for

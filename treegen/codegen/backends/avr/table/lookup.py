@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from treegen.codegen.backends.avr import floats
-from treegen.codegen.backends.avr.cursor import Cursor
 from treegen.codegen.backends.avr.registers import SCRATCH, ZERO, Pool, Registers, X, Z
+from treegen.codegen.backends.avr.table.cursor import Cursor
 from treegen.codegen.packing.records import Field, bytes_for
 from treegen.codegen.packing.table import Packed
 

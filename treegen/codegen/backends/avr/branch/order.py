@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from treegen.codegen.backends.avr.assembler import BRANCH_REACH
-from treegen.codegen.backends.avr.conditions import Conditions, State, columns_read
+from treegen.codegen.backends.avr.branch.conditions import Conditions, State, columns_read
 from treegen.codegen.ir.program import Node
 
 RARE = 0.04  # below this share of the visits, a node gives up a cycle to save bytes

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from treegen.codegen.backends.avr.arithmetic import bytes_of
 from treegen.codegen.backends.avr.registers import SCRATCH, ZERO, Pool, Registers, X, Z, named
-from treegen.codegen.backends.avr.tallies import Tally
+from treegen.codegen.backends.avr.tally.base import Tally
 from treegen.codegen.ir.program import Gain
 from treegen.codegen.packing.records import bytes_for
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from treegen.codegen.backends.avr.arithmetic import Arithmetic
-from treegen.codegen.backends.avr.cursor import Cursor
-from treegen.codegen.backends.avr.lookup import Lookup
 from treegen.codegen.backends.avr.registers import Pool, Registers
-from treegen.codegen.backends.avr.tallies import Tally
+from treegen.codegen.backends.avr.table.cursor import Cursor
+from treegen.codegen.backends.avr.table.lookup import Lookup
+from treegen.codegen.backends.avr.tally.base import Tally
 from treegen.codegen.ir.program import Node
 from treegen.codegen.packing.records import BYTES, Field, whole_bytes
 from treegen.codegen.packing.table import Packed

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from treegen.codegen.backends.avr.registers import Pool, Z
-from treegen.codegen.backends.avr.tallies import Tally
+from treegen.codegen.backends.avr.tally.base import Tally
 from treegen.codegen.ir.program import Gain
 from treegen.codegen.packing.layout import Layout
 

@@ -1,0 +1,89 @@
+"""The back end for classic AVR chips: assembly inside the C header, so every byte and cycle is known."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from treegen.boards import Board
+from treegen.codegen.backends.avr.function import Function
+from treegen.codegen.backends.avr.source import statements
+from treegen.codegen.backends.base import BackEnd, Code
+from treegen.codegen.backends.c.back_end import PortableC
+from treegen.codegen.packing.layout import Layout, RoughPrices
+from treegen.codegen.render import render
+from treegen.data.input_types import InputType
+
+HOPELESS = 2**20  # bytes of table; this is far beyond any AVR, and beyond what the walker can address
+# These are by the size of an input.
+CODE_BYTES = {1: 6, 2: 10, 4: 22}
+CODE_CYCLES = {1: 4, 2: 6.8, 4: 14.5}
+TABLE_CYCLES = {1: 22, 2: 28, 4: 52}
+
+
+class AvrAssembly(BackEnd):
+    knows_core = True
+
+    @staticmethod
+    def serves(board: Board) -> bool:
+        return board.is_avr
+
+    def code(self, layout: Layout) -> Code:
+        portable = PortableC(self.board)
+        if sum(map(len, layout.tables().values())) >= HOPELESS:
+            return portable.code(layout)
+        return AvrCode(Function(layout, self.board), portable)
+
+    def rough_prices(self, input_type: InputType) -> RoughPrices:
+        size = input_type.size
+        return RoughPrices(
+            fixed_bytes=440 if input_type.is_float else 330,
+            sums_bytes=90,
+            split_bytes=3,
+            code_bytes=CODE_BYTES[size],
+            least_code_bytes=4,
+            leaf_bytes=2.5,
+            entry_bytes=4,
+            split_cycles=CODE_CYCLES[size],
+            table_cycles=TABLE_CYCLES[size],
+            grid_cycles=25,
+            tree_cycles=6,
+            table_tree_cycles=30,
+            slowdown=2.0,
+        )
+
+
+@dataclass(frozen=True)
+class AvrCode:
+    function: Function
+    fallback: PortableC  # for when the header is compiled for another chip
+
+    @property
+    def flash(self) -> int:
+        return self.function.flash
+
+    @property
+    def cycles(self) -> int:
+        return self.function.cycles
+
+    @property
+    def stack(self) -> int:
+        return self.function.stack
+
+    def text(self, name: str, tag: str) -> str:
+        function = self.function
+        is_scores = function.program.result == "scores"
+        prefix = f"{name}_{'scores' if is_scores else 'predict'}_"
+        features = ["SPH", "MOVW", "LPMX"]
+        if function.has_jmp:
+            features.append("JMP_CALL")
+        if function.code.far:
+            features.append("ELPMX")
+        return render(
+            "header/avr.h.j2",
+            name=name,
+            function=f"{prefix}{tag}_",  # the linker merges inline functions by name
+            is_scores=is_scores,
+            features=" && ".join(f"defined(__AVR_HAVE_{feature}__)" for feature in features),
+            statements=statements(function.code, function.tables, prefix),
+            portable=self.fallback.code(function.layout).text(name, tag),
+        )

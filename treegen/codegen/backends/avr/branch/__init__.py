@@ -1,0 +1,1 @@
+"""The busiest splits as compares and branches."""

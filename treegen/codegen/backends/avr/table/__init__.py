@@ -1,0 +1,1 @@
+"""The routine that walks a packed table."""

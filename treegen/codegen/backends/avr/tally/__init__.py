@@ -1,0 +1,1 @@
+"""Adding up the leaves, in registers or in memory."""
