@@ -1,9 +1,11 @@
-"""Turn a table of examples into an Arduino sketch that provably does what the model does."""
+"""Turn a table of examples into an Arduino sketch that is checked to do what the model does."""
 
 from __future__ import annotations
 
 import importlib
 from typing import Any
+
+from treegen.model import services
 
 # Names load on first use, so that `import treegen` and `treegen --help` are instant.
 _HOMES = {
@@ -29,6 +31,13 @@ _HOMES = {
 }
 _PACKAGES = ("membrane", "rough")
 __all__ = [*_HOMES, *_PACKAGES]
+
+services.PROVIDERS.update(
+    save="treegen.model.file:save",
+    plot="treegen.views.plot:plot",
+    explain="treegen.views.plot:explain_row",
+    text="treegen.views.text.trees:model_text",
+)
 
 
 def __getattr__(name: str) -> Any:

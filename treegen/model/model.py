@@ -13,7 +13,7 @@ import numpy as np
 from treegen.data.input_types import InputType, check_fit
 from treegen.data.table import Schema, Table
 from treegen.errors import InputError
-from treegen.model import predictor
+from treegen.model import predictor, services
 from treegen.model.conditions import spare_leaves
 from treegen.model.quality import Evaluation
 from treegen.model.rules import Rule
@@ -144,29 +144,21 @@ class Model:
         return self.task.probabilities(self, predictor.totals(self, x))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        from treegen.model.file import save
-
-        save(self, path)
+        """Write the model file, and any held-out rows to a file of their own beside it."""
+        services.call("save", self, path)
 
     def plot(
         self, path: str | os.PathLike[str] | None = None, show: str | None = None, **options: Any
     ) -> Any:
         """A picture as a matplotlib figure. See `treegen.views.plot.plot`."""
-        from treegen.views.plot import plot
-
-        return plot(self, path, show, **options)
+        return services.call("plot", self, path, show, **options)
 
     def explain(self, row: Any, top: int | None = None) -> str:
         """Which tests or rules decide the answer for one row."""
-        from treegen.views.plot import one_row
-        from treegen.views.text.explain import explain
-
-        return explain(self, one_row(self, row), top)
+        return services.call("explain", self, row, top)
 
     def __str__(self) -> str:
-        from treegen.views.text.trees import model_text
-
-        return model_text(self)
+        return services.call("text", self)
 
     def _repr_svg_(self) -> str:
         return self.plot().render("svg").decode()

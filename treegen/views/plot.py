@@ -106,6 +106,12 @@ class Request:
         return quality
 
 
+def explain_row(model: Model, row: Any, top: int | None = None) -> str:
+    from treegen.views.text.explain import explain
+
+    return explain(model, one_row(model, row), top)
+
+
 def one_row(model: Model, row: Any) -> np.ndarray:
     """A coded row from a list of values, a mapping by name, or a table of one row."""
     names = model.schema.names

@@ -15,10 +15,11 @@ from treegen.codegen.render import render
 from treegen.device.link.ports import BAUD
 from treegen.device.project.generated import is_edited, remove_generated, write_generated
 from treegen.device.project.live import live_sketch, named_pins
+from treegen.device.project.rows import write_rows
 from treegen.device.toolchains.targets import project_board
 from treegen.errors import InputError
 from treegen.files import bundled
-from treegen.model.file import dumps
+from treegen.model.file import model_files
 from treegen.model.model import Model, check_name
 from treegen.progress import log
 
@@ -84,9 +85,10 @@ def write_project(
     project = Project(Path(folder), name, board, header.optimize, header.flash, header.stack, header.cycles)
     manifest = asdict(project) | {"board": board.id}
     del manifest["folder"]
+    model_text, rows_text = model_files(model)
     exact = {
         f"{name}/{name}.h": header.text,
-        project.model_path.name: dumps(model),
+        project.model_path.name: model_text,
         MANIFEST: json.dumps(manifest, indent=1) + "\n",
     }
     editable = {}
@@ -108,6 +110,7 @@ def write_project(
     if live_ino in editable:
         exact[live_header] = header.text
     write_generated(project.folder, exact | editable, force, exact)
+    write_rows(project.model_path, rows_text)
     if live_header not in exact:  # an earlier one has the pins and rate of another model
         remove_generated(project.folder, [live_ino, live_header])
     return project

@@ -55,7 +55,11 @@ def report_html(model: Model, validation: Validation) -> str:
         size=model.size_text,
         validation=validation,
         verdict=summary.verdict(validation),
-        mismatches=[(wrong, summary.mismatch_row(wrong)) for wrong in validation.first_mismatches],
+        # A report is for sharing, so it gives the user's own rows by number alone.
+        mismatches=[
+            (wrong, summary.mismatch_row(wrong) if wrong.is_probe else "")
+            for wrong in validation.first_mismatches
+        ],
         errors=quality if isinstance(quality, ValueQuality) else None,
         classes=_classes(model, quality, colours) if isinstance(quality, ClassQuality) else [],
         confusion=_confusion(model, quality) if isinstance(quality, ClassQuality) else None,

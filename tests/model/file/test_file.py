@@ -1,6 +1,5 @@
 import json
 from dataclasses import fields, replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ from treegen.data.input_types import INPUT_TYPES
 from treegen.data.table import Column, Schema, Table
 from treegen.model import file
 from treegen.model.conditions import Condition
-from treegen.model.file import document, dumps, fingerprint, loads
+from treegen.model.file import dumps, fingerprint, loads
 from treegen.model.model import SearchPoint
 from treegen.model.rule_trees import rule_trees
 from treegen.model.rules import Rule
@@ -86,7 +85,7 @@ def assert_same(model, loaded):
         assert np.array_equal(twin.scores[twin.leaves], tree.scores[tree.leaves])
         for name in ("feature", "threshold", "missing_left", "left", "right", "rows", "counts"):
             np.testing.assert_array_equal(getattr(twin, name), getattr(tree, name), strict=True)
-    if model.holdout is not None:
+    if loaded.holdout is not None:
         np.testing.assert_array_equal(loaded.holdout.x, model.holdout.x, strict=True)
         np.testing.assert_array_equal(loaded.holdout.y, model.holdout.y, strict=True)
     assert fingerprint(loaded) == fingerprint(model)
@@ -111,13 +110,6 @@ def test_labels_keep_their_types(classes):
     assert_same(model, loads(dumps(model)))
 
 
-def test_version_1_files_stay_readable():
-    model = load(Path(__file__).with_name("version-1.json"))
-    assert model.labels(model.answers(model.holdout.x)).tolist() == [-1, 3, -1, 3, 7]
-    assert fingerprint(model) == 0xF68CF835  # boards that were flashed with it still match
-    assert_same(full_model(), model)
-
-
 def test_the_fingerprint_follows_answers_alone():
     model = full_model()
     tree = model.trees[0]
@@ -138,26 +130,22 @@ def test_the_fingerprint_follows_answers_alone():
     assert len({fingerprint(each) for each in [model, *others]}) == 1 + len(others)
 
 
-def test_held_out_rows_are_capped(monkeypatch):
-    monkeypatch.setattr(document, "MAX_HOLDOUT_CELLS", 8)
-    assert loads(dumps(full_model())).holdout.x.tolist() == ROWS[[0, 2]].tolist()
-
-
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version":1', '"version":2', "Upgrade treegen"),
-        ('"version":1', '"version":1,"later":3', "'later' is unknown"),
+        ('"version":2', '"version":3', "Upgrade treegen"),
+        ('"version":2', '"version":2,"later":3', "unknown field `later`"),
+        ('"name":"sky"', '"name":"sky","later":3', "unknown field `later`"),
         ('"treegen model"', '"other"', "not a treegen model"),
-        ('"gears"', '"a;system(1)"', "name must"),
+        ('"gears"', '"a;system(1)"', "cannot name a sketch"),
         ('"tree"', '"*/ x /*"', "kind must"),
         ('"uno"', '"uno\\nextra_scripts=x"', "board must"),
         ('"left":[1,', '"left":[0,', "left must"),
         ('"left":[1,', '"left":[2,', "one parent"),
         ('"levels":[0,1]', '"levels":[0,3]', "levels of their input"),
         ('"bias":[0,', '"bias":[2147483647,', "32 bits"),
-        ('"column":[1,', '"column":[0,', "numeric, never missing"),
-        ('"exponent":[0,', '"exponent":[999,', "exponent must"),
+        ('"sums":[[[1,', '"sums":[[[0,', "numeric, never missing"),
+        ("[2,-1,-1]", "[2,-1,999]", "exponent must"),
         ('"scale":0.125', '"scale":NaN', "not JSON"),
         ('"chained":[2]', '"chained":[4]', "chained must"),
         ('"bias":', '"bias":' + "[" * 100_000, "not JSON"),

@@ -1,0 +1,106 @@
+"""What must hold between the fields of a loaded model. Their types have been checked already."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from treegen.data.size_limits import MAX_CLASSES, MAX_COLUMNS, MAX_LEVELS
+from treegen.data.table import Column
+from treegen.model.file.arrays import INT32_MAX, INT32_MIN, integers, require
+from treegen.model.model import Model
+from treegen.model.sums import MAX_FLOAT_EXPONENT, MAX_INTEGER_EXPONENT, MAX_TERMS, Sum
+from treegen.model.tasks import TASKS
+from treegen.signals.windows import MAX_BYTE_SIZE, MAX_EXPONENT, MAX_SIZE, Window
+
+
+def check_fields(model: Model) -> None:
+    """Check all but the trees and rules."""
+    # The kind goes into comments, and the board into platformio.ini.
+    require(re.fullmatch(r"[\w ,.()+-]+", model.kind), "kind", "be plain words")
+    is_board = model.board is None or re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.+-]*", model.board)
+    require(is_board, "board", "be a board's ID")
+    require(0 < model.scale < math.inf, "scale", "be above zero")
+    require(0 <= model.tolerance < math.inf, "tolerance", "be zero or more")
+    require(model.schema.rate is None or 0 < model.schema.rate < math.inf, "rate", "be above zero")
+    costs = [model.flash or 0, model.max_cycles or 0]
+    costs += [cost for point in model.search for cost in (point.flash, point.cycles)]
+    integers("flash and cycles", costs, 0, 2**63 - 1)
+    require(model.schema.task in (None, *TASKS), "task", f"be one of {', '.join(TASKS)}")
+    _check_columns(model)
+    integers("bias", list(model.bias), INT32_MIN, INT32_MAX, len(model.schema.classes) or 1)
+    if model.window:
+        _check_window(model, model.window)
+    for terms in model.sums:
+        _check_sum(model, terms)
+
+
+def check_totals(model: Model) -> None:
+    least, most = np.array([model.bias, model.bias], "i8")
+    for tree in model.trees:
+        scores = tree.scores[tree.leaves]
+        least += scores.min(axis=0)
+        most += scores.max(axis=0)
+    require(
+        least.min() >= INT32_MIN and most.max() <= INT32_MAX, "scores", "add up to totals that fit 32 bits"
+    )
+
+
+def _check_columns(model: Model) -> None:
+    inputs = model.schema.inputs
+    require(0 < len(inputs) <= MAX_COLUMNS, "inputs", f"have 1 to {MAX_COLUMNS:,} items")
+    require(len({column.name for column in inputs}) == len(inputs), "inputs", "have distinct names")
+    for column in inputs:
+        _check_column(column, int(min(MAX_LEVELS, model.input_type.high + 1)))
+        require(model.input_type.is_float or _has_finite_range(column), "inputs", "have finite ranges")
+    _check_column(model.schema.target, MAX_CLASSES)
+    require(model.schema.target.levels != (), "target", "have a class")
+
+
+def _check_column(column: Column, most_levels: int) -> None:
+    levels = column.levels or ()
+    require(len(levels) <= most_levels, "levels", f"have at most {most_levels:,} items")
+    require(all(isinstance(level, str) or abs(level) < 1e308 for level in levels), "levels", "be finite")
+    require(len(set(levels)) == len(levels), "levels", "be distinct")
+    low = -math.inf if column.low is None else column.low
+    high = math.inf if column.high is None else column.high
+    require(low <= high, "low", "be at most high")
+
+
+def _has_finite_range(column: Column) -> bool:
+    return all(end is None or math.isfinite(end) for end in (column.low, column.high))
+
+
+def _check_window(model: Model, window: Window) -> None:
+    samples = window.sample_type
+    suitable = ("int16", "int32") if samples.is_float else (samples.name,)
+    suits = window.feature_type == model.input_type and model.input_type.name in suitable
+    require(suits, "sample_type", "suit input_type")
+    for channel in window.channels:
+        _check_column(channel, 0)
+        is_plain = not (channel.is_nominal or channel.optional)
+        require(is_plain and (samples.is_float or _has_finite_range(channel)), "channels", "be plain numbers")
+    integers("size", [window.size], 2, MAX_BYTE_SIZE if samples.size == 1 else MAX_SIZE)
+    integers("stride", [window.stride], 1, MAX_SIZE)
+    most = MAX_EXPONENT if samples.is_float else 0
+    integers("exponents", list(window.exponents), -most, most, len(window.channels))
+    inputs = tuple(replace(column, low=None, high=None) for column in model.schema.inputs)
+    require(inputs == window.schema(model.schema.target).inputs, "inputs", "be the features of the window")
+
+
+def _check_sum(model: Model, terms: Sum) -> None:
+    inputs = model.schema.inputs
+    require(0 < len(terms) <= MAX_TERMS, "a sum", f"have 1 to {MAX_TERMS} terms")
+    columns = integers("column", [term.column for term in terms], 0, len(inputs) - 1)
+    is_plain = not any(inputs[at].is_nominal or inputs[at].optional for at in columns)
+    require(
+        is_plain and model.input_type.name != "int32", "column", "be numeric, never missing, and not int32"
+    )
+    require(all(term.sign in (-1, 1) for term in terms), "sign", "be 1 or -1")
+    if model.input_type.is_float:
+        integers("exponent", [term.exponent for term in terms], -MAX_FLOAT_EXPONENT, MAX_FLOAT_EXPONENT)
+    else:
+        integers("exponent", [term.exponent for term in terms], 0, MAX_INTEGER_EXPONENT)

@@ -1,0 +1,39 @@
+"""The fingerprint by which a header, a board and a model file are known to hold the same model."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from typing import Any
+
+import numpy as np
+
+from treegen.model.model import Model
+
+
+def fingerprint(model: Model) -> int:
+    """Return 32 bits that follow what the model answers, and not its name, statistics or held-out rows.
+
+    Flashed boards report this number, so a model that could be saved as version 1 must keep it.
+    """
+    schema = model.schema
+    is_float = model.input_type.is_float
+    inputs = [(c.name, c.levels, c.optional and not (c.is_nominal or is_float)) for c in schema.inputs]
+    outputs = schema.classes or float(model.scale)
+    digest = hashlib.sha256(_json([model.input_type.name, inputs, outputs, model.bias, model.sums]))
+    if window := model.window:
+        digest.update(_json([window.size, window.stride, window.sample_type.name, window.exponents]))
+    for tree in model.trees:
+        splits = tree.splits
+        thresholds = tree.threshold + 0.0  # makes -0.0 zero
+        thresholds[list(tree.levels)] = 0
+        digest.update(_json([len(tree), sorted((n, sorted(s)) for n, s in tree.levels.items())]))
+        digest.update(thresholds[splits].astype("<f8").tobytes())
+        tests = (tree.feature, tree.left[splits], tree.right[splits], tree.missing_left[splits])
+        for part in (*tests, tree.scores[tree.leaves]):
+            digest.update(part.astype("<i4").tobytes())
+    return int.from_bytes(digest.digest()[:4], "little")
+
+
+def _json(value: Any) -> bytes:
+    return json.dumps(value, separators=(",", ":"), allow_nan=False, default=np.generic.item).encode()
