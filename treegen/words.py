@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shutil
 import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -68,6 +69,20 @@ def unbroken(phrase: str) -> str:
 
 def wrap(text: str, width: int) -> list[str]:
     return [line.replace(_GLUE, " ") for line in textwrap.wrap(text, width, break_on_hyphens=False)]
+
+
+def terminal_width() -> int:
+    """The characters that fit on a line. A file or a pipe gets as many as a usual terminal."""
+    return max(40, shutil.get_terminal_size().columns)
+
+
+def folded(line: str, width: int, indent: str = "    ") -> list[str]:
+    """A long line broken at its spaces, with the later parts indented."""
+    if len(line) <= width:
+        return [line]
+    return textwrap.wrap(
+        line, width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False
+    )
 
 
 def columns(rows: Sequence[Sequence[str]], align: str, indent: str = "  ") -> list[str]:

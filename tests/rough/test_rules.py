@@ -102,7 +102,7 @@ def test_no_match_goes_to_the_most_frequent_class():
 
 
 def test_rules_print_with_their_evidence():
-    assert "IF b = 0 THEN d = 0  [support 2: 0 0.5, 1 0.5]" in str(
+    assert "IF b = 0 THEN d = 0  [2 rows: 50% 0, 50% 1]" in str(
         rough.reduct_rules(FOUR_OBJECTS, "partial-global")
     )
 

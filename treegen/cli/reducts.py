@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import math
+import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +13,27 @@ import click
 from treegen.cli.data_options import data_options, read_data
 from treegen.errors import InputError
 from treegen.progress import log
+from treegen.words import counted, folded, number, plain, terminal_width
 
 if TYPE_CHECKING:
     from treegen.data.table import Table
+
+
+def _costs(context: click.Context, parameter: click.Parameter, text: str | None) -> dict[str, float] | None:
+    if text is None:
+        return None
+    costs = {}
+    for pair in re.split(
+        r"(?<=[\d.\s]),(?=.*=)", text
+    ):  # a name may hold a comma, but a price ends before it
+        name, _, price = pair.rpartition("=")
+        if name.strip() in costs:
+            raise click.BadParameter(f"{name.strip()!r} is given twice.")
+        try:
+            costs[name.strip()] = float(price.rstrip(", "))
+        except ValueError:
+            raise click.BadParameter("give prices by column, as in lidar=40,sonar=2.5.") from None
+    return costs
 
 
 @click.command()
@@ -23,7 +43,7 @@ if TYPE_CHECKING:
     default="global",
     metavar="KIND",
     show_default=True,
-    help="global, local, johnson, all-johnson, partial-global or partial-local.",
+    help="global, local, johnson, all-johnson, genetic, partial-global or partial-local.",
 )
 @click.option(
     "--show",
@@ -39,26 +59,33 @@ if TYPE_CHECKING:
 )
 @click.option("--transitive-closure", is_flag=True, help="Pool decisions over chains of similar rows.")
 @click.option("--alpha", type=float, help="The share that a partial reduct may leave.  [default: 0.5]")
+@click.option(
+    "--cost",
+    metavar="COLUMN=N,...",
+    callback=_costs,
+    help="Prices for --method genetic, which then finds the cheapest. Other columns cost 1.",
+)
+@click.option("--seed", type=click.IntRange(0), metavar="N", help="For --method genetic.  [default: 0]")
 @click.option("--limit", type=int, metavar="N", help="Give up past this many reducts or rules.")
 @click.option("--discretizer", metavar="METHOD", help="How numeric columns are cut; see treegen discretize.")
 @click.option("--complete", metavar="common|indiscernible", help="Fill missing cells first.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @data_options
-def command(
-    data: str, method: str, show: str, alpha: float | None, limit: int | None, as_json: bool, **options: Any
-) -> None:
+def command(data: str, method: str, show: str, as_json: bool, **options: Any) -> None:
     """Print a table's reducts: the minimal sets of columns that tell its classes apart."""
     from treegen import rough
     from treegen.rough.reducts.kinds import LOCAL_KINDS, reducts_by_row
-    from treegen.words import counted
+    from treegen.views.text.matrix import matrix_lines
 
-    if alpha is not None and not method.startswith("partial"):
+    search = {name: options[name] for name in ("alpha", "limit", "cost", "seed") if options[name] is not None}
+    if method != "genetic" and search.keys() & {"cost", "seed"}:
+        raise InputError("--cost and --seed need --method genetic.")
+    if "alpha" in search and not method.startswith("partial"):
         raise InputError("--alpha needs --method partial-global or partial-local.")
     table = read_data(data, options)
     if options["complete"]:
         table = rough.learn_completion(table, options["complete"]).apply(table)
     matrix = {name: options[name] for name in ("matrix", "missing", "transitive_closure")}
-    search: dict[str, Any] = {name: v for name, v in (("alpha", alpha), ("limit", limit)) if v is not None}
     if show == "rules":
         rules = rough.reduct_rules(table, method, discretizer=options["discretizer"], **search, **matrix)
         log.info(counted(len(rules), "rule"))
@@ -72,12 +99,18 @@ def command(
         table = rough.apply_cuts(table, cuts)
     if show == "approximations":
         regions = dict(_approximations(table, options["missing"]))
-        _print(regions if as_json else (f"{k}: {' '.join(map(str, v))}" for k, v in regions.items()), as_json)
+        _print(
+            regions if as_json else (_line(name, map(str, rows)) for name, rows in regions.items()), as_json
+        )
     elif show == "core":
         core = rough.core(table, **matrix)
         _print(core if as_json else [_braced(core)], as_json)
     elif show == "matrix":
-        _print_by_row(rough.discernibility_matrix(table, **matrix), as_json)
+        fields = rough.discernibility_matrix(table, **matrix)
+        if as_json:
+            _print_by_row(fields, as_json)
+        else:
+            _print(matrix_lines(fields, table.schema.names, terminal_width()), as_json)
     elif method in LOCAL_KINDS:
         _print_by_row(reducts_by_row(table, method, **search, **matrix), as_json)
     else:
@@ -85,7 +118,20 @@ def command(
         log.info(
             counted(len(found), "reduct") if found else "There is nothing to discern: no column is needed."
         )
-        _print(found if as_json else map(_braced, found), as_json)
+        if method == "genetic":
+            _print_with_costs(found, search.get("cost"), as_json)
+        else:
+            _print(found if as_json else map(_braced, found), as_json)
+
+
+def _print_with_costs(found: list[tuple[str, ...]], cost: dict[str, float] | None, as_json: bool) -> None:
+    totals = [math.fsum((cost or {}).get(name, 1) for name in reduct) for reduct in found]
+    if as_json:
+        _print({"reducts": found, "costs": totals}, as_json)
+    elif cost:
+        _print((_line(f"cost {number(total)}", [_braced(one)]) for one, total in zip(found, totals)), as_json)
+    else:
+        _print(map(_braced, found), as_json)
 
 
 def _has_numbers(table: Table) -> bool:
@@ -103,13 +149,17 @@ def _approximations(table: Table, missing: str) -> Iterator[tuple[str, list[int]
 
 
 def _braced(names: Iterable[str]) -> str:
-    return f"{{{', '.join(names)}}}"
+    return f"{{{', '.join(map(plain, names))}}}"
+
+
+def _line(title: str, items: Iterable[str]) -> str:
+    return f"{plain(title)}: {' '.join(items)}"
 
 
 def _print_by_row(rows: Iterable[Iterable[Iterable[str]]], as_json: bool) -> None:
     """A row at a time, since local reducts run to millions."""
     if not as_json:
-        _print((f"{at}: {' '.join(map(_braced, sets))}" for at, sets in enumerate(rows, 1)), as_json)
+        _print((_line(str(at), map(_braced, sets)) for at, sets in enumerate(rows, 1)), as_json)
         return
     for at, sets in enumerate(rows):
         click.echo(("," if at else "[") + json.dumps(list(sets)))
@@ -117,7 +167,9 @@ def _print_by_row(rows: Iterable[Iterable[Iterable[str]]], as_json: bool) -> Non
 
 
 def _print(result: Any, as_json: bool) -> None:
-    from treegen.words import plain
-
-    for line in [json.dumps(result)] if as_json else map(plain, result):
-        click.echo(line)
+    if as_json:
+        click.echo(json.dumps(result))
+        return
+    width = terminal_width()
+    for line in result:
+        click.echo("\n".join(folded(line, width)))

@@ -11,6 +11,7 @@ from treegen.rough.discernibility import (
 )
 from treegen.rough.reducts.bounds import TooManyReducts
 from treegen.rough.reducts.exhaustive import global_reducts, local_reducts
+from treegen.rough.reducts.genetic import genetic_reducts
 from treegen.rough.reducts.greedy import (
     johnson_reduct,
     johnson_reducts,
@@ -27,6 +28,7 @@ __all__ = [
     "cut_points",
     "discernibility_matrix",
     "find_cuts",
+    "genetic_reducts",
     "global_reducts",
     "johnson_reduct",
     "johnson_reducts",

@@ -30,7 +30,8 @@ class Objects:
         transitive_closure: bool = False,
     ) -> None:
         _check(table, matrix, missing)
-        self.names, self.matrix = table.schema.names, matrix
+        self.names = table.schema.names
+        self.matrix = matrix
         codes = value_codes(table)
         look = group_numbers(codes)
         decision = np.unique(table.y, return_inverse=True)[1]
@@ -43,7 +44,8 @@ class Objects:
         self.decision = decision[self.first_row]
         # Without a gap, the three treatments agree, and indiscernibility partitions the objects.
         self.is_partition = missing == "distinct" or bool((self.codes != GAP).all())
-        self._skips = (not self.is_partition, not self.is_partition and missing == "symmetric")
+        self.is_symmetric = missing == "symmetric"
+        self._skips = (not self.is_partition, not self.is_partition and self.is_symmetric)
         self._closure = transitive_closure
 
     def __len__(self) -> int:
@@ -73,6 +75,16 @@ class Objects:
         for number, decision in zip(group.tolist(), self.decision.tolist()):
             pooled.setdefault(number, set()).add(decision)
         return _numbered(frozenset(pooled[number]) for number in group.tolist())
+
+    @cached_property
+    def merged_label(self) -> np.ndarray:
+        """For a partition: a label that differs for two objects just when reducts must tell them apart."""
+        if self.matrix == "all":
+            return self.look
+        if self.matrix != "decision":  # different sets of decisions always hold two different decisions
+            return self.generalized
+        ambiguous = np.bincount(self.look)[self.look] > 1
+        return np.where(ambiguous, -1 - self.look, self.decision)
 
     def fields(self, at: int, codes: np.ndarray) -> np.ndarray:
         """Masks of the attributes that discern one object from each of `codes`."""

@@ -36,6 +36,6 @@ class Budget:
     @staticmethod
     def refusal(cause: str) -> TooManyReducts:
         return TooManyReducts(
-            f"{cause}. Ask for one Johnson reduct or for partial reducts (johnson, partial-global "
-            "or partial-local), use fewer columns, or raise the limit."
+            f"{cause}. Ask for a few short reducts (genetic), one Johnson reduct (johnson) or partial "
+            "reducts (partial-global or partial-local), use fewer columns, or raise the limit."
         )

@@ -97,7 +97,8 @@ def _from_partitions(objects: Objects, budget: Budget) -> np.ndarray:
     A minimal hitting set of some fields is a reduct if it leaves no pair undiscerned. If it leaves
     one, that pair's field joins the others. Once every set passes, there is no other reduct.
     """
-    label, scratch = _merged_label(objects), scratch_for(objects.codes)
+    label = objects.merged_label
+    scratch = scratch_for(objects.codes)
     whole = partition_by(np.zeros(len(objects), "u1"))
     order = np.argsort([np.square(np.bincount(column)).sum() for column in objects.codes], kind="stable")
     clauses = _clauses(objects, np.linspace(0, len(objects) - 1, SEED_ROWS).astype(int))
@@ -117,16 +118,6 @@ def _from_partitions(objects: Objects, budget: Budget) -> np.ndarray:
         clauses = np.hstack((clauses, missed))
         budget.spend(clauses.size * clauses.shape[1] // 2)
         clauses = absorb(clauses)
-
-
-def _merged_label(objects: Objects) -> np.ndarray:
-    """A label that differs for two objects just when the reducts must tell their values apart."""
-    if objects.matrix == "all":
-        return objects.look
-    if objects.matrix != "decision":  # different sets of decisions always hold two different decisions
-        return objects.generalized
-    ambiguous = np.bincount(objects.look)[objects.look] > 1
-    return np.where(ambiguous, -1 - objects.look, objects.decision)
 
 
 def _keys(masks: np.ndarray) -> np.ndarray:

@@ -63,14 +63,20 @@ def partial_reduct(
     """A minimal set of columns that discerns at least 1 - alpha of the non-empty fields."""
     share = _share(alpha)
     objects = Objects(table, matrix, missing, transitive_closure)
+    return tuple(objects.names[at] for at in greedy_reduct(objects, share))
+
+
+def greedy_reduct(objects: Objects, share: Fraction = Fraction(0)) -> list[int]:
+    """The attributes of Johnson's reduct, or of a partial one that leaves `share` of the fields."""
     counter = counter_for(objects)
-    allowed, left = int(counter.total * share), counter.total
+    left = counter.total
+    allowed = int(left * share)
     chosen: list[int] = []
     while left > allowed:
         others = [at for at in range(objects.width) if at not in chosen]
         left, best = min(zip(counter.left_after(chosen, others).tolist(), others))
         chosen.append(best)
-    return tuple(objects.names[at] for at in sorted(_without_redundant(counter, chosen, allowed)))
+    return sorted(_without_redundant(counter, chosen, allowed))
 
 
 def partial_local_reducts(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +19,7 @@ from treegen.rough.objects import group_numbers
 from treegen.rough.reducts.bounds import Budget
 from treegen.rough.reducts.kinds import reducts_by_row
 from treegen.rough.rules.examples import Examples, Grid
+from treegen.words import counted, percent, plain
 
 RULE_LIMIT = 200_000
 ANY = -1  # in a template, an attribute that the rule does not test
@@ -38,7 +39,7 @@ class RuleList(Sequence[Rule]):
 
     def lines(self) -> list[str]:
         """Each rule with its support and its class distribution."""
-        return [f"{rule_text(self._model, rule)}  [{self._evidence(rule)}]" for rule in self._rules]
+        return [plain(f"{rule_text(self._model, rule)}  [{self._evidence(rule)}]") for rule in self._rules]
 
     def records(self) -> list[dict[str, Any]]:
         """The same as plain data. Counts are by class label."""
@@ -54,8 +55,8 @@ class RuleList(Sequence[Rule]):
 
     def _evidence(self, rule: Rule) -> str:
         pairs = zip(self._model.schema.classes, rule.counts)
-        shares = ", ".join(f"{label} {count / rule.support:.3g}" for label, count in pairs if count)
-        return f"support {rule.support}: {shares}"
+        shares = ", ".join(f"{percent(count / rule.support, 0)} {label}" for label, count in pairs if count)
+        return f"{counted(rule.support, 'row')}: {shares}"
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())
@@ -71,22 +72,32 @@ def reduct_rules(
     alpha: float = 0.5,
     discretizer: str | None = None,
     limit: int = RULE_LIMIT,
+    cost: Mapping[str, float] | None = None,
+    seed: int = 0,
 ) -> RuleList:
     """A rule for each row and each of its reducts, once each. Numeric columns are cut first."""
-    options = Options(reducts=reducts, matrix=matrix, missing=missing, alpha=alpha, discretizer=discretizer)
+    options = Options(
+        seed=seed, reducts=reducts, matrix=matrix, missing=missing, alpha=alpha, discretizer=discretizer
+    )
     examples = Examples(table, options, "rules")
-    return RuleList(examples.model, whole_rules(examples, options, transitive_closure, limit))
+    return RuleList(examples.model, whole_rules(examples, options, transitive_closure, limit, cost))
 
 
 def whole_rules(
-    examples: Examples, options: Options, closure: bool = False, limit: int = RULE_LIMIT
+    examples: Examples,
+    options: Options,
+    closure: bool = False,
+    limit: int = RULE_LIMIT,
+    cost: Mapping[str, float] | None = None,
 ) -> list[Rule]:
-    """Their scores are their counts."""
+    """Every rule that the reducts give, unshortened. A rule's scores are its counts."""
     budget, grid = Budget(limit, RULE_LIMIT, "rules"), Grid(examples, options.discretizer)
     by_row = reducts_by_row(
         grid.table,
         options.reducts or "local",
         options.alpha,
+        cost=cost,
+        seed=options.seed,
         matrix=options.matrix,
         missing=options.missing,
         transitive_closure=closure,

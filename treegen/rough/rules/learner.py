@@ -1,4 +1,7 @@
-"""The rule classifier: rules from reducts, shortened and selected for the board."""
+"""The rule classifier: rules from reducts, shortened and selected for the board.
+
+Selection is gradient boosting of rules on the logistic loss, as in MLRules, with reducts as the candidates.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +24,7 @@ from treegen.rough.reducts.kinds import reducts_by_row
 from treegen.rough.rules.all_rules import voting_by_counts, whole_rules
 from treegen.rough.rules.examples import Examples, Grid
 from treegen.rough.rules.shorten import RIDGE, shorten
-from treegen.rough.rules.voting import Poll, Vote, fit_to, with_rules
+from treegen.rough.rules.voting import RuleWeights, Vote, fit_to, with_rules
 
 SMALL_JOB = 100  # cells
 MAX_ROUNDS = 3000
@@ -31,7 +34,7 @@ ROUND_ROWS = 150_000  # rows that a round may visit: a tall table tries fewer re
 MIN_TRIES, MAX_TRIES = 2, 12
 SAMPLE, SAMPLE_STEPS = 256, 10**7  # the local reducts of a row that are drawn from
 LEAST_GAIN, LEAST_WORTH = 0.02, 0.1  # in loss, for a rule to be added, and to stay
-NOISE = 40  # the gain that noise can give, for each unit of doubt per row
+NOISE = 40  # the gain that noise can give, for each unit of residual per row
 
 
 def learn_rules(table: Table, options: Options) -> Model:
@@ -39,8 +42,8 @@ def learn_rules(table: Table, options: Options) -> Model:
     if options.shorten:
         # Other kinds of reduct are found in full, which a few rows of many columns can make a long job.
         with interpreted_if(table.x.size < SMALL_JOB and options.reducts in (None, "local")):
-            poll = _select(examples, options)
-        return fit_to(poll, limits)
+            weighted = _select(examples, options)
+        return fit_to(weighted, limits)
     rules, bias = voting_by_counts(examples, whole_rules(examples, options))
     hopeless = limits.flash is not None and len(rules) > limits.flash
     if hopeless or not limits.allow(model := with_rules(examples, rules, bias)):
@@ -48,9 +51,13 @@ def learn_rules(table: Table, options: Options) -> Model:
     return model
 
 
-def _select(examples: Examples, options: Options) -> Poll:
+def _select(examples: Examples, options: Options) -> RuleWeights:
     """Each round draws a row that the vote is unsure of, and adds the best shortened rule of its reducts."""
-    grid, poll, rng = Grid(examples, options.discretizer), Poll(examples), np.random.default_rng(options.seed)
+    grid, weighted, rng = (
+        Grid(examples, options.discretizer),
+        RuleWeights(examples),
+        np.random.default_rng(options.seed),
+    )
     reducts_of, y = _reduct_source(grid, options), examples.table.y
     tries = min(MAX_TRIES, max(MIN_TRIES, ROUND_ROWS // len(y)))
     tops = np.array([len(grid.cuts[at]) + 1 if at in grid.cuts else 0 for at in range(len(grid.codes))])
@@ -58,30 +65,32 @@ def _select(examples: Examples, options: Options) -> Poll:
     last_new = 0
     with progress_bar("Selecting rules", MAX_ROUNDS) as report:
         for done in range(MAX_ROUNDS):
-            doubts = np.cumsum(poll.doubts())
-            seed = int(np.searchsorted(doubts, rng.random() * doubts[-1]))
+            cumulative = np.cumsum(weighted.residuals())
+            seed = int(np.searchsorted(cumulative, rng.random() * cumulative[-1]))
             label, reducts = int(y[seed]), reducts_of(seed)
-            stats = np.column_stack((*poll.slopes(label), examples.weights * (y == label), examples.weights))
+            stats = np.column_stack(
+                (*weighted.derivatives(label), examples.weights * (y == label), examples.weights)
+            )
             shortest = np.argsort(reducts.sum(axis=1) + 3 * rng.random(len(reducts)))[:tries]
             drafts = [_shortened(grid, tops, seed, np.flatnonzero(r), stats) for r in reducts[shortest]]
             gain, make = max(drafts, key=lambda draft: draft[0], default=(0.0, None))
-            if make and gain > _least_gain(doubts[-1], len(y)) and (vote := make(label)).conditions:
+            if make and gain > _least_gain(cumulative[-1], len(y)) and (vote := make(label)).conditions:
                 if known.setdefault((vote.conditions, label), vote) is vote:
-                    poll.votes.append(vote)
+                    weighted.votes.append(vote)
                     last_new = done
-                poll.adjust(known[vote.conditions, label], RATE, RIDGE)
-                poll.adjust(poll.defaults[label], RATE, RIDGE)
+                weighted.adjust(known[vote.conditions, label], RATE, RIDGE)
+                weighted.adjust(weighted.defaults[label], RATE, RIDGE)
             if done - last_new == PATIENCE:
                 break
             report(done)
-    poll.settle()
-    poll.keep(sum(poll.worth(vote) > LEAST_WORTH for vote in poll.votes))
-    return poll
+    weighted.settle()
+    weighted.keep(sum(weighted.worth(vote) > LEAST_WORTH for vote in weighted.votes))
+    return weighted
 
 
-def _least_gain(doubt: float, rows: int) -> float:
-    """Doubt that stays high is noise, in which some rule always seems to gain. A tiny table cannot tell."""
-    return max(LEAST_GAIN, doubt * min(NOISE / rows, 0.03))
+def _least_gain(residual: float, rows: int) -> float:
+    """A lasting residual is noise, in which some rule always seems to gain. A tiny table cannot tell."""
+    return max(LEAST_GAIN, residual * min(NOISE / rows, 0.03))
 
 
 def _shortened(
@@ -107,7 +116,12 @@ def _reduct_source(grid: Grid, options: Options) -> Callable[[int], np.ndarray]:
     """A row's reducts as a boolean (reducts, attributes) array."""
     if options.reducts not in (None, "local"):
         by_row = reducts_by_row(
-            grid.table, options.reducts or "", options.alpha, matrix=options.matrix, missing=options.missing
+            grid.table,
+            options.reducts or "",
+            options.alpha,
+            seed=options.seed,
+            matrix=options.matrix,
+            missing=options.missing,
         )
         return lambda row: members_of(by_row[row], grid.table.schema.names)
     objects = Objects(grid.table, options.matrix, options.missing)

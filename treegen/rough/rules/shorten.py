@@ -7,8 +7,8 @@ import numpy as np
 from treegen.jit import kernel
 from treegen.rough.objects import GAP
 
-# The columns of a row's statistics. The first two are the loss's slope and curvature in the rule's weight.
-SLOPE, CURVE, RIGHT, ROWS = range(4)
+# A row's statistics. The first two are the loss's negative gradient and its hessian.
+GRADIENT, HESSIAN, RIGHT, ROWS = range(4)
 RIDGE = 1.0
 PER_TEST = 1.03  # one test fewer is worth this factor of gain
 MIN_PRECISION = 0.8
@@ -133,7 +133,7 @@ def _gain(sums: np.ndarray, min_precision: float) -> float:
     """Twice the fall in loss that a vote for these rows would bring."""
     if sums[RIGHT] < min_precision * sums[ROWS] - 1e-9:
         return -1.0
-    return max(sums[SLOPE], 0.0) ** 2 / (sums[CURVE] + RIDGE)
+    return max(sums[GRADIENT], 0.0) ** 2 / (sums[HESSIAN] + RIDGE)
 
 
 @kernel

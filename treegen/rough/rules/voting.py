@@ -20,7 +20,7 @@ from treegen.rough.rules.examples import Examples
 TOP_WEIGHT = 31  # five bits a leaf
 DECAY = 0.1  # pulls weights toward zero, so that a rule that is never wrong stays finite
 MAX_STEP = 2.0
-RULE_BYTES = 8  # a first guess only
+SAMPLE_RULES = 100  # rules that are priced to estimate what the rest will take
 
 
 @dataclass(eq=False)
@@ -37,7 +37,7 @@ class Vote:
         return sum(1 + (c.low is not None and c.high < math.inf) for c in self.conditions)
 
 
-class Poll:
+class RuleWeights:
     """The class probabilities that the votes so far give each row: a multinomial logistic model."""
 
     def __init__(self, examples: Examples, votes: Sequence[Vote] = ()) -> None:
@@ -51,21 +51,23 @@ class Poll:
         for vote in self.defaults + self.votes:
             self._cast(vote, vote.weight)
 
-    def doubts(self) -> np.ndarray:
+    def residuals(self) -> np.ndarray:
         """By row: its weight times the probability of the classes other than its own."""
         return self._weights * np.maximum(
             1 - self._odds[self._y, np.arange(len(self._y))] / self._sums, 1e-12
         )
 
-    def slopes(self, label: int, rows: np.ndarray | slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
-        """By row: how fast the loss falls as a class gains votes, and its curvature."""
+    def derivatives(
+        self, label: int, rows: np.ndarray | slice = slice(None)
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """By row: the negative gradient of the loss in a class's total, and its hessian."""
         share, weights = self._odds[label][rows] / self._sums[rows], self._weights[rows]
         return weights * ((self._y[rows] == label) - share), weights * share * np.abs(1 - share)
 
     def adjust(self, vote: Vote, rate: float = 1.0, ridge: float = DECAY) -> None:
         """A Newton step on one weight. Only the defaults may be negative."""
-        slope, curve = (part.sum() for part in self.slopes(vote.label, vote.rows))
-        step = rate * min(MAX_STEP, max(-MAX_STEP, (slope - DECAY * vote.weight) / (curve + ridge)))
+        gradient, hessian = (part.sum() for part in self.derivatives(vote.label, vote.rows))
+        step = rate * min(MAX_STEP, max(-MAX_STEP, (gradient - DECAY * vote.weight) / (hessian + ridge)))
         step = max(step, -vote.weight) if vote.conditions else step
         vote.weight += step
         self._cast(vote, step)
@@ -94,8 +96,8 @@ class Poll:
             self.votes = ranked[:kept]
             self.settle(2)
 
-    def copy(self) -> Poll:
-        other = Poll(self.examples, [replace(vote) for vote in self.votes])
+    def copy(self) -> RuleWeights:
+        other = RuleWeights(self.examples, [replace(vote) for vote in self.votes])
         for own, theirs in zip(self.defaults, other.defaults):
             other._cast(theirs, own.weight - theirs.weight)
             theirs.weight = own.weight
@@ -134,20 +136,34 @@ def with_rules(examples: Examples, rules: Sequence[Rule], bias: tuple[int, ...])
     )
 
 
-def fit_to(poll: Poll, limits: Limits) -> Model:
-    """The poll's model, with as many of its rules as the limits allow."""
-    if limits.allow(whole := poll.model()):
-        return whole
-    polls = {len(poll.votes): poll}
+def tests_that_fit(examples: Examples, votes: Sequence[Vote], limits: Limits) -> float:
+    """About how many tests of such rules the flash holds, from the price of a sample of them."""
+    if limits.flash is None:
+        return math.inf
+    sample = [replace(vote, weight=1 + at % TOP_WEIGHT) for at, vote in enumerate(votes[:SAMPLE_RULES])]
+    cost = limits.cost(with_rules(examples, as_rules(examples, sample), (0,) * examples.classes))
+    return limits.flash * sum(vote.tests for vote in sample) / cost.flash if cost else math.inf
+
+
+def fit_to(weighted: RuleWeights, limits: Limits, room: float = math.inf) -> Model:
+    """The model of as many of the rules as the limits allow. `room` is from `tests_that_fit`, if known."""
+    total = len(weighted.votes)
+    by_size = {total: weighted}
 
     @functools.cache
     def model_of(count: int) -> Model:
-        count = min(count, len(poll.votes))
-        polls[count] = smaller = polls[min(size for size in polls if size >= count)].copy()
+        smaller = by_size[min(size for size in by_size if size >= count)].copy()
         smaller.keep(count)
+        by_size[count] = smaller
         return smaller.model()
 
-    guess = (limits.flash or 0) // RULE_BYTES
-    count = limits.fitting_size(model_of, len(poll.votes) - 1, guess, slack=0.01)
-    log.info(f"Kept {len(model_of(count).rules):,} of {len(poll.votes):,} rules to fit {limits}.")
+    if not total:
+        return weighted.model()
+    tests = sum(vote.tests for vote in weighted.votes)
+    guess = max(1, int(total * min(1, room / tests)))
+    # Pricing a board full of rules takes seconds, and the last of them add next to nothing.
+    slack = 0.01 if guess < 3 * SAMPLE_RULES or room == math.inf else 0.1
+    count = limits.fitting_size(model_of, total, guess, slack)
+    if count < total:
+        log.info(f"Kept {len(model_of(count).rules):,} of {total:,} rules to fit {limits}.")
     return model_of(count)
