@@ -91,3 +91,14 @@ def test_a_tree_learned_in_membranes_becomes_a_sketch():
 )
 def test_refusals(words, message):
     assert message in treegen(*words, status=2)
+
+
+def test_p_system_output_fits_a_terminal_and_names_the_rules(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "70")
+    trace = treegen("membrane", TENNIS, "--learn", "functional", "--holdout", 0, "--trace")
+    assert "play_no^14" in trace
+    assert max(map(len, (trace + treegen("membrane", "m.json")).splitlines())) <= 70
+    treegen("membrane", "m.json", "--row", "rain,hot,high,weak", "--step", 1, "-o", "step.svg")
+    assert "→ [wind_*]outlook_Rain]skin" in Path("step.svg").read_text(encoding="utf-8")
+    treegen("membrane", TENNIS, "--learn", "functional", "--holdout", 0, "--step", 1, "-o", "step.svg")
+    assert "skin creates the membrane outlook_rain" in Path("step.svg").read_text(encoding="utf-8")

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.image import imread
@@ -148,3 +149,8 @@ def test_notebooks_get_svg():
 def test_refusals(options, message):
     with pytest.raises(InputError, match=message):
         tennis().plot(**options)
+
+
+def test_a_name_that_is_a_question_gets_one_question_mark():
+    table = treegen.read_table(pd.DataFrame({"Has fur?": list("yynn"), "kind": list("aabb")}))
+    assert "Has fur?" in texts(treegen.train(table, "id3", holdout=0).plot())

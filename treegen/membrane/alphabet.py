@@ -18,7 +18,8 @@ class Alphabet:
     """`cuts` holds the features in use, each numeric one with its sorted thresholds."""
 
     def __init__(self, model: Model, cuts: Mapping[int, np.ndarray]) -> None:
-        self.model, self.cuts = model, cuts
+        self.model = model
+        self.cuts = cuts
         # Each object with a value that stands for all of its values. The missing one is last, so that
         # its code, -1, finds it.
         self._values = {feature: self._spell_out(feature) for feature in cuts}
@@ -58,7 +59,8 @@ class Alphabet:
 
     def encode(self, x: np.ndarray) -> list[list[Symbol]]:
         """The objects of each coded row."""
-        values, rows = predictor.feature_values(self.model, x), [list[Symbol]() for _ in x]
+        values = predictor.feature_values(self.model, x)
+        rows = [list[Symbol]() for _ in x]
         for feature, symbols in self.symbols.items():
             cells = values[:, feature]
             codes = cells if self.is_nominal(feature) else np.searchsorted(self.cuts[feature], cells)

@@ -6,17 +6,18 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from treegen.learn.trees.many_way import ROOT, ManyWayBuilder
 from treegen.membrane.alphabet import Alphabet
 from treegen.membrane.rules import CLASS, MISSING, Symbol
 from treegen.membrane.system import Configuration, children_of
-from treegen.model.tree import Tree, TreeBuilder
+from treegen.model.tree import Tree
 
 
 def to_tree(
     last: Configuration, cell: str, made_by: Mapping[str, Symbol], alphabet: Alphabet, vote: bool
 ) -> Tree:
-    """Sibling membranes become a chain of tests. A value with no membrane gets its parent's majority."""
-    children, builder = children_of(last.parents), TreeBuilder()
+    """Sibling membranes become a many-way split. A value with no membrane gets its parent's majority."""
+    children = children_of(last.parents)
     regions = [cell]
     for region in regions:
         regions += children[region]
@@ -27,25 +28,14 @@ def to_tree(
             if symbol.feature == CLASS:
                 counts[region][symbol.code] += copies
 
-    def add(rows: np.ndarray, parent: np.ndarray) -> int:
-        scores = rows if rows.any() else parent
-        return builder.add(np.arange(len(rows)) == scores.argmax() if vote else scores, rows.sum(), rows)
-
-    nodes = {cell: add(counts[cell], counts[cell])}
+    builder = ManyWayBuilder(counts[cell], vote)
+    nodes = {cell: ROOT}
     for region in filter(children.get, regions):
-        node, rest = nodes[region], counts[region]
-        known = [child for child in children[region] if made_by[child].code != MISSING]
-        feature = made_by[known[0]].feature
-        nominal, optional = alphabet.is_nominal(feature), alphabet.model.schema.inputs[feature].optional
-        # The top interval needs no test, unless missing values have to be told from it.
-        for place, child in enumerate(known if nominal or optional else known[:-1]):
-            code, rest = made_by[child].code, rest - counts[child]
-            nodes[child], other = add(counts[child], counts[region]), add(rest, counts[region])
-            threshold = 0 if nominal else np.inf if child == known[-1] else alphabet.cuts[feature][code]
-            levels = [code] if nominal else None
-            builder.split(
-                node, feature, nodes[child], other, threshold=threshold, levels=levels, chained=place > 0
-            )
-            node = other
-        nodes.setdefault(children[region][-1], node)
+        codes = {child: made_by[child].code for child in children[region]}
+        held = {code: counts[child] for child, code in codes.items() if code != MISSING}
+        feature = made_by[children[region][0]].feature
+        cuts = None if alphabet.is_nominal(feature) else alphabet.cuts[feature]
+        optional = alphabet.model.schema.inputs[feature].optional
+        branches, end = builder.split(nodes[region], feature, held, cuts, optional)
+        nodes.update({child: branches.get(code, end) for child, code in codes.items()})
     return builder.build()

@@ -42,7 +42,7 @@ def entropy(counts: np.ndarray) -> float:
 
 
 def entropy_left(counts: np.ndarray) -> float:
-    """Of the classes within the new membranes, weighted by their rows."""
+    """Return the entropy of the classes within the new membranes, weighted by their rows."""
     return entropy(counts) - entropy(counts.sum(axis=1))
 
 
@@ -79,12 +79,14 @@ def learn(
 
     With `ntree` it grows a forest. `watch` is called with each configuration.
     """
-    function, trees = _function(manner, score), ntree or 1
+    function = _function(manner, score)
+    trees = ntree or 1
     _check(table, ntree, mtry)
     model = empty_model(
         table, Options(name, input_type=input_type), f"P-system {'forest' if ntree else 'tree'}"
     )
-    alphabet, random = _alphabet(table, model, discretizer), np.random.default_rng(seed)
+    alphabet = _alphabet(table, model, discretizer)
+    random = np.random.default_rng(seed)
     decisions = [
         Symbol(CLASS, code, f"{table.schema.target.name}_{c}") for code, c in enumerate(table.schema.classes)
     ]
@@ -96,9 +98,11 @@ def learn(
     cells = [f"tree{at}" for at in range(1, trees + 1)] if ntree else [SKIN]
     mtry = mtry or (math.isqrt(len(table.schema.inputs)) if ntree else None)
     splitter = _Splitter(function, mtry, random, Labels(STORE, *cells))
-    first, rules = SKIN, []
+    first = SKIN
+    rules = []
     if ntree:
-        first, rules = STORE, list(_cell_rules(rows, objects.copy(), cells, random))
+        first = STORE
+        rules = list(_cell_rules(rows, objects.copy(), cells, random))
         objects[_signal(1)] = 1
     for last in System({first: ENVIRONMENT}, rules, splitter).run({first: objects}):
         if watch:
@@ -149,7 +153,8 @@ def _cell_rules(
     """One cell a step gets a bootstrap sample. A signal object counts the cells, so that creation stops."""
     for at, cell in enumerate(cells, 1):
         sample = Counter(symbol for row in random.integers(len(rows), size=len(rows)) for symbol in rows[row])
-        now, then = Counter([_signal(at)]), Counter([_signal(at + 1)])
+        now = Counter([_signal(at)])
+        then = Counter([_signal(at + 1)])
         yield CreateCell(STORE, now + data, sample, cell, leaves=data + then)
 
 
@@ -157,7 +162,10 @@ class _Splitter:
     """The working manner: of each attribute's membrane-creation rules, let the best-scoring ones fire."""
 
     def __init__(self, score: Score, mtry: int | None, random: np.random.Generator, labels: Labels) -> None:
-        self.score, self.mtry, self.random, self.labels = score, mtry, random, labels
+        self.score = score
+        self.mtry = mtry
+        self.random = random
+        self.labels = labels
         self.made_by: dict[str, Symbol] = {}  # for each new membrane, an object of the value that it is for
         self._leaves: set[str] = set()
 
@@ -180,7 +188,7 @@ class _Splitter:
         return rules
 
     def _best(self, objects: Multiset) -> int | None:
-        """None for a region that is pure, or whose rows agree on every attribute. Ties go to the first."""
+        """Choose the attribute to split on, the first on a tie, or None if no split can help."""
         class_of = {symbol.row: symbol.code for symbol in objects if symbol.feature == CLASS}
         if len(set(class_of.values())) < 2:
             return None

@@ -38,7 +38,8 @@ def to_plingua(classifier: Classifier, x: np.ndarray | None = None) -> str:
         raise InputError(
             "P-Lingua export takes a single tree, and this is a forest. Train with --model tree."
         )
-    (skin,), system = classifier.skins, without_variables(classifier.system)
+    (skin,) = classifier.skins
+    system = without_variables(classifier.system)
     if x is None:
         objects = Counter(skin.constant or [symbols[0] for symbols in classifier.alphabet.symbols.values()])
     else:
@@ -50,9 +51,12 @@ def to_plingua(classifier: Classifier, x: np.ndarray | None = None) -> str:
         return names.new(_identifier(str(thing)))
 
     def multiset(symbols: Multiset) -> str:
-        return ", ".join(name(symbol) + f"*{copies}" * (copies > 1) for symbol, copies in symbols.items())
+        return ", ".join(
+            f"{name(symbol)}*{copies}" if copies > 1 else name(symbol) for symbol, copies in symbols.items()
+        )
 
-    structure, unclosed = [], list[str]()
+    structure = []
+    unclosed = list[str]()
     for label, depth in [*nested(system.parents), ("", 0)]:
         while len(unclosed) > depth:
             structure.append(f"]'{name(unclosed.pop())}")
@@ -60,7 +64,10 @@ def to_plingua(classifier: Classifier, x: np.ndarray | None = None) -> str:
         unclosed.append(label)
     lines = [f"@mu = {' '.join(structure[:-1])};", f"@ms({name(skin.label)}) = {multiset(objects)};"]
     for rule in system.rules:
-        u, v, w, h = multiset(rule.takes), multiset(rule.leaves), multiset(rule.gives), name(rule.region)
+        u = multiset(rule.takes)
+        v = multiset(rule.leaves)
+        w = multiset(rule.gives)
+        h = name(rule.region)
         if isinstance(rule, SendIn):
             lines.append(f"[{u} []'{name(rule.target)} --> {v}{' ' * bool(v)}[{w}]'{name(rule.target)}]'{h};")
         else:
@@ -89,7 +96,8 @@ def _every_combination(rule: Rule) -> Iterator[Rule]:
 
 def _one_by_one(rule: Rule) -> Iterator[Rule]:
     """The tested object goes in first, and leaves a key for each object that must follow it."""
-    key, forwarded = Symbol(SIGNAL, 0, f"to_{rule.target}"), _forwarded(rule)
+    key = Symbol(SIGNAL, 0, f"to_{rule.target}")
+    forwarded = _forwarded(rule)
     for symbol in sorted(rule.variables[0].choices):
         tested = Counter([symbol])
         yield SendIn(

@@ -55,7 +55,8 @@ class Rule:
         """What one application would consume and send, if the objects allow one."""
         if any(objects[symbol] < copies for symbol, copies in self.takes.items()):
             return None
-        taken, sent = [], []
+        taken = []
+        sent = []
         for variable in self.variables:
             if not (found := objects.keys() & variable.choices):
                 return None

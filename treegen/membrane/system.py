@@ -29,7 +29,9 @@ class System:
     def __init__(
         self, parents: Mapping[str, str], rules: Iterable[Rule], manner: Manner | None = None
     ) -> None:
-        self.parents, self.rules, self.manner = parents, list(rules), manner
+        self.parents = parents
+        self.rules = list(rules)
+        self.manner = manner
         self._by_region: dict[str, list[Rule]] = defaultdict(list)
         for rule in self.rules:
             self._by_region[rule.region].append(rule)
@@ -45,7 +47,8 @@ class System:
         """Maximally parallel: rules fire everywhere, as often as they can, and products wait for the next
         step. Where rules compete for an object, the one listed first has it."""
         after: dict[str, Multiset] = defaultdict(Counter)
-        created, fired = {}, []
+        created = {}
+        fired = []
         for region, objects in now.objects.items():
             free = objects.copy()
             for rule in self._by_region.get(region) or (self.manner(region, objects) if self.manner else ()):

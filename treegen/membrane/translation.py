@@ -97,7 +97,9 @@ class _Parts:
     """The membranes and rules made so far."""
 
     def __init__(self, alphabet: Alphabet) -> None:
-        self.alphabet, self.model, self.labels = alphabet, alphabet.model, Labels(COLLECTOR)
+        self.alphabet = alphabet
+        self.model = alphabet.model
+        self.labels = Labels(COLLECTOR)
         self.parents: dict[str, str] = {}
         self.rules: list[Rule] = []
         self.any_of = {feature: frozenset(symbols) for feature, symbols in alphabet.symbols.items()}
@@ -142,7 +144,8 @@ class _Parts:
             if tree.feature[node] == LEAF:
                 totals = tree.scores[node].astype("i8") + self.model.bias
                 code = self.model.task.answers(totals[None])[0]
-                needs[node], classes[node] = set(), {self.alphabet.answer(int(code))}
+                needs[node] = set()
+                classes[node] = {self.alphabet.answer(int(code))}
             elif node in ways:
                 needs[node] = {int(tree.feature[node])}.union(*(needs[child] for _, child in ways[node]))
                 classes[node] = set().union(*(classes[child] for _, child in ways[node]))
@@ -161,12 +164,11 @@ class _Parts:
         return Variable(text, choices, feature in needed)
 
     def _label(self, condition: Condition) -> str:
-        name, test = self.alphabet.name(condition.feature), self._test(condition)
-        return (
-            f"{name}_{test[1:2].upper()}{test[2:]}"
-            if test[0] == "="
-            else name + "_" * test[0].isalpha() + test
-        )
+        name = self.alphabet.name(condition.feature)
+        test = self._test(condition)
+        if test[0] == "=":
+            return f"{name}_{test[1:2].upper()}{test[2:]}"
+        return f"{name}_{test}" if test[0].isalpha() else name + test
 
     def _test(self, condition: Condition) -> str:
         text = answer_text(self.model, condition).removesuffix(" or missing").removeprefix("is ")

@@ -31,7 +31,8 @@ class BlockCounter:
 
     def __init__(self, objects: Objects) -> None:
         self.steps = 0  # the work so far
-        self._objects, self._scratch = objects, scratch_for(objects.codes)
+        self._objects = objects
+        self._scratch = scratch_for(objects.codes)
         self._own_label = np.arange(len(objects))
         self._signs, groupings = zip(*signed_groupings(objects))
         self._path: list[int] = []
@@ -41,7 +42,9 @@ class BlockCounter:
 
     def left_after(self, chosen: Sequence[int], attributes: Sequence[int]) -> np.ndarray:
         """For each of `attributes`: the fields that hold neither it nor any of `chosen`."""
-        codes, weights, wanted = self._objects.codes, self._objects.weights, np.array(attributes, "i8")
+        codes = self._objects.codes
+        weights = self._objects.weights
+        wanted = np.array(attributes, "i8")
         left = np.full(len(wanted), -self._empty)
         for sign, (members, starts) in zip(self._signs, self._partitions(chosen)):
             left += sign * pairs_after(members, starts, codes, wanted, weights, self._scratch)
@@ -52,7 +55,8 @@ class BlockCounter:
         """Successive questions mostly share a prefix, whose partitions are kept."""
         for depth, attribute in enumerate(chosen):
             if self._path[depth : depth + 1] != [attribute]:
-                column, parts = self._objects.codes[attribute], self._stack[depth]
+                column = self._objects.codes[attribute]
+                parts = self._stack[depth]
                 self._path[depth:] = [attribute]
                 self._stack[depth + 1 :] = [
                     [refine(*p, column, self._own_label, self._scratch) for p in parts]
@@ -62,7 +66,8 @@ class BlockCounter:
 
     def _pairs(self, groupings: Sequence[np.ndarray]) -> int:
         """Twice the pairs are the squares of the groups' weights, less those of the objects' own."""
-        weights, twice = self._objects.weights, 0
+        weights = self._objects.weights
+        twice = 0
         for sign, grouping in zip(self._signs, groupings):
             sizes = np.bincount(np.unique(grouping, return_inverse=True)[1], weights).astype("i8")
             twice += sign * int(sizes @ sizes - weights @ weights)
@@ -83,7 +88,8 @@ class ScanCounter:
 
     def _scan(self, chosen: Sequence[int]) -> np.ndarray:
         width = self._objects.width
-        mask, counts = pack(np.isin(np.arange(width), chosen)[None])[:, 0], np.zeros(width + 1, "i8")
+        mask = pack(np.isin(np.arange(width), chosen)[None])[:, 0]
+        counts = np.zeros(width + 1, "i8")
         for at, fields, weights in self._objects.rows_of_matrix():
             counts += self._objects.weights[at] * tally(fields, weights, mask, width)
             self.steps += 4000 + len(weights) * width // 4
@@ -94,17 +100,20 @@ class ScanCounter:
 def tally(fields: np.ndarray, weights: np.ndarray, chosen: np.ndarray, width: int) -> np.ndarray:
     """Of the non-empty fields that miss `chosen`: the weight of those with each attribute, then of all."""
     words, count = fields.shape
-    held, hit = np.zeros(count, np.uint32), np.zeros(count, np.uint32)
+    held = np.zeros(count, np.uint32)
+    hit = np.zeros(count, np.uint32)
     for word in range(words):
         mask = chosen[word]
         for at in range(count):
             held[at] |= fields[word, at]
             hit[at] |= fields[word, at] & mask
-    left, remaining = np.empty(count + 1, np.uint32), 0
+    left = np.empty(count + 1, np.uint32)
+    remaining = 0
     for at in range(count):
         left[remaining] = at
         remaining += (held[at] != 0) & (hit[at] == 0)
-    counts, heavy = np.zeros(width + 1, np.int64), np.empty(remaining, np.int64)
+    counts = np.zeros(width + 1, np.int64)
+    heavy = np.empty(remaining, np.int64)
     for at in range(remaining):
         heavy[at] = weights[left[at]]
         counts[width] += heavy[at]

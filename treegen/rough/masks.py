@@ -34,7 +34,8 @@ class Reducts(Sequence[Reduct]):
     __slots__ = ("masks", "names")
 
     def __init__(self, masks: np.ndarray, names: Sequence[str]) -> None:
-        self.masks, self.names = masks, names
+        self.masks = masks
+        self.names = names
 
     def __len__(self) -> int:
         return self.masks.shape[1]
@@ -55,14 +56,14 @@ class Reducts(Sequence[Reduct]):
 
 
 def shortest_first(masks: np.ndarray, width: int) -> np.ndarray:
-    """By size, then in the order of the columns."""
+    """Sort masks by size, then in the order of the columns."""
     members = unpack(masks, width)
     return masks[:, np.lexsort((*~members.T[::-1], members.sum(axis=1)))]
 
 
 @kernel
 def count_bits(word: Any) -> Any:
-    """The compiler knows this idiom, and emits one instruction for it."""
+    """Count the set bits. The compiler knows this idiom, and emits one instruction for it."""
     bits = np.uint64(word)
     bits -= (bits >> np.uint64(1)) & np.uint64(0x5555555555555555)
     bits = (bits & np.uint64(0x3333333333333333)) + ((bits >> np.uint64(2)) & np.uint64(0x3333333333333333))
@@ -79,15 +80,18 @@ def lowest_bit(word: Any) -> Any:
 def absorb(masks: np.ndarray) -> np.ndarray:
     """The non-empty masks that contain no other, once each and smallest first. Overwrites its argument."""
     words, left = masks.shape
-    found, count = np.empty((words, left), np.uint32), 0
-    keep, sizes = np.zeros(left, np.uint32), np.empty(left, np.uint32)
+    found = np.empty((words, left), np.uint32)
+    count = 0
+    keep = np.zeros(left, np.uint32)
+    sizes = np.empty(left, np.uint32)
     for word in range(words):
         for at in range(left):
             keep[at] |= masks[word, at]
     while True:
         kept = np.uint64(0)
         for word in range(words):
-            row, kept = masks[word], np.uint64(0)
+            row = masks[word]
+            kept = np.uint64(0)
             for at in range(left):
                 row[kept] = row[at]
                 kept += np.uint64(keep[at] != 0)

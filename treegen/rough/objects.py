@@ -106,11 +106,14 @@ class Objects:
         """Each object with its fields and their weights, one at a time and in no set order."""
         subjects = np.arange(len(self)) if subjects is None else subjects
         kind = group_numbers(np.array([label[subjects] for label in self.labels], "i8"), len(subjects))
-        order, last = np.argsort(kind, kind="stable"), None
+        order = np.argsort(kind, kind="stable")
+        last = None
         for at, this in zip(subjects[order].tolist(), kind[order].tolist()):
             if this != last:
-                wanted, last = self.to_discern(at), this
-                codes, weights = self.codes.compress(wanted, axis=1), self.weights[wanted]
+                wanted = self.to_discern(at)
+                last = this
+                codes = self.codes.compress(wanted, axis=1)
+                weights = self.weights[wanted]
             yield at, self.fields(at, codes), weights
 
 
@@ -127,12 +130,14 @@ def value_codes(table: Table) -> np.ndarray:
 
 def group_numbers(codes: np.ndarray, count: int | None = None) -> np.ndarray:
     """Numbers from 0 that are equal where all of `codes`, (columns, count), are."""
-    key, bound = np.zeros(codes.shape[1] if count is None else count, "i8"), 1
+    key = np.zeros(codes.shape[1] if count is None else count, "i8")
+    bound = 1
     for column in codes:
         base = int(column.max(initial=0)) + 1
         if bound * base >= 2**63:
             key, bound = np.unique(key, return_inverse=True)[1], len(key)
-        key, bound = key * base + column, bound * base
+        key = key * base + column
+        bound = bound * base
     return np.unique(key, return_inverse=True)[1]
 
 
@@ -159,10 +164,13 @@ def _fields(own: np.ndarray, at: int, others: np.ndarray, skip_own_gaps: bool, s
     width, count = others.shape
     fields = np.zeros(((width + 31) // 32, count), np.uint32)
     for attribute in range(width):
-        value, bit = own[attribute, at], np.uint32(1 << (attribute & 31))
+        value = own[attribute, at]
+        bit = np.uint32(1 << (attribute & 31))
         if value == GAP and skip_own_gaps:
             continue
-        alike, row, column = np.int32(GAP if skip_gaps else value), fields[attribute >> 5], others[attribute]
+        alike = np.int32(GAP if skip_gaps else value)
+        row = fields[attribute >> 5]
+        column = others[attribute]
         for other in range(count):
             row[other] |= bit if (column[other] != value) & (column[other] != alike) else np.uint32(0)
     return fields

@@ -29,14 +29,18 @@ def refine(
     members: np.ndarray, starts: np.ndarray, column: np.ndarray, label: np.ndarray, scratch: np.ndarray
 ) -> Partition:
     """Split each block by the values of one more attribute."""
-    size, some_label, mixed, values = scratch[0], scratch[1], scratch[2], scratch[3]
+    size = scratch[0]
+    some_label = scratch[1]
+    mixed = scratch[2]
+    values = scratch[3]
     new_members = np.empty(len(members) + 1, np.uint32)
     new_starts = np.empty(len(members) // 2 + 2, np.uint32)
     filled = blocks = 0
     for block in range(len(starts) - 1):
         distinct = 0
         for at in range(starts[block], starts[block + 1]):
-            value, own = np.uint32(column[members[at]]), label[members[at]]
+            value = np.uint32(column[members[at]])
+            own = label[members[at]]
             values[distinct] = value
             distinct += size[value] == 0
             mixed[value] |= (size[value] != 0) & (some_label[value] != own)
@@ -45,7 +49,8 @@ def refine(
         before = filled
         for at in range(distinct):  # `size` becomes where the next member goes; dropped ones go past the end
             value = np.uint32(values[at])
-            new_starts[blocks], count = filled, size[value]
+            new_starts[blocks] = filled
+            count = size[value]
             size[value] = filled if mixed[value] else len(members)
             filled += count * mixed[value]
             blocks += mixed[value]
@@ -70,12 +75,15 @@ def pairs_after(
     scratch: np.ndarray,
 ) -> np.ndarray:
     """For each of `attributes`: the pairs of rows in one block that agree on it too."""
-    pairs, seen = np.zeros(len(attributes), np.int64), scratch[0]
+    pairs = np.zeros(len(attributes), np.int64)
+    seen = scratch[0]
     for index in range(len(attributes)):
-        column, total = codes[attributes[index]], 0
+        column = codes[attributes[index]]
+        total = 0
         for block in range(len(starts) - 1):
             for at in range(starts[block], starts[block + 1]):
-                value, weight = np.uint32(column[members[at]]), weights[members[at]]
+                value = np.uint32(column[members[at]])
+                weight = weights[members[at]]
                 total += weight * seen[value]
                 seen[value] += weight
             for at in range(starts[block], starts[block + 1]):
@@ -99,11 +107,16 @@ def check_sets(
 
     Attributes are applied in `order`, and each set reuses the work on what it shares with the last.
     """
-    words, width = len(sets), len(order)
+    words = len(sets)
+    width = len(order)
     passed = np.zeros(sets.shape[1], np.bool_)
-    missed, count = np.zeros((words, most_failures * WITNESSES), np.uint32), 0
-    smallest, failures = np.zeros(most_failures, np.int64), 0
-    path, stack, steps = np.zeros(width, np.int64), [whole], 0
+    missed = np.zeros((words, most_failures * WITNESSES), np.uint32)
+    count = 0
+    smallest = np.zeros(most_failures, np.int64)
+    failures = 0
+    path = np.zeros(width, np.int64)
+    stack = [whole]
+    steps = 0
     for index in range(sets.shape[1]):
         if failures == most_failures or steps > max_steps:
             break
@@ -137,7 +150,8 @@ def check_sets(
 
         least = width + 1
         for block in range(min(len(starts) - 1, WITNESSES)):
-            at, size = np.int64(starts[block]), 0
+            at = np.int64(starts[block])
+            size = 0
             while label[members[at]] == label[members[at + 1]]:
                 at += 1
             for attribute in range(width):
@@ -145,7 +159,8 @@ def check_sets(
                     missed[attribute >> 5, count] |= 1 << (attribute & 31)
                     size += 1
             if size < least:
-                least, smallest[failures] = size, count
+                least = size
+                smallest[failures] = count
             count += 1
         failures += 1
     return passed, missed[:, :count].copy(), steps

@@ -31,12 +31,14 @@ def _separation(tree: Tree, by_class: bool) -> np.ndarray:
     splits = tree.splits
     left, right = tree.left[splits], tree.right[splits]
     if by_class and tree.counts is not None:
-        rows, sums = tree.counts.sum(axis=1), tree.counts
+        rows = tree.counts.sum(axis=1)
+        sums = tree.counts
     else:
         rows = tree.rows.copy() if tree.rows[0] else np.ones(len(tree))
         sums = tree.scores * rows[:, None]
         for node, a, b in zip(splits[::-1].tolist(), left[::-1].tolist(), right[::-1].tolist()):
-            rows[node], sums[node] = rows[a] + rows[b], sums[a] + sums[b]
+            rows[node] = rows[a] + rows[b]
+            sums[node] = sums[a] + sums[b]
     means = sums / np.maximum(rows, 1e-12)[:, None]
     weight = rows[left] * rows[right] / np.maximum(rows[splits], 1e-12)
     return weight * ((means[left] - means[right]) ** 2).sum(axis=1)

@@ -8,12 +8,13 @@ from itertools import accumulate
 
 from treegen.membrane.rules import ENVIRONMENT
 from treegen.membrane.system import Configuration, children_of
-from treegen.views.membranes import contents
+from treegen.views.membranes import contents, fired_text
 from treegen.views.palette import ACCENT, CLASS_COLOURS, MUTED, PAPER, WARNING, tint
 from treegen.views.pictures.canvas import Canvas, Picture, Words, house_style
 from treegen.words import counted, plain
 
 MAX_MEMBRANES = 120
+MAX_RULES = 12  # listed under the picture
 PAD, GAP = 8, 7
 
 
@@ -38,23 +39,39 @@ def plot_membranes(
         regions = _regions(now)
         for region in reversed(regions):
             _pack(region)
-        canvas, subtitle = Canvas(), counted(len(now.parents), "membrane")
-        subtitle += f"  ·  {counted(len(now.fired), 'rule')} fired in this step" * bool(now.fired)
+        canvas = Canvas()
+        subtitle = counted(len(now.parents), "membrane")
         regions[0].y = canvas.heading(
             f"{title}: step {now.step}" if now.objects else title, subtitle, regions[0].width
         )
         regions[0].x = -PAD  # the environment has no edge
         for region in regions:
             _draw(canvas, region)
+        _list_fired(canvas, now, regions[0])
         picture = canvas.finish()
     if path is not None:
         picture.save(path)
     return picture
 
 
+def _list_fired(canvas: Canvas, now: Configuration, environment: Region) -> None:
+    rules = list(dict.fromkeys(now.fired))
+    if not rules:
+        return
+    lines = [Words(f"{counted(len(rules), 'rule')} fired in this step:", 8.5, MUTED, wrap=90)]
+    lines += [Words(fired_text(rule), 9, wrap=90) for rule in rules[:MAX_RULES]]
+    if len(rules) > MAX_RULES:
+        lines.append(Words(f"and {len(rules) - MAX_RULES:,} more", 8.5, MUTED))
+    y = environment.y + environment.height
+    for words in lines:
+        canvas.write(words, 0, y)
+        y += words.height + 2
+
+
 def _regions(now: Configuration) -> list[Region]:
-    """Those to draw, outer ones first."""
-    children, shown = children_of(now.parents), {ENVIRONMENT}
+    """List the regions to draw, outer ones first."""
+    children = children_of(now.parents)
+    shown = {ENVIRONMENT}
     for label in now.objects:
         way = []
         while label not in shown:
@@ -73,7 +90,7 @@ def _regions(now: Configuration) -> list[Region]:
         regions[label] = Region(
             Words(plain(label), 8.5, MUTED, wrap=30),
             Words(contents(now, label), 9.5, bold=True, wrap=44),
-            Words(f"+ {hidden:,} folded" * bool(hidden), 7.5, MUTED),
+            Words(f"+ {hidden:,} folded" if hidden else "", 7.5, MUTED),
             outer.depth + 1 if outer else 0,
         )
         if outer:

@@ -48,7 +48,8 @@ class Outline:
             raise InputError("This model has no trees: it gives the same answer for every row.")
         if not 0 <= tree < len(model.trees):
             raise InputError(f"That tree does not exist: the model has {counted(len(model.trees), 'tree')}.")
-        self.model, self.tree = model, model.trees[tree]
+        self.model = model
+        self.tree = model.trees[tree]
         self.alone = len(model.trees) == 1
         self.signed = not self.alone and (
             model.link == "softmax" or bool((self.tree.scores[self.tree.leaves] < 0).any())
@@ -72,12 +73,15 @@ class Outline:
 
     def fitting_depth(self, tips: int, widest: float = math.inf) -> int:
         """The greatest depth, from 1, at which folding leaves at most so many ends."""
-        level, ends, depth = [self.root], 1, 0
+        level = [self.root]
+        ends = 1
+        depth = 0
         while level := [item for item in level if item.children]:
             ends += sum(int(min(len(item.children), widest)) - 1 for item in level)
             if depth and ends > tips:
                 break
-            level, depth = [child for item in level for child in item.children], depth + 1
+            level = [child for item in level for child in item.children]
+            depth = depth + 1
         return depth
 
     def fold(self, depth: int, widest: int | None = None) -> None:
@@ -86,7 +90,8 @@ class Outline:
             raise InputError(f"A depth of {depth} shows nothing. Use 0 or more.")
         for item in self.root.walk():
             if item.children and item.depth >= depth and not self.on_path(item):
-                item.children, item.hidden = [], self.leaves[item.node]
+                item.children = []
+                item.hidden = self.leaves[item.node]
             elif widest and len(item.children) > widest:
                 ranked = sorted(item.children, key=lambda child: (not self.on_path(child), -child.rows))
                 rest = set(ranked[widest - 1 :])
@@ -94,7 +99,8 @@ class Outline:
                 item.children = [*kept, self._stand_in(ranked[widest - 1 :])]
 
     def _stand_in(self, items: Collection[Item]) -> Item:
-        first, nodes = next(iter(items)), [item.node for item in items]
+        first = next(iter(items))
+        nodes = [item.node for item in items]
         return Item(
             first.node,
             first.depth,
@@ -118,10 +124,12 @@ class Outline:
 
     def edge_label(self, item: Item) -> str:
         """`branch` without set or interval notation: `sunny or rain`, `> 3 and ≤ 7`."""
-        model, condition, text = self.model, item.condition, self.branch(item)
+        model = self.model
+        condition = item.condition
+        text = self.branch(item)
         if condition is None or not text.startswith(("in ", "not in ")):
             return text.removeprefix("= ")
-        gap = " or missing" * text.endswith(" or missing")
+        gap = " or missing" if text.endswith(" or missing") else ""
         if condition.levels is None:
             halves = (
                 Condition(condition.feature, low=condition.low),
@@ -145,7 +153,8 @@ class Outline:
 
     def answer(self, item: Item) -> tuple[str, int | None]:
         """What a leaf says, and the class that this favours."""
-        model, scores = self.model, self.tree.scores[item.node].astype("i8")
+        model = self.model
+        scores = self.tree.scores[item.node].astype("i8")
         if self.alone:
             scores = scores + model.bias
         if model.task.answer == "number":
@@ -191,7 +200,8 @@ class Outline:
 
 def ancestors(tree: Tree, node: int) -> set[int]:
     """A node and all above it."""
-    parent, splits = np.zeros(len(tree), int), tree.splits
+    parent = np.zeros(len(tree), int)
+    splits = tree.splits
     parent[tree.left[splits]] = parent[tree.right[splits]] = splits
     found = {node}
     while node:

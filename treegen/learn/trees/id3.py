@@ -13,8 +13,9 @@ from treegen.learn.grow.grower import UNLIMITED, grow
 from treegen.learn.grow.kernel import MANY_WAY, Rules
 from treegen.learn.grow.targets import empty_model
 from treegen.learn.options import Options
+from treegen.learn.trees.many_way import ROOT, ManyWayBuilder
 from treegen.model.model import Model
-from treegen.model.tree import Tree, TreeBuilder
+from treegen.model.tree import Tree
 from treegen.progress import log
 
 ONE_QUESTION = Rules(MANY_WAY, mtry=UNLIMITED, max_depth=1, max_leaves=2, min_leaf=1, ridge=0.0)
@@ -50,46 +51,29 @@ def _bin(table: Table, model: Model, discretizer: str | None) -> Binned:
 
 
 def _grow(table: Table, binned: Binned, max_depth: int) -> Tree:
-    classes, builder = len(table.schema.classes), TreeBuilder()
+    classes = len(table.schema.classes)
+    weights = np.ones(len(table))
 
-    def add(rows: np.ndarray, majority: np.ndarray | None = None) -> int:
-        counts = np.bincount(table.y[rows], minlength=classes)
-        return builder.add(counts if len(rows) or majority is None else majority, len(rows), counts)
+    def counts(rows: np.ndarray) -> np.ndarray:
+        return np.bincount(table.y[rows], minlength=classes)
 
-    everything, weights = np.arange(len(table)), np.ones(len(table))
-    waiting = [(add(everything), everything, 0)]
+    everything = np.arange(len(table))
+    builder = ManyWayBuilder(counts(everything))
+    waiting = [(ROOT, everything, 0)]
     while waiting:
         node, rows, depth = waiting.pop()
-        counts = np.bincount(table.y[rows], minlength=classes)
-        if depth == max_depth or np.count_nonzero(counts) < 2:
+        if depth == max_depth or np.count_nonzero(counts(rows)) < 2:
             continue
         question = grow(binned, ONE_QUESTION, weights, table.y, classes=classes, rows=rows)
         if len(question) == 1:
             continue
         feature = int(question.feature[0])
-        binning, codes = binned.features[feature], binned.codes[feature]
-        # The chain ends in the rows with no value or, if there are none, in the parent's majority.
-        for place, code in enumerate(_branches(binning, codes[rows])):
-            inside = codes[rows] == code if binning.cuts is None else codes[rows] <= code
-            branch, rest = add(rows[inside], counts), add(rows[~inside], counts)
-            builder.split(
-                node,
-                feature,
-                branch,
-                rest,
-                threshold=0 if binning.cuts is None else np.append(binning.cuts, np.inf)[code],
-                levels=[code] if binning.cuts is None else None,
-                chained=place > 0,
-            )
-            waiting.append((branch, rows[inside], depth + 1))
-            node, rows = rest, rows[~inside]
-        waiting.append((node, rows, depth + 1))
+        binning = binned.features[feature]
+        codes = binned.codes[feature][rows]
+        is_known = codes < len(binning)
+        parts = {code: rows[codes == code] for code in np.unique(codes[is_known]).tolist()}
+        held = {code: counts(part) for code, part in parts.items()}
+        branches, end = builder.split(node, feature, held, binning.cuts, binning.optional)
+        waiting += [(branches[code], part, depth + 1) for code, part in parts.items()]
+        waiting.append((end, rows[~is_known], depth + 1))
     return builder.build()
-
-
-def _branches(binning: Binning, codes: np.ndarray) -> list[int]:
-    """The bins that get a test. An empty interval joins its neighbour, and an empty level the chain's end."""
-    held = np.unique(codes[codes < len(binning)]).tolist()
-    if binning.cuts is None:
-        return held
-    return held[:-1] + [len(binning) - 1] * binning.optional

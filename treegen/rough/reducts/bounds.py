@@ -19,7 +19,8 @@ class Budget:
     def __init__(self, limit: int, default: int, what: str) -> None:
         if limit < 1:
             raise InputError(f"The limit must be at least 1, not {limit}.")
-        self.limit, self.what = int(limit), what
+        self.limit = int(limit)
+        self.what = what
         self.steps = min(2**62, max(STEPS, STEPS * self.limit // default))
 
     def spend(self, steps: int) -> None:

@@ -52,7 +52,8 @@ def _by_hashing(
     count = len(label)
     keys = np.zeros(count, np.uint64)
     for attribute in chosen:
-        column, salt = codes[attribute], salts[attribute]
+        column = codes[attribute]
+        salt = salts[attribute]
         for at in range(count):
             keys[at] += np.uint64(column[at]) * salt
     size = 2
@@ -82,7 +83,8 @@ def _by_pairs(
     codes: np.ndarray, chosen: np.ndarray, labels: np.ndarray, symmetric: bool, most: int, counts: np.ndarray
 ) -> int:
     """Similarity gives no groups, so each object is compared with the others."""
-    count, work = codes.shape[1], 0
+    count = codes.shape[1]
+    work = 0
     apart = np.zeros(count, np.bool_)
     for at in range(count):
         end = at if symmetric else count
@@ -91,7 +93,8 @@ def _by_pairs(
             for other in range(end):
                 apart[other] |= label[other] == label[at]
         for attribute in chosen:
-            column, own = codes[attribute], codes[attribute, at]
+            column = codes[attribute]
+            own = codes[attribute, at]
             alike = np.int32(GAP) if symmetric else own
             if own != GAP:
                 for other in range(end):

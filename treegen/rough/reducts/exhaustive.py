@@ -49,7 +49,8 @@ def local_reducts(
     default = LOCAL_LIMIT // words_for(objects.width)
     budget = Budget(default if limit is None else limit, default // 2, "local reducts")
     _refuse_if_hopeless(objects, budget)
-    found, total = {}, 0
+    found = {}
+    total = 0
     for at, fields, _ in objects.rows_of_matrix():
         masks = hitting_sets(absorb(fields), budget.limit - total + 1, budget)
         total += masks.shape[1]
@@ -72,7 +73,8 @@ def _refuse_if_hopeless(objects: Objects, budget: Budget) -> None:
     """Spare the wait for the limit, when nearly all rows of a sample have over twice their share of it."""
     if len(objects) < 16 * PILOT_ROWS:
         return
-    too_many, pilot = 2 * budget.limit // len(objects) + 1, np.linspace(0, len(objects) - 1, PILOT_ROWS)
+    too_many = 2 * budget.limit // len(objects) + 1
+    pilot = np.linspace(0, len(objects) - 1, PILOT_ROWS)
     modest = 0
     for _, fields, _ in objects.rows_of_matrix(pilot.astype(int)):
         modest += hitting_sets(absorb(fields), too_many, budget).shape[1] < too_many

@@ -32,11 +32,14 @@ def johnson_reducts(
 ) -> Reducts:
     """The reducts that Johnson's method reaches by following every tie, shortest first."""
     objects = Objects(table, matrix, missing, transitive_closure)
-    counter, budget = counter_for(objects), Budget(limit, GLOBAL_LIMIT, "Johnson reducts")
+    counter = counter_for(objects)
+    budget = Budget(limit, GLOBAL_LIMIT, "Johnson reducts")
     pending: list[tuple[int, ...]] = [()] if counter.total else []
-    seen, found = set(), set()
+    seen = set()
+    found = set()
     while pending:
-        chosen, steps = pending.pop(), counter.steps
+        chosen = pending.pop()
+        steps = counter.steps
         left = counter.left_after(chosen, range(objects.width))
         for attribute in np.flatnonzero(left == left.min()).tolist():
             if (grown := frozenset((*chosen, attribute))) in seen:
@@ -101,7 +104,7 @@ def partial_local_reducts(
 
 
 def _share(alpha: float) -> Fraction:
-    """As a fraction, so that 0.29 of 100 fields is 29."""
+    """Turn alpha into a fraction, so that 0.29 of 100 fields is 29."""
     if not 0 <= alpha < 1:
         raise InputError(
             f"Alpha, the share of fields left undiscerned, must be from 0 to below 1, not {alpha}."
@@ -152,7 +155,8 @@ def _cover(
         chosen[best >> 5] |= 1 << (best & 31)
         counts = tally(fields, weights, chosen, width)
     for attribute in range(width):
-        word, bit = attribute >> 5, 1 << (attribute & 31)
+        word = attribute >> 5
+        bit = 1 << (attribute & 31)
         if chosen[word] & bit:
             chosen[word] ^= bit
             if tally(fields, weights, chosen, width)[width] > allowed:

@@ -52,7 +52,9 @@ def first_hitting_sets(clauses: np.ndarray, most: int, max_steps: int) -> tuple[
     the only one to hit some clause.
     """
     words, count = clauses.shape
-    width, span, one = 32 * words, (count + 63) // 64, np.uint64(1)
+    width = 32 * words
+    span = (count + 63) // 64
+    one = np.uint64(1)
     deepest = min(width, count) + 1
     hits = np.zeros((width, span), np.uint64)  # by item: the clauses that hold it
     unhit = np.zeros((deepest, span), np.uint64)  # by depth, as are the next four
@@ -69,9 +71,13 @@ def first_hitting_sets(clauses: np.ndarray, most: int, max_steps: int) -> tuple[
                 items &= items - 1
     if count:
         for word in range(words):
-            untried[0, word], allowed[0, word] = clauses[word, 0], ~clauses[word, 0]
+            untried[0, word] = clauses[word, 0]
+            allowed[0, word] = ~clauses[word, 0]
 
-    found, total, steps, depth = np.zeros((words, 1024), np.uint32), 0, 0, 0
+    found = np.zeros((words, 1024), np.uint32)
+    total = 0
+    steps = 0
+    depth = 0
     while depth >= 0 and total < most and steps <= max_steps:
         word = 0
         while word < words and untried[depth, word] == 0:
@@ -87,7 +93,8 @@ def first_hitting_sets(clauses: np.ndarray, most: int, max_steps: int) -> tuple[
 
         still_open = np.uint64(0)
         for at in range(span):
-            hit, fresh = hits[item, at], unhit[depth, at]
+            hit = hits[item, at]
+            fresh = unhit[depth, at]
             hit_once[depth + 1, at] = (hit_once[depth, at] & ~hit) | (fresh & hit)
             unhit[depth + 1, at] = fresh & ~hit
             still_open |= fresh & ~hit
@@ -110,11 +117,14 @@ def first_hitting_sets(clauses: np.ndarray, most: int, max_steps: int) -> tuple[
                 found[chosen[at] >> 5, total] |= 1 << (chosen[at] & 31)
             total += 1
             continue
-        best, fewest, seen = 0, width + 1, 0
+        best = 0
+        fewest = width + 1
+        seen = 0
         for at in range(span):
             rest = unhit[depth + 1, at]
             while rest and seen < LOOKAHEAD and fewest > 1:
-                clause, branches = 64 * at + lowest_bit(rest), 0
+                clause = 64 * at + lowest_bit(rest)
+                branches = 0
                 for word in range(words):
                     branches += count_bits(clauses[word, clause] & allowed[depth, word])
                 if branches < fewest:

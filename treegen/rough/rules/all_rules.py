@@ -29,7 +29,8 @@ class RuleList(Sequence[Rule]):
     """Rules, widest first, that print as IF ... THEN."""
 
     def __init__(self, model: Model, rules: Sequence[Rule]) -> None:
-        self._model, self._rules = model, rules
+        self._model = model
+        self._rules = rules
 
     def __len__(self) -> int:
         return len(self._rules)
@@ -91,7 +92,8 @@ def whole_rules(
     cost: Mapping[str, float] | None = None,
 ) -> list[Rule]:
     """Every rule that the reducts give, unshortened. A rule's scores are its counts."""
-    budget, grid = Budget(limit, RULE_LIMIT, "rules"), Grid(examples, options.discretizer)
+    budget = Budget(limit, RULE_LIMIT, "rules")
+    grid = Grid(examples, options.discretizer)
     by_row = reducts_by_row(
         grid.table,
         options.reducts or "local",
@@ -102,11 +104,13 @@ def whole_rules(
         missing=options.missing,
         transitive_closure=closure,
     )
-    parts, waiting = [np.empty((0, len(grid.codes)), "i4")], 0
+    parts = [np.empty((0, len(grid.codes)), "i4")]
+    waiting = 0
     for reducts, values in zip(by_row, grid.codes.T):
         parts.append(np.where(members_of(reducts, grid.table.schema.names), values, np.int32(ANY)))
         if (waiting := waiting + len(reducts)) > RULE_LIMIT:
-            parts, waiting = [_distinct(parts, budget)], 0
+            parts = [_distinct(parts, budget)]
+            waiting = 0
     templates = _distinct(parts, budget)
     counts = _count_matches(templates, grid.codes, grid.table.y.astype("i4"), examples.classes)
     order = np.lexsort(((templates != ANY).sum(axis=1), -counts.sum(axis=1)))
@@ -119,7 +123,8 @@ def whole_rules(
 
 def voting_by_counts(examples: Examples, rules: Sequence[Rule]) -> tuple[list[Rule], tuple[int, ...]]:
     """The rules and a bias worth less than one vote, which gives a tie to the more frequent class."""
-    y, classes = examples.table.y, examples.classes
+    y = examples.table.y
+    classes = examples.classes
     first_row = np.full(classes, len(y))
     np.minimum.at(first_row, y, np.arange(len(y)))
     rank = np.lexsort((-first_row, np.bincount(y, minlength=classes))).argsort()
@@ -136,10 +141,12 @@ def _distinct(parts: list[np.ndarray], budget: Budget) -> np.ndarray:
 
 @kernel
 def _count_matches(templates: np.ndarray, codes: np.ndarray, y: np.ndarray, classes: int) -> np.ndarray:
-    counts, differs = np.zeros((len(templates), classes), np.int64), np.zeros(len(y), np.int32)
+    counts = np.zeros((len(templates), classes), np.int64)
+    differs = np.zeros(len(y), np.int32)
     for rule in range(len(templates)):
         for attribute in range(len(codes)):
-            value, column = templates[rule, attribute], codes[attribute]
+            value = templates[rule, attribute]
+            column = codes[attribute]
             if value != ANY:
                 for row in range(len(y)):
                     differs[row] |= column[row] ^ value

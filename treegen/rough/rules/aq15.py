@@ -34,7 +34,8 @@ def learn_aq15(table: Table, options: Options) -> Model:
     beam = (BEAM if len(table) <= TALL else 1) if options.beam is None else options.beam
     if not 1 <= beam <= MAX_BEAM:
         raise InputError(f"The beam must hold from 1 to {MAX_BEAM:,} rules, not {beam}.")
-    examples, limits = Examples(table, options, "aq15"), Limits.of(options)
+    examples = Examples(table, options, "aq15")
+    limits = Limits.of(options)
     with interpreted_if(table.x.size * beam < SMALL_JOB):
         votes, room = _Search(examples, beam).cover(np.random.default_rng(options.seed), limits)
     if sum(vote.tests for vote in votes) < 1.5 * room:  # or there is no need to price them all
@@ -61,7 +62,8 @@ class _Search:
     def cover(self, rng: np.random.Generator, limits: Limits) -> tuple[list[Vote], float]:
         """The rules and, if they are many, about how many of their tests the flash holds."""
         found: dict[tuple[tuple[Condition, ...], int], Vote] = {}
-        tests, room = 0, math.inf
+        tests = 0
+        room = math.inf
         order = rng.permuted(np.tile(np.arange(len(self._y)), (COVERS, 1)), axis=1)
         with progress_bar("Covering the classes", order.size) as report:
             for lap, seeds in enumerate(order):

@@ -30,7 +30,8 @@ class Examples:
                 f"Rules need classes, and the target {table.schema.target.name!r} is numeric. "
                 "Use --task classification, or --model tree."
             )
-        self.model, self.weights = empty_model(table, options, kind), row_weights(table, options)
+        self.model = empty_model(table, options, kind)
+        self.weights = row_weights(table, options)
         self.table = replace(table, x=feature_values(self.model, table.x))
         completion = learn_completion(self.table, options.complete or "common")
         # By column, what a missing reading counts as on the board; NaN where it is a value of its own.
@@ -60,7 +61,8 @@ class Grid:
 
     def condition(self, feature: int, codes: Sequence[int]) -> Condition:
         """The value is one of `codes`, which for a numeric column are neighbours, and perhaps GAP."""
-        levels, missing = [code - 1 for code in codes if code != GAP], GAP in codes
+        levels = [code - 1 for code in codes if code != GAP]
+        missing = GAP in codes
         if feature not in self.cuts:
             return self._examples.condition(Condition(feature, levels=frozenset(levels), missing=missing))
         if not levels:

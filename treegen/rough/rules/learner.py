@@ -38,7 +38,8 @@ NOISE = 40  # the gain that noise can give, for each unit of residual per row
 
 
 def learn_rules(table: Table, options: Options) -> Model:
-    examples, limits = Examples(table, options, "rules"), Limits.of(options)
+    examples = Examples(table, options, "rules")
+    limits = Limits.of(options)
     if options.shorten:
         # Other kinds of reduct are found in full, which a few rows of many columns can make a long job.
         with interpreted_if(table.x.size < SMALL_JOB and options.reducts in (None, "local")):
@@ -53,12 +54,11 @@ def learn_rules(table: Table, options: Options) -> Model:
 
 def _select(examples: Examples, options: Options) -> RuleWeights:
     """Each round draws a row that the vote is unsure of, and adds the best shortened rule of its reducts."""
-    grid, weighted, rng = (
-        Grid(examples, options.discretizer),
-        RuleWeights(examples),
-        np.random.default_rng(options.seed),
-    )
-    reducts_of, y = _reduct_source(grid, options), examples.table.y
+    grid = Grid(examples, options.discretizer)
+    weighted = RuleWeights(examples)
+    rng = np.random.default_rng(options.seed)
+    reducts_of = _reduct_source(grid, options)
+    y = examples.table.y
     tries = min(MAX_TRIES, max(MIN_TRIES, ROUND_ROWS // len(y)))
     tops = np.array([len(grid.cuts[at]) + 1 if at in grid.cuts else 0 for at in range(len(grid.codes))])
     known: dict[object, Vote] = {}
@@ -67,7 +67,8 @@ def _select(examples: Examples, options: Options) -> RuleWeights:
         for done in range(MAX_ROUNDS):
             cumulative = np.cumsum(weighted.residuals())
             seed = int(np.searchsorted(cumulative, rng.random() * cumulative[-1]))
-            label, reducts = int(y[seed]), reducts_of(seed)
+            label = int(y[seed])
+            reducts = reducts_of(seed)
             stats = np.column_stack(
                 (*weighted.derivatives(label), examples.weights * (y == label), examples.weights)
             )

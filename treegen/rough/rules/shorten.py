@@ -29,19 +29,25 @@ def shorten(
     `allowed` is (conditions, codes); a dropped condition allows all. `tops` is the highest code of
     each numeric attribute, whose allowed codes stay neighbours, and 0 for a nominal one.
     """
-    count, (conditions, span) = codes.shape[1], allowed.shape
+    count = codes.shape[1]
+    (conditions, span) = allowed.shape
     # By row: how many conditions it fails and, if that is one, which.
-    fails, culprit = np.zeros(count, np.int32), np.zeros(count, np.int32)
-    change, proposal = np.zeros(span, np.int32), np.zeros(span, np.bool_)
+    fails = np.zeros(count, np.int32)
+    culprit = np.zeros(count, np.int32)
+    change = np.zeros(span, np.int32)
+    proposal = np.zeros(span, np.bool_)
     for at in range(conditions):
         for code in range(span):
             change[code] = not allowed[at, code]
         _recount(codes[attributes[at]], change, at, fails, culprit)
-    close, chosen = np.zeros(count, np.uint32), np.zeros(span, np.bool_)
+    close = np.zeros(count, np.uint32)
+    chosen = np.zeros(span, np.bool_)
 
     for moves in range(MAX_MOVES + 1):
         # By condition and code: the rows that meet all the other conditions.
-        inside, near, total = np.zeros(4), np.zeros((conditions, span, 4)), 0
+        inside = np.zeros(4)
+        near = np.zeros((conditions, span, 4))
+        total = 0
         for row in range(count):
             close[total] = row
             total += fails[row] < 2
@@ -56,9 +62,11 @@ def shorten(
 
         floor = min(MIN_PRECISION, inside[RIGHT] / inside[ROWS])
         gain = _gain(inside, 0.0)
-        best, moved = gain * 1.000001, -1
+        best = gain * 1.000001
+        moved = -1
         for at in range(conditions):
-            own, top = codes[attributes[at], seed], tops[attributes[at]]
+            own = codes[attributes[at], seed]
+            top = tops[attributes[at]]
             score = _best_move(near[at], allowed[at], own, top, inside, floor, proposal)
             if score > best:
                 best, moved, chosen, proposal = score, at, proposal, chosen
@@ -90,8 +98,11 @@ def _best_move(
     result: np.ndarray,
 ) -> float:
     """The best way to change one condition and still allow `own`: drop it, flip a code, or move a bound."""
-    span, trial = len(allowed), np.zeros(4)
-    low, high, is_dropped = span, 0, True
+    span = len(allowed)
+    trial = np.zeros(4)
+    low = span
+    high = 0
+    is_dropped = True
     for code in range(span):
         _add(trial, near[code], 1.0)
         is_dropped &= allowed[code]
@@ -100,7 +111,9 @@ def _best_move(
     high = min(high, top)
     # A move sets the codes from `first` to `last` to `value`.
     best = _gain(trial, floor) * PER_TEST ** (0 if is_dropped else 1 + (1 < low <= high < top))
-    first, last, value = 0, span - 1, True
+    first = 0
+    last = span - 1
+    value = True
     per_test = PER_TEST if is_dropped else 1.0
 
     for code in range(GAP + 1 if top else span):
@@ -108,7 +121,10 @@ def _best_move(
         _add(trial, near[code], -1.0 if allowed[code] else 1.0)
         score = _gain(trial, floor) / per_test
         if code != own and score > best:
-            best, first, last, value = score, code, code, not allowed[code]
+            best = score
+            first = code
+            last = code
+            value = not allowed[code]
     for side in range(2 if top and own != GAP else 0):
         bound, end, outward = (high, top, 1) if side else (low, 1, -1)
         for widen in range(2):
@@ -122,7 +138,10 @@ def _best_move(
                 elif not widen and bound == end:
                     score /= PER_TEST
                 if score > best:
-                    best, first, last, value = score, min(start, code), max(start, code), widen == 1
+                    best = score
+                    first = min(start, code)
+                    last = max(start, code)
+                    value = widen == 1
     for code in range(span):
         result[code] = value if first <= code <= last else allowed[code]
     return best

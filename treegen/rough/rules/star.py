@@ -22,7 +22,8 @@ def best_rule(
     index: RowIndex, nominal: np.ndarray, seed: int, groups: np.ndarray, distance: np.ndarray, beam: int
 ) -> np.ndarray:
     """The descriptors of the most promising consistent rule. `groups` holds the three sets of rows."""
-    words, choices = groups.shape[1], 2 * len(nominal)
+    words = groups.shape[1]
+    choices = 2 * len(nominal)
     rows = np.full((beam, words), ~np.uint64(0))  # what each rule of the star covers
     rules = np.zeros((beam, 0, 4), np.int64)
     start = _merit(rows[0], groups)[1]
@@ -45,7 +46,7 @@ def best_rule(
         seen = np.zeros((beam, words), np.uint64)
         taken = alive = 0
         while taken < beam and promises.max() > -np.inf:
-            parent, at = divmod(promises.argmax(), choices)
+            parent, at = divmod(int(promises.argmax()), choices)
             promises[parent * choices + at] = -np.inf
             select(index, descriptors[parent, at], rows[parent], seen[taken])
             if _repeats(seen, taken):
@@ -85,7 +86,9 @@ def _describe(index: RowIndex, nominal: np.ndarray, seed: int, negative: int, fo
     """Fill `found` with the descriptors that part the seed from a negative row, and count them."""
     count = 0
     for column in range(len(nominal)):
-        own, other, gap = index.codes[column, seed], index.codes[column, negative], index.gap[column]
+        own = index.codes[column, seed]
+        other = index.codes[column, negative]
+        gap = index.gap[column]
         if own == other:
             continue
         low, end = 0, gap  # every known value, which is the range if either one is missing

@@ -41,8 +41,10 @@ class RuleWeights:
     """The class probabilities that the votes so far give each row: a multinomial logistic model."""
 
     def __init__(self, examples: Examples, votes: Sequence[Vote] = ()) -> None:
-        self.examples, self.votes = examples, list(votes)
-        self._y, self._weights = examples.table.y, examples.weights
+        self.examples = examples
+        self.votes = list(votes)
+        self._y = examples.table.y
+        self._weights = examples.weights
         prior = np.bincount(self._y, self._weights, examples.classes) + 0.01
         self._odds = np.ones((examples.classes, len(self._y)))
         self._sums = self._odds.sum(axis=0)
@@ -61,7 +63,8 @@ class RuleWeights:
         self, label: int, rows: np.ndarray | slice = slice(None)
     ) -> tuple[np.ndarray, np.ndarray]:
         """By row: the negative gradient of the loss in a class's total, and its hessian."""
-        share, weights = self._odds[label][rows] / self._sums[rows], self._weights[rows]
+        share = self._odds[label][rows] / self._sums[rows]
+        weights = self._weights[rows]
         return weights * ((self._y[rows] == label) - share), weights * share * np.abs(1 - share)
 
     def adjust(self, vote: Vote, rate: float = 1.0, ridge: float = DECAY) -> None:
@@ -119,7 +122,7 @@ class RuleWeights:
 
 
 def as_rules(examples: Examples, votes: Sequence[Vote]) -> list[Rule]:
-    """Widest first."""
+    """Turn votes into rules, those that cover most rows first."""
     return [
         Rule(
             vote.conditions,

@@ -110,7 +110,7 @@ def _font(size: float, bold: bool) -> FontProperties:
 
 @functools.lru_cache(4096)
 def _line_width(line: str, bold: bool) -> float:
-    """At a size of one point."""
+    """Measure a line of text at a size of one point."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # drawing will say so
         return text_to_path.get_text_width_height_descent(line, _font(100, bold), False)[0] / 100
@@ -128,7 +128,8 @@ class Canvas:
     def _add(self, artist: Any, right: float, bottom: float) -> None:
         artist.set_transform(self._transform)
         self.figure.add_artist(artist)
-        self.right, self.bottom = max(self.right, right), max(self.bottom, bottom)
+        self.right = max(self.right, right)
+        self.bottom = max(self.bottom, bottom)
 
     def write(self, words: Words, x: float, top: float, align: str = "left") -> None:
         right = x + words.width * {"left": 1, "center": 0.5, "right": 0}[align]
@@ -173,15 +174,16 @@ class Canvas:
                 x += part
 
     def heading(self, title: str, subtitle: str, width: float) -> float:
-        """Returns the height at which the picture itself can start."""
+        """Write the heading, and return the height at which the picture itself can start."""
         self.write(Words(title, 14, bold=True, wrap=int(max(width, 380) / 9)), 0, 0)
         self.write(Words(subtitle, 9, MUTED, wrap=int(max(width, 380) / 5)), 0, self.bottom + 2)
         return self.bottom + 14
 
     def legend(self, names: Sequence[str], colours: Mapping[int, str], others: int, width: float) -> float:
-        """Under what is drawn so far. Returns the height at which the picture can go on."""
+        """Draw a legend under what is there so far, and return the height at which to go on."""
         entries = [(names[at], colour) for at, colour in colours.items()]
-        entries += [(counted(others, "other class", "other classes"), LINE)] * bool(others)
+        if others:
+            entries.append((counted(others, "other class", "other classes"), LINE))
         x, y = 0.0, self.bottom + 8
         for name, colour in entries:
             words = Words(name, wrap=60)

@@ -20,7 +20,8 @@ MAX_CLASSES = 30  # in a confusion matrix
 
 
 def draw_importance(model: Model, top: int | None = None) -> Picture:
-    ranked, unused = facts.ranked_inputs(model), facts.unused_inputs(model)
+    ranked = facts.ranked_inputs(model)
+    unused = facts.unused_inputs(model)
     shown = ranked[: min(top or USUAL_BARS, MAX_BARS)]
     names = [Words(name, wrap=32) for name, _ in shown]
     left = max((name.width for name in names), default=0) + 8
@@ -28,7 +29,8 @@ def draw_importance(model: Model, top: int | None = None) -> Picture:
     subtitle = f"It uses {len(ranked):,} of {counted(len(model.schema.inputs), 'input')}."
     y = canvas.heading(f"{model.name}: what each input contributes", subtitle, left + 360)
     for name, (_, share) in zip(names, shown):
-        middle, length = y + name.height / 2, 320 * share / (shown[0][1] or 1)
+        middle = y + name.height / 2
+        length = 320 * share / (shown[0][1] or 1)
         canvas.write(name, left - 8, y, "right")
         canvas.block(left, middle - 6, length, 12, ACCENT)
         canvas.write_level(Words(percent(share), 8, MUTED), left + length + 5, middle)
@@ -43,7 +45,8 @@ def draw_importance(model: Model, top: int | None = None) -> Picture:
 
 def draw_rules(model: Model, top: int | None = None) -> Picture:
     """Each class's widest rules, with bars of the training rows that they cover."""
-    shown, names = _widest_rules(model, min(top or USUAL_BARS, MAX_BARS)), facts.class_names(model)
+    shown = _widest_rules(model, min(top or USUAL_BARS, MAX_BARS))
+    names = facts.class_names(model)
     widest = max(rule.support for _, rule in shown) or 1
     weights: Counter[int] = Counter()
     for _, rule in shown:
@@ -59,7 +62,8 @@ def draw_rules(model: Model, top: int | None = None) -> Picture:
     bar_x = answer_x + max(30, *(words.width for words in answers)) + 14
     width = bar_x + 250
 
-    canvas, size = Canvas(), counted(len(model.rules), "rule")
+    canvas = Canvas()
+    size = counted(len(model.rules), "rule")
     which = size if len(shown) == len(model.rules) else f"{len(shown)} of {size}, the widest of each class"
     subtitle = f"{which}. With no rule met, the answer is {facts.default_answer(model)}."
     canvas.heading(f"{model.name}: what each rule covers", subtitle, width)
@@ -69,14 +73,15 @@ def draw_rules(model: Model, top: int | None = None) -> Picture:
     y += 15
     for at, ((number, rule), test, answer) in enumerate(zip(shown, tests, answers)):
         height = max(test.height, answer.height) + 9
-        middle, length = y + height / 2, 140 * rule.support / widest
+        middle = y + height / 2
+        length = 140 * rule.support / widest
         canvas.block(0, y, width, height, PAPER if at % 2 else FAINT)
         canvas.write_level(Words(str(number), 8, MUTED), test_x - 12, middle, "right")
         canvas.write_level(test, test_x, middle)
         canvas.write_level(answer, answer_x, middle)
         canvas.shares(bar_x, middle - 5, length, 10, np.array(rule.counts), colours)
         precision = rule.precision
-        note = f"{rule.support:,}" + f", {percent(precision, 0)} right" * (precision < 1)
+        note = f"{rule.support:,}, {percent(precision, 0)} right" if precision < 1 else f"{rule.support:,}"
         canvas.write_level(Words(note, 8, MUTED), bar_x + length + 5, middle)
         y += height
     return canvas.finish()
@@ -93,13 +98,17 @@ def _widest_rules(model: Model, most: int) -> list[tuple[int, Rule]]:
 
 def draw_confusion(model: Model, quality: ClassQuality) -> Picture:
     """Right answers are blue and wrong ones orange. With many classes, those most confused are shown."""
-    confusion, names = quality.confusion, facts.class_names(model)
+    confusion = quality.confusion
+    names = facts.class_names(model)
     errors = confusion.sum(axis=0) + confusion.sum(axis=1) - 2 * np.diag(confusion)
     shown = np.sort(np.argsort(-errors, kind="stable")[:MAX_CLASSES])
     labels = [Words(names[at]) for at in shown]
-    longest, tallest = max(label.width for label in labels), max(label.height for label in labels)
+    longest = max(label.width for label in labels)
+    tallest = max(label.height for label in labels)
     cell = max(Words(f"{confusion.max():,}", 8).width + 8, tallest + 6, min(56, 300 / len(shown)))
-    left, side, turned = longest + 28, cell * len(shown), longest > cell - 4
+    left = longest + 28
+    side = cell * len(shown)
+    turned = longest > cell - 4
 
     canvas = Canvas()
     subtitle = f"{percent(quality.accuracy)} right on {counted(quality.rows, 'row')}."
@@ -112,7 +121,8 @@ def draw_confusion(model: Model, quality: ClassQuality) -> Picture:
     canvas.write_upward(truth, 6, top + (side + truth.width) / 2)
     canvas.write(Words("Recall", 9, MUTED, bold=True), left + side + 10, top - 17)
     for down, (true, label) in enumerate(zip(shown, labels)):
-        middle, rows = (down + 0.5) * cell, confusion[true].sum()
+        middle = (down + 0.5) * cell
+        rows = confusion[true].sum()
         canvas.write_level(label, left - 6, top + middle, "right")
         if turned:
             canvas.write_upward(label, left + middle, top - 5)

@@ -12,9 +12,11 @@ COUSIN_GAP = 1.6  # times the gap between siblings
 
 def tidy(root: Item, breadth: Mapping[Item, float], gap: float) -> dict[Item, float]:
     """Each item's centre across the tree, with the outermost edge at 0."""
-    offset, contours = dict[Item, float](), dict[Item, Contour]()
+    offset = dict[Item, float]()
+    contours = dict[Item, Contour]()
     for item in reversed(list(root.walk())):
-        parts, below = [contours.pop(child) for child in item.children], Contour()
+        parts = [contours.pop(child) for child in item.children]
+        below = Contour()
         # The mean of packing from each side spreads small subtrees evenly between large ones.
         mirrored = [[(-high, -low) for low, high in part] for part in reversed(parts)]
         for child, part, a, b in zip(item.children, parts, _pack(parts, gap), _pack(mirrored, gap)[::-1]):
@@ -29,7 +31,8 @@ def tidy(root: Item, breadth: Mapping[Item, float], gap: float) -> dict[Item, fl
 
 def _pack(parts: list[Contour], gap: float) -> list[float]:
     """Push each subtree up against those before it. The first and last end up either side of 0."""
-    shifts, placed = [], Contour()
+    shifts = []
+    placed = Contour()
     for part in parts:
         needs = [a[1] - b[0] + gap * (COUSIN_GAP if at else 1) for at, (a, b) in enumerate(zip(placed, part))]
         shifts.append(max(needs, default=0.0))

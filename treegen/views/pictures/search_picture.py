@@ -40,9 +40,12 @@ def _within(value: float, *ranges: Sequence[float]) -> bool:
 
 
 def _panel(axes: Axes, model: Model, costs: list[int], title: str, budget: int | None) -> None:
-    points, costs = model.search, [max(cost, 1) for cost in costs]
+    points = model.search
+    costs = [max(cost, 1) for cost in costs]
     values = [model.task.score_of(point.error) for point in points]
-    front, least = [], math.inf  # the points that nothing cheaper beats
+    # The points that nothing cheaper beats.
+    front = []
+    least = math.inf
     for at in sorted(range(len(points)), key=lambda at: (costs[at], points[at].error)):
         if points[at].error < least:
             front.append(at)

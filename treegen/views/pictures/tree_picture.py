@@ -87,12 +87,14 @@ def _folded(outline: Outline, depth: int | None) -> Outline:
     for item in outline.root.walk():  # a very long path is cut short too
         boxes += len(item.children)
         if boxes > MAX_BOXES and item.children and item.depth >= depth:
-            item.children, item.hidden = [], outline.leaves[item.node]
+            item.children = []
+            item.hidden = outline.leaves[item.node]
     return outline
 
 
 def _titles(outline: Outline, tree: int) -> tuple[str, str]:
-    model, hidden = outline.model, sum(item.hidden for item in outline.root.walk())
+    model = outline.model
+    hidden = sum(item.hidden for item in outline.root.walk())
     title = model.name if outline.alone else f"{model.name}: tree {tree + 1} of {len(model.trees):,}"
     size = counted(outline.leaves[0], "leaf", "leaves")
     parts = [f"Predicts {plain(model.schema.target.name)}", model.kind]
@@ -111,9 +113,10 @@ def _value_colours(outline: Outline) -> dict[int, str]:
 
 
 def _card(outline: Outline, item: Item, colours: dict[int, str], by_leaf: dict[int, str] | None) -> Card:
-    note, colour = outline.evidence(item), None
+    note = outline.evidence(item)
+    colour = None
     if item.children:
-        title = Words(outline.question(item) + "?", 10, bold=True, wrap=20)
+        title = Words(outline.question(item).rstrip("?？ ") + "?", 10, bold=True, wrap=20)
     elif item.hidden:
         title = Words(f"+ {counted(item.hidden, 'leaf', 'leaves')}", 9, MUTED)
         note = ", ".join(filter(None, [note, outline.majority(item)]))
@@ -158,14 +161,20 @@ def _place(root: Item, cards: dict[Item, Card], upright: bool) -> dict[Item, Edg
     labels = _by_depth({item: along(card.label) + 2 * gap for item, card in cards.items()})
     reach = _by_depth({item: centre[(item.children or [item])[-1]] - centre[item] for item in cards})
     steps = (size + 30 + far / 11 + label for size, far, label in zip(sizes, reach, labels[1:]))
-    starts, edges = list(accumulate(steps, initial=0.0)), {}
+    starts = list(accumulate(steps, initial=0.0))
+    edges = {}
     for item, card in cards.items():
-        a, start = centre[item], starts[item.depth]
+        a = centre[item]
+        start = starts[item.depth]
         card.x, card.y = point(a - across(card) / 2, start)
         for child in item.children:
-            b, end, label = centre[child], starts[child.depth], cards[child].label
-            leave, arrive = start + sizes[item.depth], end - labels[child.depth]
-            bend, label_start = (leave + arrive) / 2, end - gap - along(label)
+            b = centre[child]
+            end = starts[child.depth]
+            label = cards[child].label
+            leave = start + sizes[item.depth]
+            arrive = end - labels[child.depth]
+            bend = (leave + arrive) / 2
+            label_start = end - gap - along(label)
             way = [
                 (a, start + along(card)),
                 (a, leave),
@@ -189,7 +198,8 @@ def _draw_card(
     canvas.box(
         x, y, card.width, card.height, facecolor=fill, edgecolor=edge, linewidth=line, linestyle=dashes
     )
-    middle, y = x + card.width / 2, y + PAD - 2
+    middle = x + card.width / 2
+    y = y + PAD - 2
     canvas.write(card.title, middle, y, "center")
     y += card.title.height
     if card.has_bar and item.counts is not None:

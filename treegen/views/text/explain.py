@@ -50,7 +50,8 @@ def _by_tree(outline: Outline, values: np.ndarray, lead: str) -> list[str]:
 def _reasons(model: Model, conditions: list[Condition], values: np.ndarray) -> list[str]:
     rows = []
     for condition in conditions:
-        name, value = plain(feature_name(model, condition.feature)), values[condition.feature]
+        name = plain(feature_name(model, condition.feature))
+        value = values[condition.feature]
         test = plain(answer_text(model, condition)).removesuffix(" or missing")
         if math.isnan(value):
             way = "" if condition.is_missing_only else f"(which goes the way of {name} {test})"
@@ -64,23 +65,24 @@ def _reasons(model: Model, conditions: list[Condition], values: np.ndarray) -> l
 
 
 def _by_ensemble(model: Model, x: np.ndarray, values: np.ndarray, answer: int, top: int) -> list[str]:
-    leaves, totals = predictor.leaves_reached(model, x[None])[0], predictor.totals(model, x[None])[0]
+    leaves = predictor.leaves_reached(model, x[None])[0]
+    totals = predictor.totals(model, x[None])[0]
     scores = np.array([tree.scores[leaf] for tree, leaf in zip(model.trees, leaves)], "i8")
     trees = counted(len(model.trees), "tree")
     if model.task.answer == "number":
-        pull = np.abs(scores[:, 0])
+        influence = np.abs(scores[:, 0])
         lines = [f"It starts from {number(model.bias[0] * model.scale)}, and each of {trees} adds to that."]
     else:
         rival = next((at for at in np.argsort(-totals, kind="stable") if at != answer), answer)
-        pull = scores[:, answer] - scores[:, rival]
+        influence = scores[:, answer] - scores[:, rival]
         votes = (scores >= 0).all() and (scores.sum(axis=1) == 1).all() and not any(model.bias)
         lines = _tally(model, totals, f"{'Votes' if votes else 'Scores'} of {trees}")
     rows = [tree.rows[leaf] for tree, leaf in zip(model.trees, leaves)]
-    for at in sorted(range(len(leaves)), key=lambda at: (-pull[at], -rows[at]))[:top]:
+    for at in sorted(range(len(leaves)), key=lambda at: (-influence[at], -rows[at]))[:top]:
         outline = Outline(model, at, x)
         leaf = next(item for item in outline.root.walk() if item.node == leaves[at])
         evidence = outline.evidence(leaf)
-        lead = f"Tree {at + 1} says {outline.answer(leaf)[0]}{f' ({evidence})' * bool(evidence)} because"
+        lead = f"Tree {at + 1} says {outline.answer(leaf)[0]}{f' ({evidence})' if evidence else ''} because"
         lines += ["", *_by_tree(outline, values, lead)]
     if len(leaves) > top:
         lines += ["", f"Those count most for the answer. --top {len(leaves)} shows every tree."]
@@ -88,7 +90,8 @@ def _by_ensemble(model: Model, x: np.ndarray, values: np.ndarray, answer: int, t
 
 
 def _tally(model: Model, totals: np.ndarray, title: str) -> list[str]:
-    names, leaders = facts.class_names(model), np.argsort(-totals, kind="stable")[:5]
+    names = facts.class_names(model)
+    leaders = np.argsort(-totals, kind="stable")[:5]
     shown = [at for place, at in enumerate(leaders) if place < 2 or totals[at]]
     amounts = [
         number(totals[at] * model.scale) if model.link == "softmax" else f"{totals[at]:,}" for at in shown
@@ -107,11 +110,13 @@ def _by_rules(model: Model, x: np.ndarray, values: np.ndarray, answer: int, top:
         return ["The row meets no rule, so it gets the default answer."]
     lines = [f"The row meets {len(met):,} of {counted(len(model.rules), 'rule')}."]
     if len({rule.answer for _, rule in met}) > 1 or met[0][1].answer != answer:
-        title = "Their votes" + ", added to what each class starts with" * any(model.bias)
+        title = "Their votes, added to what each class starts with" if any(model.bias) else "Their votes"
         lines += _tally(model, predictor.totals(model, x[None])[0], title)
     met.sort(key=lambda pair: (pair[1].answer != answer, -max(pair[1].scores), -pair[1].support))
     for at, rule in met[:top]:
         evidence = f"{counted(rule.support, 'row')}, {percent(rule.precision, 0)} right"
         lines += ["", f"Rule {at} says {names[rule.answer]} ({evidence}) because"]
         lines += _reasons(model, list(rule.conditions), values) or ["  it has no conditions"]
-    return lines + ["", f"--top {len(met)} shows every rule met."] * (len(met) > top)
+    if len(met) > top:
+        lines += ["", f"--top {len(met)} shows every rule met."]
+    return lines

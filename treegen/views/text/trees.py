@@ -31,7 +31,8 @@ def tree_text(model: Model, tree: int = 0, depth: int | None = None, x: np.ndarr
     outline.fold(outline.fitting_depth(SCREENFUL) if depth is None else depth)
     target = plain(model.schema.target.name)
     title = target if outline.alone else f"{target}, tree {tree + 1} of {len(model.trees)}"
-    lines, starts = [], {outline.root: ("", "")}
+    lines = []
+    starts = {outline.root: ("", "")}
     for item in outline.root.walk():
         own, below = starts.pop(item)
         lines.append(own + (outline.test(item) or title) + _ending(outline, item))
@@ -44,13 +45,18 @@ def tree_text(model: Model, tree: int = 0, depth: int | None = None, x: np.ndarr
 def _ending(outline: Outline, item: Item) -> str:
     note = outline.evidence(item)
     if item.children:
-        text, note = "", "" if item.depth else note
+        text = ""
+        note = "" if item.depth else note
     elif item.hidden:
         text = f" … {counted(item.hidden, 'leaf', 'leaves')} folded"
         note = ", ".join(filter(None, [note, outline.majority(item)]))
     else:
         text = f" → {outline.answer(item)[0]}"
-    return text + f"  ({note})" * bool(note) + "  ◀ this row" * (outline.on_path(item) and item.depth > 0)
+    if note:
+        text += f"  ({note})"
+    if outline.on_path(item) and item.depth > 0:
+        text += "  ◀ this row"
+    return text
 
 
 def rules_text(model: Model, top: int | None = None) -> str:
@@ -74,11 +80,13 @@ def rules_text(model: Model, top: int | None = None) -> str:
 
 
 def importance_text(model: Model, top: int | None = None) -> str:
-    ranked, unused = facts.ranked_inputs(model)[:top], facts.unused_inputs(model)
+    ranked = facts.ranked_inputs(model)[:top]
+    unused = facts.unused_inputs(model)
     rows = [[name, percent(share), "█" * round(40 * share / (ranked[0][1] or 1))] for name, share in ranked]
-    return "\n".join(
-        columns(rows, "<><", "") + [f"Never used: {listing(unused, len(unused))}"] * bool(unused)
-    )
+    lines = columns(rows, "<><", "")
+    if unused:
+        lines.append(f"Never used: {listing(unused, len(unused))}")
+    return "\n".join(lines)
 
 
 def confusion_text(model: Model, quality: ClassQuality) -> str:
@@ -102,7 +110,7 @@ def search_text(model: Model) -> str:
             f"{point.cycles:,}",
             task.score_text(task.score_of(point.error)),
             plain(point.title),
-            "◀ chosen" * point.chosen,
+            "◀ chosen" if point.chosen else "",
         ]
         for at, point in enumerate(model.search, 1)
     ]
