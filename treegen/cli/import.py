@@ -26,6 +26,9 @@ from treegen.cli.options import PATH, comma_list, model_output
 )
 @click.option("--data", type=PATH, help="Rows to check on, and to validate with later.")
 @click.option("--target", metavar="COLUMN", help="The true answers in --data.  [default: the spare column]")
+@click.option(
+    "--missing-value", type=float, help="What XGBoost took as missing: 0 for a sparse matrix, or nan."
+)
 @spelling_options
 def command(
     file: Path,
@@ -35,6 +38,7 @@ def command(
     classes: list[str] | None,
     data: Path | None,
     target: str | None,
+    missing_value: float | None,
     **options: Any,
 ) -> None:
     """Convert a model that LightGBM or XGBoost saved."""
@@ -45,7 +49,14 @@ def command(
     check_replaceable(output)
     with contextlib.redirect_stdout(sys.stderr):  # both libraries print their messages
         model = from_file(
-            file, name, input_type, data=data, labels=target, classes=classes, **take_data_options(options)
+            file,
+            name,
+            input_type,
+            data=data,
+            labels=target,
+            classes=classes,
+            missing_value=missing_value,
+            **take_data_options(options),
         )
     model.save(output)
     click.echo(model_summary(model))

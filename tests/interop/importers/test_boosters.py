@@ -1,16 +1,15 @@
 from functools import partial
 
+import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import treegen
 from treegen.errors import InputError
-
-lightgbm = pytest.importorskip("lightgbm")
-xgboost = pytest.importorskip("xgboost")
 
 SMALL = {"n_estimators": 6, "max_depth": 4, "n_jobs": 1, "random_state": 0}
 LIGHT = SMALL | {"verbose": -1, "min_child_samples": 5, "min_data_per_group": 5}
@@ -125,6 +124,7 @@ def test_lightgbm_keeps_labels(examples):
     "source, targets, named",
     [
         (LightRegressor(objective="poisson"), 1, "poisson"),
+        (LightRegressor(objective="binary"), 1, "LGBMRegressor with the objective 'binary'"),
         (LightRegressor(reg_sqrt=True), 1, "sqrt"),
         (LightRegressor(linear_tree=True), 1, "linear trees"),
         (XRegressor(objective="reg:gamma"), 1, "reg:gamma"),

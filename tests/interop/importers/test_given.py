@@ -45,11 +45,11 @@ def test_given_rows_settle_values_with_more_digits_than_a_float():
     )
 
 
-def test_rows_that_a_float_cannot_tell_apart_are_reported(caplog):
+def test_rows_that_a_float_cannot_tell_apart_are_refused():
     x = np.repeat([1 + 1e-12, 1 + 3e-12], 20)[:, None]
     source = HistGradientBoostingRegressor(max_iter=2).fit(x, np.repeat([0, 1], 20))
-    treegen.from_sklearn(source, data=x[18:22])
-    assert "more digits than the board's float has. Rows: 3, 4." in caplog.text
+    with pytest.raises(InputError, match="more digits of column 'x0'"):
+        treegen.from_sklearn(source, data=x[18:22])
 
 
 def test_labelled_rows_name_the_inputs_and_become_the_holdout():

@@ -15,8 +15,9 @@ from treegen.data.table import Label
 from treegen.errors import InputError
 from treegen.interop.importers.convert import to_model
 from treegen.interop.importers.given import Given
-from treegen.interop.importers.own import own_model
-from treegen.interop.importers.readers import check_fitted, read_estimator, read_file, unwrap
+from treegen.interop.importers.readers import check_fitted, load_file, read_estimator, unwrap
+from treegen.interop.importers.readers.own import own_model
+from treegen.interop.importers.source import Usage
 from treegen.model.model import Model, name_from
 
 
@@ -29,25 +30,27 @@ def from_sklearn(
     *,
     data: Any = None,
     labels: Any = None,
+    missing_value: float | None = None,
 ) -> Model:
     """A fitted scikit-learn, LightGBM or XGBoost tree model, alone or after scalers and imputers.
 
     `input_type` is the board's type for a reading, `float` by default. In a forest, `vote="soft"` averages
     the trees' probabilities as scikit-learn does, and `"hard"` counts each tree's class. The result is
     checked against `estimator` on generated rows and on `data`, which with `labels` are kept for validation.
+    `missing_value` is what XGBoost takes as missing, where the model does not say: 0 for sparse rows.
     """
     if vote not in ("soft", "hard"):
         raise InputError(f"There is no vote {vote!r}. Choose 'soft' or 'hard'.")
     steps, estimator = unwrap(estimator)
     for part in *steps, estimator:
         check_fitted(part)
-    given, own = Given.of(data, labels), own_model(estimator)
+    given = Given.of(data, labels)
+    own = own_model(estimator)
     if own and not steps and input_type in (None, own.input_type.name):
         holdout = None if given is None else given.read(own.schema, labels is not None, own.input_type)[2]
         return replace(own, name=name, holdout=holdout and replace(holdout, schema=own.schema))
-    return to_model(
-        read_estimator(estimator, vote), steps, name, find_input_type(input_type or "float"), given
-    )
+    source = read_estimator(estimator, Usage(vote, missing_value), given)
+    return to_model(source, steps, name, find_input_type(input_type or "float"), given)
 
 
 @np.errstate(all="ignore")
@@ -59,6 +62,7 @@ def from_file(
     data: Any = None,
     labels: Any = None,
     classes: Sequence[Label] | None = None,
+    missing_value: float | None = None,
     **spelling: Any,
 ) -> Model:
     """A model that LightGBM or XGBoost saved. Those files number their classes; `classes` names them.
@@ -67,4 +71,6 @@ def from_file(
     """
     kind = find_input_type(input_type or "float")
     name = name_from(Path(path).stem) if name is None else name
-    return to_model(read_file(path), (), name, kind, Given.of(data, labels, **spelling), classes)
+    given = Given.of(data, labels, **spelling)
+    source = read_estimator(load_file(path), Usage(missing_value=missing_value), given)
+    return to_model(source, (), name, kind, given, classes)

@@ -12,6 +12,7 @@ import numpy as np
 from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.interop.importers.inputs import Inputs
+from treegen.interop.importers.precision import too_fine
 from treegen.interop.importers.source import as_float32, label_codes
 from treegen.model.model import Model
 from treegen.model.predictor import totals
@@ -29,8 +30,8 @@ class Check:
     transform: Callable[[Any], Any]  # the Pipeline's real steps
     names: Sequence[str] | None  # of the columns that the source was fitted on
 
-    def run(self, given: np.ndarray | None) -> None:
-        """Refuse a model that differs beyond its tolerance; name given rows that differ at all."""
+    def run(self, given: np.ndarray | None, original: Any) -> None:
+        """Refuse a model that differs beyond its tolerance. `original` is `given` in the user's own form."""
         trials = trial_rows(self.model, self._takes_gaps())
         self._near_ties(trials, "generated")
         log.info(f"Checked against {self.inputs.source.kind} on {len(trials):,} generated rows.")
@@ -40,17 +41,33 @@ class Check:
         if given is None or not len(given):
             return
         ties = self._near_ties(given, "given")
+        blurred = self._differs(given, self._ask(given, self.inputs.source.predict, original)) & ~ties
+        if blurred.any():
+            raise self._blurred(given, blurred)
         log.info(f"Checked on the {len(given):,} rows given.")
-        _report(
-            ties,
-            f"two classes are within {2 * self.model.tolerance:.2g} of each other, where rounding decides",
+        if ties.any():
+            log.warning(
+                f"The original answers differently on {ties.sum():,} of the rows given: two classes are "
+                f"within {2 * self.model.tolerance:.2g} of each other, where rounding decides. "
+                f"Rows: {', '.join(map(str, np.flatnonzero(ties) + 1))}."
+            )
+
+    def _blurred(self, x: np.ndarray, rows: np.ndarray) -> InputError:
+        """The source treats these rows otherwise than the floats that stand for them."""
+        detail = f"{rows.sum():,} of the rows given, such as row {rows.argmax() + 1}, get another answer"
+        lost = (self.inputs.meant(x) != x)[rows] & ~np.isnan(x[rows])
+        if lost.any():
+            return too_fine(self.model.schema.names[lost.sum(axis=0).argmax()], detail)
+        return InputError(
+            f"Nothing was imported: {detail} from the original as they are than as floats. "
+            "Convert them to float64, for training too."
         )
-        if not np.array_equal(self.inputs.meant(given), given, equal_nan=True):
-            blurred = self._differs(given, self._ask(given, self.inputs.source.predict)) & ~ties
-            _report(blurred, "a value needs more digits than the board's float has")
 
     def _near_ties(self, x: np.ndarray, origin: str) -> np.ndarray:
-        model, source, meant = self.model, self.inputs.source, self.inputs.meant(x)
+        """Return the rows that differ within the tolerance, and refuse any that differ beyond it."""
+        model = self.model
+        source = self.inputs.source
+        meant = self.inputs.meant(x)
         theirs = self._ask(meant, source.predict)
         wrong = differs = self._differs(x, theirs)
         if not model.schema.is_regression:
@@ -76,12 +93,13 @@ class Check:
             return ~(np.abs(ours * self.model.scale - theirs) <= self.model.tolerance)
         return ours != label_codes(self.inputs.source.classes or (), theirs)
 
-    def _ask(self, x: np.ndarray, method: Callable[[Any], np.ndarray]) -> np.ndarray:
+    def _ask(self, x: np.ndarray, method: Callable[[Any], np.ndarray], original: Any = None) -> np.ndarray:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of odd rows and column names, which are not the user's doing
             try:
-                return method(self.transform(self.inputs.source_rows(x, self.names)))
-            except ValueError as error:
+                rows = self.inputs.source_rows(x, self.names) if original is None else original
+                return method(self.transform(rows))
+            except (TypeError, ValueError) as error:
                 reason = str(error).partition("\n")[0]
                 raise InputError(f"The original model refuses the rows to check it on: {reason}") from error
 
@@ -95,7 +113,8 @@ class Check:
 
 def trial_rows(model: Model, with_gaps: bool) -> np.ndarray:
     """Rows whose every cell is a level, a threshold or the value after one, or now and then missing."""
-    random, kind = np.random.default_rng(0), model.input_type
+    random = np.random.default_rng(0)
+    kind = model.input_type
     feature = np.concatenate([tree.feature for tree in model.trees])
     threshold = np.concatenate([tree.threshold for tree in model.trees])
     x = np.zeros((TRIAL_ROWS, len(model.schema.inputs)))
@@ -112,11 +131,3 @@ def trial_rows(model: Model, with_gaps: bool) -> np.ndarray:
         gappy = x[: TRIAL_ROWS // 4]
         gappy[random.random(gappy.shape) < 0.2] = np.nan
     return x
-
-
-def _report(rows: np.ndarray, cause: str) -> None:
-    if rows.any():
-        numbers = ", ".join(map(str, np.flatnonzero(rows) + 1))
-        log.warning(
-            f"The original answers differently on {rows.sum():,} of the rows given: {cause}. Rows: {numbers}."
-        )

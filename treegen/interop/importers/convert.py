@@ -15,6 +15,7 @@ from treegen.interop.importers.given import Given
 from treegen.interop.importers.inputs import Inputs
 from treegen.interop.importers.markers import with_markers
 from treegen.interop.importers.pipeline import Preprocessing, does_nothing
+from treegen.interop.importers.precision import check_precision
 from treegen.interop.importers.scores import whole_scores
 from treegen.interop.importers.source import Source
 from treegen.interop.importers.thresholds import on_raw_inputs
@@ -42,7 +43,7 @@ def to_model(
     x = holdout = None
     if given:
         schema, x, holdout = given.read(schema, target is not None, input_type)
-        inputs.follow(x, given.dtype)
+        inputs.follow(x, given.dtype, given.is_sparse)
     scores = whole_scores(source)
     model = Model(
         name=name,
@@ -59,7 +60,8 @@ def to_model(
     def transform(rows: Any) -> Any:
         return reduce(lambda x, step: step.transform(x), steps, rows)
 
-    Check(model, inputs, transform, fitted_names).run(x)
+    check_precision(model, inputs, x)
+    Check(model, inputs, transform, fitted_names).run(x, given and given.as_it_is(fitted_names, width))
     if classes is not None and holdout:
         _check_order(model, holdout)
     return replace(model, holdout=holdout)

@@ -7,14 +7,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
 from treegen.data.input_types import InputType, choose_input_type
 from treegen.data.read.formats import open_sheet
 from treegen.data.read.rows import encode_rows, read_labelled, read_rows
 from treegen.data.read.sheet import Spelling, find_name, name_key
+from treegen.data.read.tables import read_table
 from treegen.data.table import Schema, Table
 from treegen.errors import InputError
-from treegen.interop.importers.source import label_codes
+from treegen.interop.importers.source import Usage, label_codes
 from treegen.words import listed
 
 
@@ -33,6 +36,29 @@ class Given:
     @property
     def is_file(self) -> bool:
         return isinstance(self.data, str | os.PathLike)
+
+    @property
+    def is_sparse(self) -> bool:
+        return sparse.issparse(self.data)
+
+    def usage(self, usage: Usage) -> Usage:
+        """Add what the rows show of how gaps are written."""
+        if self.is_sparse:
+            return replace(usage, is_sparse=True)
+        if self.is_file:
+            table = read_table(self.data, task="anomaly", **self.spelling)
+            cells = table.x[:, [not column.is_nominal for column in table.schema.inputs]]
+        else:
+            cells = pd.DataFrame(self.data).select_dtypes("number").to_numpy("f8", na_value=np.nan)
+        zeros = np.mean(cells == 0) if cells.size else 0
+        return replace(usage, has_gaps=bool(np.isnan(cells).any()), share_of_zeros=float(zeros))
+
+    def as_it_is(self, fitted: list[str] | None, width: int) -> Any:
+        """Return the user's own array or frame if the source can take it unchanged, and else None."""
+        if isinstance(self.data, pd.DataFrame):
+            return self.data if list(map(str, self.data.columns)) == fitted else None
+        is_matrix = self.is_sparse or isinstance(self.data, np.ndarray)
+        return self.data if is_matrix and self.data.shape[1:] == (width,) and fitted is None else None
 
     @property
     def dtype(self) -> str | None:
@@ -81,7 +107,7 @@ class Given:
         elif self.is_file:
             x, y = read_rows(schema, self.data, **self.spelling), None
         else:
-            x = encode_rows(schema, self.data)
+            x = encode_rows(schema, self.data.toarray() if self.is_sparse else self.data)
             y = None if self.labels is None else _coded_labels(schema, self.labels, len(x))
         if y is not None and len(y) and not schema.is_regression and (y < 0).all():
             raise InputError(

@@ -22,10 +22,15 @@ class Inputs:
     """A source's raw inputs, for one input type."""
 
     def __init__(self, source: Source, steps: Preprocessing, input_type: InputType) -> None:
-        self.source, self.steps, self.type = source, steps, input_type
+        self.source = source
+        self.steps = steps
+        self.type = input_type
+        self._tested = np.concatenate([tree.feature for tree in source.trees])
+        self._thresholds = np.concatenate([tree.threshold for tree in source.trees])
         self.origin = np.array([feature.input for feature in steps.features])  # by feature
         self.dtype = "f4" if steps.fitted_on_float32 else "f8"  # what the user's Python computes in
-        self.decimal = mostly_decimals(self._learned())
+        self.decimal = mostly_decimals(np.concatenate([self.learned(at) for at in np.unique(self.origin)]))
+        self.is_sparse = False  # whether the user gives it sparse matrices
         self.levels: dict[int, tuple[Label, ...]] = {}
         self.gaps = {at: (marker, marker) for at, marker in steps.markers.items()}
         self._meant = {at: np.array([marker]) for at, marker in steps.markers.items()}
@@ -39,17 +44,28 @@ class Inputs:
                     raise refusal(f"a number that means missing after {changed_by}", "Use NaN for gaps.")
                 self.gaps[at] = source.gap
 
-    def _learned(self) -> np.ndarray:
-        """Numbers that training took from the raw columns at full precision."""
-        raw = [
-            at
-            for at, feature in enumerate(self.steps.features)
-            if feature.changed_by in (None, "SimpleImputer")
+    def learned(self, at: int) -> np.ndarray:
+        """Return the numbers that training took from an input's raw column at full precision."""
+        found = [self.steps.learned[at]]
+        if self.source.sees is not as_float32:
+            found += [self._thresholds[self._tested == feature] for feature in self._raw_features(at)]
+        values = np.concatenate(found)
+        return values[np.abs(values) < 1e30]
+
+    def span(self, at: int) -> float:
+        """Return about how wide an input's range was in training, or 0 if nothing records it."""
+        spans = [self.source.spans.get(feature, 0) for feature in self._raw_features(at)]
+        return max([self.steps.spans.get(at, 0), *spans])
+
+    def is_unscaled(self, at: int) -> bool:
+        return bool(self._raw_features(at))
+
+    def _raw_features(self, at: int) -> list[int]:
+        return [
+            int(feature)
+            for feature in np.flatnonzero(self.origin == at)
+            if self.steps.features[feature].is_raw
         ]
-        trees = self.source.trees if self.source.sees is not as_float32 else ()
-        return np.concatenate(
-            [self.steps.learned, *(tree.threshold[np.isin(tree.feature, raw)] for tree in trees)]
-        )
 
     def _levels(self, feature: int) -> tuple[Label, ...]:
         """Categories that are small whole numbers are their own codes: the board takes them as they are."""
@@ -65,9 +81,10 @@ class Inputs:
     def _codes_in_type(self) -> int:
         return int(min(self.type.high, 2**24)) + (self.type.missing != self.type.high)
 
-    def follow(self, x: np.ndarray, dtype: str | None) -> None:
+    def follow(self, x: np.ndarray, dtype: str | None, is_sparse: bool) -> None:
         """Let each float stand for the value in the user's rows that rounds to it."""
         self.dtype = dtype or self.dtype
+        self.is_sparse = is_sparse
         for at, cells in enumerate(x.T):
             self._meant[at] = np.union1d(self._meant.get(at, ()), cells[~np.isnan(cells)])
 
@@ -118,6 +135,7 @@ class Inputs:
     def source_rows(self, x: np.ndarray, names: Sequence[str] | None) -> Any:
         """Coded rows as the source's own predict takes them."""
         import pandas as pd
+        from scipy import sparse
 
         frame = pd.DataFrame(x.astype(self.dtype), columns=names)
         for feature, labels in self.source.categories.items():
@@ -126,4 +144,6 @@ class Inputs:
             if feature in self.source.pandas_categories:
                 cells = pd.Categorical.from_codes(pd.Index(labels).get_indexer(cells), labels)
             frame.isetitem(at, cells)
+        if self.is_sparse:
+            return sparse.csr_matrix(frame.to_numpy())
         return frame if names is not None or self.source.pandas_categories else frame.to_numpy()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -17,6 +18,11 @@ class Feature(NamedTuple):
     input: int  # the column that it comes from
     changed_by: str | None = None  # the first step that alters it
 
+    @property
+    def is_raw(self) -> bool:
+        """Whether its known values are still those of its column."""
+        return self.changed_by in (None, "SimpleImputer")
+
 
 class Preprocessing:
     """`function` takes rows of inputs to rows of `features`, with the steps' own arithmetic."""
@@ -26,7 +32,8 @@ class Preprocessing:
         self.saw_missing: set[int] = set()
         self.markers: dict[int, float] = {}  # by input: a number that an imputer reads as missing
         self.fitted_on_float32 = False
-        self.learned: list[float] = []  # sums, extremes and medians of raw columns
+        self.learned: dict[int, list[float]] = defaultdict(list)  # by input: its sum, extremes or median
+        self.spans: dict[int, float] = {}  # by input: about how wide its range was in training
         self.function, self.features = self._chain(steps, [Feature(at) for at in range(width)])
 
     def _chain(self, steps: Sequence[Any], features: list[Feature]) -> tuple[Function, list[Feature]]:
@@ -73,10 +80,12 @@ class Preprocessing:
             self.fitted_on_float32 |= getattr(getattr(step, name, None), "dtype", None) == "f4"
         seen = np.atleast_1d(getattr(step, "n_samples_seen_", 0))
         self.saw_missing |= {features[at].input for at in np.flatnonzero(seen < seen.max())}
-        raw = [feature.changed_by in (None, "SimpleImputer") for feature in features]
-        for name in ("mean_", "data_min_", "data_max_", "max_abs_", "center_"):
-            if (values := getattr(step, name, None)) is not None:
-                self.learned.extend((values * seen if name == "mean_" else values)[raw])
+        learned, spans = _statistics(step, seen)
+        for place, feature in enumerate(features):
+            if feature.is_raw:
+                self.learned[feature.input] += [values[place] for values in learned]
+                if spans is not None:
+                    self.spans[feature.input] = float(spans[place])
 
     def _side_by_side(self, step: Any, features: list[Feature]) -> tuple[Function, list[Feature]]:
         parts: list[tuple[Function, list[int]]] = []
@@ -123,6 +132,20 @@ class Preprocessing:
             return np.hstack([np.where(gaps, fills.astype(x.dtype), x)[:, kept], gaps[:, flagged]])
 
         return fill, [changed[at] for at in (*kept, *flagged)]
+
+
+def _statistics(step: Any, rows: np.ndarray) -> tuple[list[np.ndarray], np.ndarray | None]:
+    """Return the numbers that a scaler took from its columns at full precision, and their widths."""
+    if hasattr(step, "bin_edges_"):
+        ends = np.array([edges[[0, -1]] for edges in step.bin_edges_]).T
+        return list(ends), ends[1] - ends[0]
+    if hasattr(step, "data_range_"):
+        return [step.data_min_, step.data_max_], step.data_range_
+    if hasattr(step, "max_abs_"):
+        return [step.max_abs_], None
+    mean = getattr(step, "mean_", None)
+    centre = getattr(step, "center_", None) if mean is None else mean * rows
+    return [] if centre is None else [centre], None if step.scale_ is None else 4 * step.scale_
 
 
 def does_nothing(step: Any) -> bool:

@@ -21,6 +21,17 @@ def as_float32(values: np.ndarray) -> np.ndarray:
         return values.astype("f4").astype("f8")
 
 
+@dataclass(frozen=True)
+class Usage:
+    """What is known of how the user calls the source's `predict`."""
+
+    vote: str = "soft"
+    missing_value: float | None = None  # the number that the user says marks a gap
+    is_sparse: bool = False  # these three describe the rows given, if any
+    has_gaps: bool = False
+    share_of_zeros: float = 0.0
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     """The trees have floating-point scores, and test `sees(features) <= threshold` or category codes."""
@@ -44,6 +55,7 @@ class Source:
     pandas_categories: frozenset[int] = frozenset()  # features that it wants as pandas category columns
     saw_missing: frozenset[int] = frozenset()  # features that had gaps in training, as far as it shows
     gap: tuple[float, float] | None = None  # the numbers from one to the other count as missing too
+    spans: Mapping[int, float] = field(default_factory=dict)  # by feature: its range in training, if recorded
 
     def times(self, factor: float) -> Source:
         trees = [replace(tree, scores=tree.scores * factor) for tree in self.trees]

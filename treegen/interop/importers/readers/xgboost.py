@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import copy
 import json
 from collections import defaultdict
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from treegen.data.table import Label
+from treegen.interop.importers.readers.xgboost_gaps import missing_value
 from treegen.interop.importers.source import (
     Source,
+    Usage,
     as_float32,
     code_levels,
     margin_outputs,
@@ -30,11 +34,11 @@ REGRESSORS = (
 )
 
 
-def read_xgboost(estimator: Any) -> Source:
-    """From a Booster or one of XGBoost's scikit-learn estimators."""
+def read_xgboost(estimator: Any, usage: Usage) -> Source:
+    """Read a Booster, which predicts with every tree, or an estimator, which stops at its best iteration."""
     booster = estimator.get_booster() if hasattr(estimator, "get_booster") else estimator
     rounds = booster.num_boosted_rounds()
-    if booster.attr("best_iteration") is not None:
+    if booster is not estimator and booster.attr("best_iteration") is not None:
         rounds = min(rounds, int(booster.attr("best_iteration")) + 1)
     learner = json.loads(booster.save_raw("json"))["learner"]
     objective, settings = learner["objective"]["name"], learner["learner_model_param"]
@@ -54,16 +58,21 @@ def read_xgboost(estimator: Any) -> Source:
     bias = np.zeros(outputs)
     with np.errstate(divide="ignore"):  # one class alone; the infinite margin is refused later
         bias[targets] = np.log(start / (1 - start)) if objective == "binary:logistic" else start
-    missing = getattr(estimator, "missing", None)
-    missing = np.nan if missing is None else float(missing)
-    coded, labelled = _coded_categories(trees), _category_labels(model)
-
-    def predict(rows: Any, kind: str = "value") -> np.ndarray:
-        return booster.inplace_predict(rows, (0, rounds), kind, missing, validate_features=False)
+    missing = missing_value(estimator, learner, saved, usage)
+    coded = _coded_categories(trees)
+    labelled = _category_labels(model)
+    ask = partial(_ask, estimator, missing, learner.get("feature_types") or None)
 
     def probabilities(rows: Any) -> np.ndarray:
-        answers = predict(rows)
-        return answers if margins > 1 else np.column_stack([1 - answers, answers])
+        answers = ask("predict_proba", rows)
+        return answers if answers.ndim > 1 else np.column_stack([1 - answers, answers])
+
+    def predict(rows: Any) -> np.ndarray:
+        return (
+            probabilities(rows).argmax(axis=1)
+            if gives_shares and booster is estimator
+            else ask("predict", rows)
+        )
 
     gives_shares = objective in ("binary:logistic", "multi:softprob")
     return Source(
@@ -74,7 +83,7 @@ def read_xgboost(estimator: Any) -> Source:
         classes=classes,
         width=int(settings["num_feature"]),
         names=learner.get("feature_names") or None,
-        predict=(lambda rows: probabilities(rows).argmax(axis=1)) if gives_shares else predict,
+        predict=predict,
         predict_proba=probabilities if gives_shares else None,
         precision="f4",
         categories=coded | labelled,
@@ -83,6 +92,21 @@ def read_xgboost(estimator: Any) -> Source:
         saw_missing=_saw_missing(trees) if np.isnan(missing) else frozenset(),
         gap=None if np.isnan(missing) else (missing, missing),
     )
+
+
+def _ask(estimator: Any, missing: float, types: list[str] | None, method: str, rows: Any) -> np.ndarray:
+    """Call the library as its user does: an estimator's own method, or a Booster's on a DMatrix."""
+    import xgboost
+
+    if not hasattr(estimator, "get_booster"):
+        names = estimator.feature_names
+        matrix = xgboost.DMatrix(
+            rows, missing=missing, feature_names=names, feature_types=types, enable_categorical=True
+        )
+        return estimator.predict(matrix)
+    told = copy.copy(estimator)  # where the user, and not the estimator, says what is missing
+    told.missing = missing
+    return getattr(told, method)(rows)
 
 
 def _check_supported(estimator: Any, objective: str, booster: str, targets: int) -> None:

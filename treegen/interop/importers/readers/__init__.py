@@ -9,22 +9,23 @@ from pathlib import Path
 from typing import Any
 
 from treegen.errors import InputError
-from treegen.interop.importers.lightgbm import read_lightgbm
-from treegen.interop.importers.own import own_model, read_own
-from treegen.interop.importers.sklearn_boosting import (
+from treegen.interop.importers.given import Given
+from treegen.interop.importers.readers.lightgbm import read_lightgbm
+from treegen.interop.importers.readers.own import own_model, read_own
+from treegen.interop.importers.readers.sklearn_boosting import (
     read_adaboost,
     read_gradient_boosting,
     read_histogram_boosting,
 )
-from treegen.interop.importers.sklearn_trees import read_forest
-from treegen.interop.importers.source import Source
-from treegen.interop.importers.xgboost import read_xgboost
+from treegen.interop.importers.readers.sklearn_trees import read_forest
+from treegen.interop.importers.readers.xgboost import read_xgboost
+from treegen.interop.importers.source import Source, Usage
 
 SUPPORTED = (
     "decision trees, random forests, extra trees, gradient boosting, histogram gradient boosting and "
     "AdaBoost from scikit-learn, LightGBM and XGBoost models, and treegen's own estimators"
 )
-PICKLE_START = b"\x80"
+OLD_XGBOOST = re.compile(rb"^binf|\x00{7}(gbtree|gblinear|dart)")  # a name follows its 64-bit length
 
 
 def unwrap(estimator: Any) -> tuple[list[Any], Any]:
@@ -54,23 +55,25 @@ def check_fitted(estimator: Any) -> None:
             raise InputError(f"This {type(estimator).__name__} is not fitted. Call its fit first.") from None
 
 
-def read_estimator(estimator: Any, vote: str) -> Source:
+def read_estimator(estimator: Any, usage: Usage, given: Given | None) -> Source:
     from sklearn import ensemble, tree
 
+    libraries = {kind.__module__.partition(".")[0] for kind in type(estimator).__mro__}
+    if "xgboost" in libraries and (hasattr(estimator, "get_booster") or hasattr(estimator, "save_raw")):
+        return read_xgboost(estimator, given.usage(usage) if given else usage)
+    if usage.missing_value is not None:
+        raise InputError("Only XGBoost models need to be told their missing value. Leave it out.")
     if model := own_model(estimator):
         return read_own(estimator, model)
-    libraries = {kind.__module__.partition(".")[0] for kind in type(estimator).__mro__}
     if "lightgbm" in libraries and (hasattr(estimator, "booster_") or hasattr(estimator, "model_to_string")):
         return read_lightgbm(estimator)
-    if "xgboost" in libraries and (hasattr(estimator, "get_booster") or hasattr(estimator, "save_raw")):
-        return read_xgboost(estimator)
     match estimator:
         case tree.DecisionTreeClassifier() | tree.DecisionTreeRegressor():
-            return read_forest(estimator, "tree", vote)
+            return read_forest(estimator, "tree", usage.vote)
         case ensemble.RandomForestClassifier() | ensemble.RandomForestRegressor():
-            return read_forest(estimator, "random forest", vote)
+            return read_forest(estimator, "random forest", usage.vote)
         case ensemble.ExtraTreesClassifier() | ensemble.ExtraTreesRegressor():
-            return read_forest(estimator, "extra trees", vote)
+            return read_forest(estimator, "extra trees", usage.vote)
         case ensemble.GradientBoostingClassifier() | ensemble.GradientBoostingRegressor():
             return read_gradient_boosting(estimator)
         case ensemble.HistGradientBoostingClassifier() | ensemble.HistGradientBoostingRegressor():
@@ -80,32 +83,39 @@ def read_estimator(estimator: Any, vote: str) -> Source:
     raise InputError(f"treegen cannot import a {type(estimator).__name__}. It imports {SUPPORTED}.")
 
 
-def read_file(path: str | os.PathLike[str]) -> Source:
+def load_file(path: str | os.PathLike[str]) -> Any:
+    """Return the LightGBM or XGBoost object that saved the file."""
     content = Path(path).read_bytes()
     if content.startswith(b"tree"):
         library, load = "lightgbm", _load_lightgbm
     elif content.lstrip().startswith(b"{") and b"learner" in content:
         library, load = "xgboost", _load_xgboost
     else:
-        what = (
-            "a pickle, which can run any code when loaded"
-            if content[:1] == PICKLE_START
-            else "something else"
-        )
-        raise InputError(
-            f"treegen imports what LightGBM's or XGBoost's save_model writes, and {path} is "
-            f"{what}. Save it that way, or call treegen.from_sklearn(estimator) in Python."
-        )
+        raise _unreadable(path, content)
     try:
         module = importlib.import_module(library)
     except ImportError:
         raise InputError(f"Importing {path} needs {library}. Run: pip install 'treegen[{library}]'") from None
     try:
-        booster = load(module, content)
+        return load(module, content)
     except Exception as error:  # each library has its own kinds
         reason = str(error).partition("\n")[0]
         raise InputError(f"{library} cannot read {path}. Save the model again. ({reason})") from None
-    return read_estimator(booster, "soft")
+
+
+def _unreadable(path: str | os.PathLike[str], content: bytes) -> InputError:
+    is_pickle = re.match(rb"\x80[\x02-\x05]", content)
+    if not is_pickle and OLD_XGBOOST.search(content[:1000]):
+        return InputError(
+            f"{path} is in the old binary format of XGBoost's save_model, which XGBoost 3.1 and later cannot "
+            "read. With the XGBoost that wrote it, or any up to 3.0, convert it: "
+            "xgboost.Booster(model_file=OLD).save_model('model.json')."
+        )
+    what = "a pickle, which can run any code when loaded" if is_pickle else "something else"
+    return InputError(
+        f"treegen imports what LightGBM's or XGBoost's save_model writes, and {path} is "
+        f"{what}. Save it that way, or call treegen.from_sklearn(estimator) in Python."
+    )
 
 
 def _load_lightgbm(library: Any, content: bytes) -> Any:
@@ -117,4 +127,10 @@ def _load_lightgbm(library: Any, content: bytes) -> Any:
 
 
 def _load_xgboost(library: Any, content: bytes) -> Any:
-    return library.Booster(model_file=bytearray(content))
+    """After early stopping an estimator drops its later trees and a Booster does not, so the kind matters."""
+    booster = library.Booster(model_file=bytearray(content))
+    if (saved_by := booster.attr("scikit_learn")) is None or booster.attr("best_iteration") is None:
+        return booster
+    estimator = library.XGBClassifier() if "classifier" in saved_by.lower() else library.XGBRegressor()
+    estimator.load_model(bytearray(content))
+    return estimator

@@ -28,7 +28,7 @@ CATEGORICAL, DEFAULT_LEFT, MISSING_BITS, MISSING_ZERO, MISSING_NAN = 1, 2, 12, 4
 
 
 def read_lightgbm(estimator: Any) -> Source:
-    """From a Booster or one of LightGBM's scikit-learn estimators."""
+    """Read a Booster or one of LightGBM's scikit-learn estimators."""
     booster = getattr(estimator, "booster_", estimator)
     text = booster.model_to_string()  # up to the best iteration, as in predict
     head, *blocks = map(_fields, re.split(r"\nTree=\d+\n", text.partition("\nend of trees")[0]))
@@ -37,6 +37,11 @@ def read_lightgbm(estimator: Any) -> Source:
         raise refusal(
             f"LightGBM's objective {head.get('objective', 'custom')!r}",
             f"Use one of {', '.join(CLASSIFIERS + REGRESSORS)}.",
+        )
+    if booster is not estimator and hasattr(estimator, "predict_proba") != (objective in CLASSIFIERS):
+        raise refusal(
+            f"{type(estimator).__name__} with the objective {objective!r}",
+            "Use LGBMClassifier for classes, and LGBMRegressor with a regression objective for numbers.",
         )
     if any(block.get("is_linear") == "1" for block in blocks):
         raise refusal("LightGBM's linear trees", "Train with linear_tree=False.")
@@ -52,6 +57,8 @@ def read_lightgbm(estimator: Any) -> Source:
     categories, from_pandas = _categories(head["feature_infos"].split(), text, booster.pandas_categorical)
 
     def probabilities(rows: Any) -> np.ndarray:
+        if booster is not estimator:
+            return estimator.predict_proba(rows)
         answers = booster.predict(rows)
         return answers if margins > 1 else np.column_stack([1 - answers, answers])
 
@@ -63,13 +70,14 @@ def read_lightgbm(estimator: Any) -> Source:
         classes=classes,
         width=len(names),
         names=None if names[0] == "Column_0" else names,
-        predict=booster.predict if classes is None else lambda rows: probabilities(rows).argmax(axis=1),
+        predict=estimator.predict if classes is None else lambda rows: probabilities(rows).argmax(axis=1),
         predict_proba=probabilities if objective in ("binary", "multiclass") else None,
         sees=lambda values: np.where(np.abs(values) <= ZERO, 0, values),
         categories=categories,
         pandas_categories=from_pandas,
         saw_missing=frozenset(features[kinds == MISSING_NAN].tolist()),
         gap=(-ZERO, ZERO) if (kinds == MISSING_ZERO).any() else None,
+        spans=_spans(head["feature_infos"].split()),
     )
     if hasattr(estimator, "classes_") and classes is not None:
         source = replace(source, classes=_labels(estimator, outputs), predict=estimator.predict)
@@ -84,6 +92,12 @@ def _labels(estimator: Any, outputs: int) -> tuple[Label, ...]:
             "Fit it on two classes or more, with the default objective.",
         )
     return labels_of(estimator.classes_)
+
+
+def _spans(infos: list[str]) -> dict[int, float]:
+    """A numeric feature's entry is `[lowest:highest]`."""
+    ends = {at: info[1:-1].split(":") for at, info in enumerate(infos) if info.startswith("[")}
+    return {at: float(high) - float(low) for at, (low, high) in ends.items()}
 
 
 def _fields(block: str) -> dict[str, str]:

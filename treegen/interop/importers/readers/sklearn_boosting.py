@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from treegen.interop.importers.sklearn_trees import learned_gaps, read_tree, source_of, winners
+from treegen.interop.importers.readers.sklearn_trees import learned_gaps, read_tree, source_of, winners
 from treegen.interop.importers.source import Source, bits_set, labels_of, margin_outputs, one_output, refusal
 from treegen.model.tree import LEAF, Tree
 
@@ -89,6 +89,11 @@ def read_histogram_boosting(estimator: Any) -> Source:
         leaves="terms",
         bias=bias,
         sees=np.asarray,
+        spans={
+            int(at): np.ptp(cuts)
+            for at, cuts in zip(order, estimator._bin_mapper.bin_thresholds_)
+            if len(cuts)
+        },
         categories=categories,
         saw_missing=frozenset().union(*map(learned_gaps, trees)),
     )
