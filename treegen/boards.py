@@ -95,6 +95,10 @@ class Board:
         return (self.flash or 0) > 8192
 
     @property
+    def has_multiplier(self) -> bool:
+        return not self.mcu.startswith("attiny")
+
+    @property
     def address_bytes(self) -> int:
         """Of a return address on an AVR."""
         return 2 + ((self.flash or 0) > 2**17)

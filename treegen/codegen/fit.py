@@ -14,6 +14,7 @@ from treegen.codegen.ir.lower import lower
 from treegen.codegen.ir.program import Node
 from treegen.codegen.packing.layout import Layout, balanced_hot_splits, hottest_first, lay_out
 from treegen.codegen.packing.leaves import Leaves
+from treegen.codegen.packing.network import pack_network
 from treegen.codegen.packing.records import BITS, BYTES
 from treegen.codegen.push import Push, plan_push
 from treegen.errors import InputError
@@ -50,6 +51,7 @@ class Planner:
         self.splits = len(self.leaves.program.splits)
         self.least_as_code = self.splits * self.prices.least_code_bytes
         self.push = None if keep_scores else plan_push(model, board)
+        self.network = pack_network(model, keep_scores) if model.network else None
         self.plan = functools.cache(self._plan)
 
     @functools.cached_property
@@ -58,12 +60,15 @@ class Planner:
 
     def _plan(self, hot_splits: int, unit: int) -> Plan:
         layout = lay_out(self.leaves, frozenset(self._ranked[:hot_splits] if hot_splits else ()), unit)
-        return Plan(layout, self.back_end.code(layout), self.push)
+        code = self.back_end.network_code(self.network) if self.network else self.back_end.code(layout)
+        return Plan(layout, code, self.push)
 
     def fastest(self) -> Plan:
         return self.plan(self.splits, BYTES)
 
     def smallest(self) -> Plan:
+        if self.network:  # it has only one layout
+            return self.fastest()
         plans = [self.fastest()] if self.splits < FEW_SPLITS else []
         if self.splits < 50 * FEW_SPLITS:  # the simpler walker of whole bytes can outweigh their padding
             plans.append(self.plan(0, BYTES))

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from treegen.boards import Board, find_board
+from treegen.boards import SKETCH_RAM, Board, find_board
 from treegen.codegen import fit
+from treegen.codegen.push import window_ram
 from treegen.errors import DoesNotFit
 from treegen.learn.options import Options
 from treegen.model.model import Model
 
 CODE_BYTES, SPLIT_BYTES = 300, 3  # of a packed model; first guesses only
+UNKNOWN_RAM = 8192  # of a board that is not listed
 CLOSE_FIT = 0.004  # the share of its budget that a model to ship may leave unused
 
 
@@ -30,6 +32,11 @@ class Limits:
     def cost(self, model: Model) -> fit.Cost | None:
         """The model's least flash within the cycle limit, if it can keep that limit."""
         return fit.cheapest(model, self.board, self.cycles)
+
+    def spare_ram(self, model: Model) -> int:
+        """Return the bytes that a prediction may use: half of what a sketch, a row and the totals leave."""
+        taken = SKETCH_RAM + len(model.schema.inputs) * model.input_type.size + 8 * len(model.bias)
+        return ((self.board.ram or UNKNOWN_RAM) - taken - (window_ram(model) if model.window else 0)) // 2
 
     def allow(self, model: Model) -> bool:
         return (self.flash is None and self.cycles is None) or self.holds(self.cost(model))

@@ -15,6 +15,7 @@ from treegen.data.table import Schema, Table
 from treegen.errors import InputError
 from treegen.model import predictor, services
 from treegen.model.conditions import spare_leaves
+from treegen.model.network import Network
 from treegen.model.quality import Evaluation
 from treegen.model.rules import Rule
 from treegen.model.sums import Sum
@@ -61,6 +62,7 @@ class Model:
     scale: float = 1.0  # what one unit of a total is worth
     link: Literal["share", "softmax"] = "share"  # how totals become probabilities
     sums: tuple[Sum, ...] = ()
+    network: Network | None = None  # gives the totals in place of trees
     rules: tuple[Rule, ...] = ()  # in a rule set, what the trees stand for
     tolerance: float = 0.0  # the most that a scaled total can differ from a floating-point source's
     board: str | None = None  # the board that it was sized for
@@ -93,11 +95,16 @@ class Model:
         """Leaves are counted as every view shows them: without the spare ones."""
         if self.rules:
             return counted(len(self.rules), "rule")
+        if network := self.network:
+            units = counted(network.hidden_count, "hidden unit") if network.hidden_count else "linear"
+            return f"{units}, {counted(sum(network.weights_by_stage), 'weight')}"
         leaves = sum(len(tree.leaves) - len(spare_leaves(self, tree)) for tree in self.trees)
         return f"{counted(len(self.trees), 'tree')}, {counted(leaves, 'leaf', 'leaves')}"
 
     @property
     def used_inputs(self) -> list[int]:
+        if self.network:
+            return sorted({scaling.column for scaling in self.network.inputs})
         width = len(self.schema.inputs)
         used: set[int] = set()
         for feature in {int(f) for tree in self.trees for f in np.unique(tree.feature[tree.splits])}:

@@ -71,7 +71,9 @@ def leaves_reached(model: Model, x: np.ndarray) -> np.ndarray:
 
 
 def totals(model: Model, x: np.ndarray) -> np.ndarray:
-    """(rows, outputs): the bias plus the scores of the leaves reached."""
+    """(rows, outputs): the bias plus the scores of the leaves reached, or plus the network's totals."""
+    if model.network:
+        return model.network.totals(x, model.input_type) + np.array(model.bias, "i8")
     result, walk = np.zeros((len(x), len(model.bias)), "i8"), _walker(model, x)
     for block, values in _blocks(model, x):
         leaves = np.empty(len(values), "i4")

@@ -6,6 +6,7 @@ import numpy as np
 
 from treegen.model.conditions import describe
 from treegen.model.model import Model
+from treegen.model.network import Network
 from treegen.model.rules import Rule
 from treegen.model.tree import Tree
 from treegen.words import plain
@@ -21,9 +22,20 @@ def importance(model: Model) -> np.ndarray:
             credit[condition.feature] += rule.support / len(rule.conditions)
     for tree in () if model.rules else model.trees:
         np.add.at(credit, tree.feature[tree.splits], _separation(tree, model.link == "share"))
+    if network := model.network:
+        np.add.at(credit, [scaling.column for scaling in network.inputs], _input_weights(network))
     for terms, earned in zip(model.sums, credit[width:]):
         np.add.at(credit, [term.column for term in terms], earned / len(terms))
     return credit[:width] / (credit[:width].sum() or 1)
+
+
+def _input_weights(network: Network) -> np.ndarray:
+    """Return, for each scaled input, the summed size of the weights that read it."""
+    sizes = np.zeros(len(network.inputs) + network.hidden_count)
+    for units, _ in network.layers():
+        for unit in units:
+            sizes[list(unit.sources)] += np.abs(unit.weights)
+    return sizes[: len(network.inputs)]
 
 
 def _separation(tree: Tree, by_class: bool) -> np.ndarray:

@@ -44,6 +44,8 @@ class Outline:
     """One of a model's trees. `x` is a coded row whose path is to be marked."""
 
     def __init__(self, model: Model, tree: int = 0, x: np.ndarray | None = None) -> None:
+        if model.network:
+            raise InputError("This model is a network, so it has no trees. Show its importance.")
         if not model.trees:
             raise InputError("This model has no trees: it gives the same answer for every row.")
         if not 0 <= tree < len(model.trees):

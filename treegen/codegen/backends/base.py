@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple, Protocol
 
 from treegen.boards import Board
 from treegen.codegen.packing.layout import Layout, RoughPrices
+from treegen.codegen.packing.network import PackedNetwork
 from treegen.data.input_types import InputType
 
 
@@ -55,6 +56,10 @@ class BackEnd(ABC):
     @abstractmethod
     def code(self, layout: Layout) -> Code:
         """The layout, ready to be priced and written."""
+
+    @abstractmethod
+    def network_code(self, packed: PackedNetwork) -> Code:
+        """The network, ready to be priced and written."""
 
     @abstractmethod
     def rough_prices(self, input_type: InputType) -> RoughPrices:

@@ -33,6 +33,11 @@ def render_header(model: Model, board: Board, optimize: str | None = None) -> He
     """Without `optimize`: the fastest layout within the model's budget, else a balanced one that fits."""
     if optimize not in (None, *MODES):
         raise InputError(f"There is no way to optimize for {optimize!r}. Choose from {', '.join(MODES)}.")
+    if optimize == "readable" and model.network:
+        raise InputError(
+            "This model is a network of weighted sums, so it has no readable layout. Leave out --optimize, "
+            "or train with --model tree, forest or boost."
+        )
     names = c_names(model)
     planner = Planner(model, board)
     tag = f"{fingerprint(model):08x}"

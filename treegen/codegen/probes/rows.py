@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from treegen.codegen.probes.goals import coded, find_goals, usual_row
+from treegen.codegen.probes.network import network_rows
 from treegen.codegen.probes.sums import Box
 from treegen.model.model import Model
 
@@ -16,6 +17,8 @@ SPARE_ROWS = 256
 
 def probe_rows(model: Model) -> np.ndarray:
     """Coded rows. Each serves as many goals as can share it, since every row takes time on the wire."""
+    if model.network:
+        return network_rows(model.network, model.input_type, usual_row(model))
     boxes = (goal.example for goal in find_goals(model) if goal.example)
     low, high = _share_rows(boxes, len(model.schema.inputs))
     return coded(np.clip(usual_row(model), low, high))

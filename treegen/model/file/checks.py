@@ -36,9 +36,15 @@ def check_fields(model: Model) -> None:
         _check_window(model, model.window)
     for terms in model.sums:
         _check_sum(model, terms)
+    if model.network:
+        model.network.check(len(model.schema.inputs), len(model.bias), model.input_type)
 
 
 def check_totals(model: Model) -> None:
+    if model.network:
+        most_bias = 0 if model.schema.classes else INT32_MAX // 2
+        is_alone = not (model.trees or model.rules) and max(map(abs, model.bias)) <= most_bias
+        require(is_alone, "network", "come without trees, rules or a large bias")
     least, most = np.array([model.bias, model.bias], "i8")
     for tree in model.trees:
         scores = tree.scores[tree.leaves]

@@ -23,6 +23,8 @@ def fingerprint(model: Model) -> int:
     digest = hashlib.sha256(_json([model.input_type.name, inputs, outputs, model.bias, model.sums]))
     if window := model.window:
         digest.update(_json([window.size, window.stride, window.sample_type.name, window.exponents]))
+    if network := model.network:
+        digest.update(_json([network.inputs, network.stages, network.shift]))
     for tree in model.trees:
         splits = tree.splits
         thresholds = tree.threshold + 0.0  # makes -0.0 zero

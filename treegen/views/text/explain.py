@@ -12,6 +12,7 @@ from treegen.model.conditions import Condition, answer_text, feature_name, thres
 from treegen.model.model import Model
 from treegen.views import facts
 from treegen.views.outline import Outline
+from treegen.views.text.network import input_effects
 from treegen.words import columns, counted, number, percent, plain
 
 USUAL_REASONS = 3  # trees of an ensemble; three times as many rules
@@ -24,6 +25,8 @@ def explain(model: Model, x: np.ndarray, top: int | None = None) -> str:
     values = predictor.feature_values(model, x[None])[0]
     if model.rules:
         lines = _by_rules(model, x, values, int(answer[0]), top or 3 * USUAL_REASONS)
+    elif model.network:
+        lines = input_effects(model, model.network, x, top or 3 * USUAL_REASONS)
     elif len(model.trees) > 1:
         lines = _by_ensemble(model, x, values, int(answer[0]), top or USUAL_REASONS)
     elif model.trees:

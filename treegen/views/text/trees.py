@@ -9,6 +9,7 @@ from treegen.model.quality import ClassQuality
 from treegen.model.rules import rule_text
 from treegen.views import facts
 from treegen.views.outline import Item, Outline
+from treegen.views.text.network import stages_text
 from treegen.words import columns, counted, listing, percent, plain
 
 SCREENFUL = 60  # leaves or rules
@@ -20,6 +21,8 @@ def model_text(model: Model) -> str:
     heading = f"{model.name} ({plain(model.kind)}): {model.size_text}"
     if model.rules:
         return f"{heading}\n{rules_text(model)}"
+    if model.network:
+        return f"{heading}\n{stages_text(model, model.network)}"
     if not model.trees:
         return f"{heading}\nalways {facts.default_answer(model)}"
     return f"{heading}\n{tree_text(model)}"

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from treegen.boards import Board
 from treegen.codegen.backends.avr.function import Function
+from treegen.codegen.backends.avr.network import NetworkFunction
 from treegen.codegen.backends.avr.source import statements
 from treegen.codegen.backends.base import BackEnd, Code
 from treegen.codegen.backends.c.back_end import PortableC
+from treegen.codegen.ir.program import Result
 from treegen.codegen.packing.layout import Layout, RoughPrices
+from treegen.codegen.packing.network import PackedNetwork
 from treegen.codegen.render import render
 from treegen.data.input_types import InputType
+from treegen.errors import DoesNotFit
 
 HOPELESS = 2**20  # bytes of table; this is far beyond any AVR, and beyond what the walker can address
 # These are by the size of an input.
@@ -31,7 +36,17 @@ class AvrAssembly(BackEnd):
         portable = PortableC(self.board)
         if sum(map(len, layout.tables().values())) >= HOPELESS:
             return portable.code(layout)
-        return AvrCode(Function(layout, self.board), portable)
+        return AvrCode(Function(layout, self.board), layout.program.result, lambda: portable.code(layout))
+
+    def network_code(self, packed: PackedNetwork) -> Code:
+        if not self.board.has_multiplier:
+            raise DoesNotFit(
+                f"This model is a network, and the {self.board.title} has no multiplier to run it. "
+                f"Train it again with --board {self.board.id}."
+            )
+        portable = PortableC(self.board)
+        function = NetworkFunction(packed, self.board)
+        return AvrCode(function, packed.result, lambda: portable.network_code(packed))
 
     def rough_prices(self, input_type: InputType) -> RoughPrices:
         size = input_type.size
@@ -54,8 +69,9 @@ class AvrAssembly(BackEnd):
 
 @dataclass(frozen=True)
 class AvrCode:
-    function: Function
-    fallback: PortableC  # for when the header is compiled for another chip
+    function: Function | NetworkFunction
+    result: Result
+    fallback: Callable[[], Code]  # for when the header is compiled for another chip
 
     @property
     def flash(self) -> int:
@@ -71,13 +87,15 @@ class AvrCode:
 
     def text(self, name: str, tag: str) -> str:
         function = self.function
-        is_scores = function.program.result == "scores"
+        is_scores = self.result == "scores"
         prefix = f"{name}_{'scores' if is_scores else 'predict'}_"
         features = ["SPH", "MOVW", "LPMX"]
         if function.has_jmp:
             features.append("JMP_CALL")
         if function.code.far:
             features.append("ELPMX")
+        if isinstance(function, NetworkFunction):
+            features.append("MUL")
         return render(
             "header/avr.h.j2",
             name=name,
@@ -85,5 +103,5 @@ class AvrCode:
             is_scores=is_scores,
             features=" && ".join(f"defined(__AVR_HAVE_{feature}__)" for feature in features),
             statements=statements(function.code, function.tables, prefix),
-            portable=self.fallback.code(function.layout).text(name, tag),
+            portable=self.fallback().text(name, tag),
         )

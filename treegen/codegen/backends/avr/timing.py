@@ -8,7 +8,7 @@ from treegen.codegen.backends.avr.assembler import OPPOSITE, SKIPS, Assembler, O
 
 # From the AVR instruction set manual; the rest take one.
 CYCLES = {"lpm": 3, "elpm": 3, "rcall": 3, "ret": 4} | dict.fromkeys(
-    ("adiw", "sbiw", "ld", "ldd", "st", "std", "push", "pop", "rjmp"), 2
+    ("adiw", "sbiw", "muls", "ld", "ldd", "st", "std", "push", "pop", "rjmp"), 2
 )
 
 
@@ -20,6 +20,10 @@ class Timing:
 
     def worst(self) -> int:
         return int(self._longest(0, None))
+
+    def one_round(self, loop: str) -> int:
+        """The most cycles from a loop's label to the jump that starts its next round."""
+        return int(max(0, self._longest(self.code.labels[loop], loop)))
 
     def _longest(self, start: int, loop: str | None) -> float:
         """From `start` to a return or, given a loop, to the jump that starts its next round."""
@@ -59,4 +63,4 @@ class Timing:
         if not op.rounds or not op.rounds[1] or op.rounds[0] == loop:
             return 0
         label, times = op.rounds
-        return times * max(0, self._longest(self.code.labels[label], label))
+        return times * self.one_round(label)

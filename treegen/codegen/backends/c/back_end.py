@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from treegen.boards import Board
 from treegen.codegen.backends.base import BackEnd, Code
+from treegen.codegen.backends.c.network import PortableNetwork
 from treegen.codegen.backends.c.portable import PORTABLE_STACK, most_flash, portable_code
 from treegen.codegen.packing.layout import Layout, RoughPrices
+from treegen.codegen.packing.network import PackedNetwork
 from treegen.data.input_types import InputType
 
 # These are by the size of an input.
@@ -25,6 +27,9 @@ class PortableC(BackEnd):
 
     def code(self, layout: Layout) -> Code:
         return PortableCode(layout)
+
+    def network_code(self, packed: PackedNetwork) -> Code:
+        return PortableNetwork(packed)
 
     def rough_prices(self, input_type: InputType) -> RoughPrices:
         size = input_type.size

@@ -1,0 +1,1 @@
+"""Learning a small sparse network that fills a budget."""
