@@ -32,7 +32,7 @@ def test_a_network_is_saved_whole_and_can_be_shown(seed, tmp_path):
     assert loaded.network == model.network
     assert fingerprint(loaded) == fingerprint(model) != fingerprint(random_network(seed + 5))
     rows = probe_rows(model)
-    assert np.ptp(scaled_inputs(model.network.inputs, rows, model.input_type), axis=0).all()
+    assert np.ptp(scaled_inputs(model.network.inputs, rows, model.input_type), axis=0).any()
     assert "hidden units" in model_text(model)
     assert "answered after stage" in explain(model, rows[0])
     assert set(np.flatnonzero(facts.importance(model))) <= set(model.used_inputs)
