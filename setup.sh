@@ -77,7 +77,7 @@ install() {
         packages="$packages $("$PYTHON" -c 'import sys; print("python%d.%d-venv" % sys.version_info[:2])')"
     if [ "$1" != test ]; then
         install_packages $packages
-        install_python ""
+        install_python "[virtual]"
     elif grep -qiE '^ID(_LIKE)?=.*ubuntu' /etc/os-release; then
         install_packages $packages $TEST_PACKAGES
         install_python "[test,lint]"

@@ -67,3 +67,17 @@ def test_a_cache_that_cannot_be_written_names_the_way_out(tmp_path, monkeypatch)
     monkeypatch.setenv("TREEGEN_CACHE", str(tmp_path / "file" / "cache"))
     with pytest.raises(treegen.DeviceError, match="Set TREEGEN_CACHE"):
         cached("thing", 1, print)
+
+
+def test_ctrl_c_during_the_first_imports_is_no_traceback():
+    interrupt = (
+        "import sys\n"
+        "class Interrupt:\n"
+        "    def find_spec(name, *_):\n"
+        "        if name.split('.')[0] not in ('treegen', '__future__'): raise KeyboardInterrupt\n"
+        "sys.meta_path.insert(0, Interrupt)\n"
+        "from treegen.__main__ import main\n"
+        "main()"
+    )
+    done = subprocess.run([sys.executable, "-c", interrupt], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "Error: Interrupted.\n")

@@ -1,11 +1,10 @@
 """Turn a table of examples into an Arduino sketch that is checked to do what the model does."""
 
-from __future__ import annotations
-
-import importlib
-from typing import Any
-
 from treegen.model import services
+
+TYPE_CHECKING = False  # importing `typing` takes some milliseconds, in which Ctrl-C could not be caught
+if TYPE_CHECKING:
+    from typing import Any
 
 # Names load on first use, so that `import treegen` and `treegen --help` are instant.
 _HOMES = {
@@ -40,7 +39,9 @@ services.PROVIDERS.update(
 )
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
+    import importlib
+
     if name in _PACKAGES:
         return importlib.import_module(f"treegen.{name}")
     if name in _HOMES:

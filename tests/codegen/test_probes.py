@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from tests.random_models import random_model, random_rows
+from treegen.codegen.probes.deciding import deciding_rows
 from treegen.codegen.probes.rows import probe_rows
 from treegen.data.input_types import to_board
 from treegen.data.read.tables import table_from
@@ -53,3 +56,31 @@ def test_the_trees_of_a_forest_share_their_probes():
     x = np.random.default_rng(0).integers(1024, size=(1500, 30))
     forest = train(table_from(x, x[:, 0] % 2), "forest", ntree=8, board=None)
     assert len(probe_rows(forest)) < sum(len(tree.leaves) for tree in forest.trees) / 2
+
+
+def test_an_edited_leaf_or_threshold_of_a_forest_changes_an_answer():
+    rng = np.random.default_rng(0)
+    x = rng.integers(200, size=(600, 8))
+    y = (x[:, :4].sum(axis=1) + rng.integers(200, size=600)) // 250
+    forest = train(table_from(x, y.astype(str)), "forest", ntree=9, board=None)
+    rows = deciding_rows(forest)
+    answers, caught = forest.answers(rows), []
+    for at, tree in enumerate(forest.trees):
+        edits = []
+        for leaf, split in zip(rng.choice(tree.leaves, 8), rng.choice(tree.splits, 8)):
+            scores, thresholds = tree.scores.copy(), tree.threshold.copy()
+            scores[leaf] = np.roll(scores[leaf], 1)
+            thresholds[split] += rng.choice([-1, 1])
+            edits += [replace(tree, scores=scores), replace(tree, threshold=thresholds)]
+        for edit in edits:
+            edited = replace(forest, trees=(*forest.trees[:at], edit, *forest.trees[at + 1 :]))
+            caught.append((edited.answers(rows) != answers).any())
+    assert np.mean(caught) >= 0.95
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_deciding_rows_can_be_sent_to_the_board(seed):
+    model = random_model(seed, trees=3, leaves=6, width=4)
+    rows = deciding_rows(model)
+    sent = to_board(model.schema, rows, model.input_type).astype("f8")
+    assert np.array_equal(feature_values(model, sent), feature_values(model, rows), equal_nan=True)

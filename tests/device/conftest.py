@@ -7,6 +7,7 @@ from tests.device.projects import labelled_model
 from treegen.boards import BOARDS
 from treegen.device.platformio import flash
 from treegen.device.project import write_project
+from treegen.device.simulate import avr
 from treegen.device.simulate.virtual import virtual_board
 from treegen.progress import log
 
@@ -39,3 +40,8 @@ def uno(tmp_path_factory):
 def port(uno):
     with virtual_board(BOARDS["uno"], uno.build.image) as name:
         yield name
+
+
+@pytest.fixture
+def no_avr_simulator(monkeypatch):
+    monkeypatch.setattr(avr, "chips", tuple)

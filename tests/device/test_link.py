@@ -158,7 +158,7 @@ def test_the_firmwares_parser_survives_fuzzing(tmp_path):
     flags = (
         "-std=c++11 -O1 -Wall -Wextra -Werror -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all"
     )
-    folders = [f"-I{firmware / name}" for name in ("desktop", "harness")]
+    folders = [f"-I{firmware / name}" for name in ("bare", "harness")]
     source = Path(__file__).with_name("fuzz_harness.cpp")
     subprocess.run(["clang++", *flags.split(), *folders, source, "-o", program], check=True)
     done = subprocess.run([program, "-seed=1", "-runs=20000"], cwd=tmp_path, capture_output=True, text=True)

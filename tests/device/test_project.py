@@ -1,6 +1,9 @@
+import errno
+import itertools
 import os
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -120,3 +123,26 @@ def test_sketches_build_as_the_arduino_ide_builds_them(tmp_path, sketch, style):
     )
     assert done.returncode == 0 and (build / f"{sketch}.ino.hex").exists(), done.stderr
     assert not [line for line in done.stderr.splitlines() if "warning" in line and str(tmp_path) in line]
+
+
+def test_a_full_disk_leaves_the_earlier_project_whole(tmp_path, monkeypatch):
+    def contents():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    write_project(labelled_model(1), tmp_path)
+    before, write_bytes = contents(), Path.write_bytes
+    for room in itertools.count():
+        writes = itertools.count()
+
+        def write(path, data, room=room, writes=writes):
+            if next(writes) >= room:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return write_bytes(path, data)
+
+        monkeypatch.setattr(Path, "write_bytes", write)
+        try:
+            write_project(labelled_model(2), tmp_path)
+            break
+        except OSError:
+            assert contents() == before
+    assert room > 3 and contents() != before

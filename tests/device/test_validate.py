@@ -1,6 +1,5 @@
 import contextlib
 import json
-import sys
 import time
 from dataclasses import replace
 
@@ -9,6 +8,7 @@ import pytest
 
 from tests.device.projects import labelled_model, spoil, treegen
 from treegen.boards import BOARDS
+from treegen.codegen.probes.deciding import deciding_rows
 from treegen.codegen.probes.rows import probe_rows
 from treegen.device.link.ports import Port
 from treegen.device.platformio import flash
@@ -23,7 +23,8 @@ def test_the_virtual_uno_agrees_with_the_host(uno):
     found = json.loads(result.stdout)
     assert result.exit_code == 0 and "virtual board" in result.stderr
     assert (found["rows"], found["mismatches"], found["accuracy"]) == (60, 0, 0.75)
-    assert (found["probe_rows"], found["probe_mismatches"]) == (len(probe_rows(uno.model)), 0)
+    probes = len(probe_rows(uno.model)) + len(deciding_rows(uno.model))
+    assert (found["probe_rows"], found["probe_mismatches"]) == (probes, 0)
     assert np.sum(found["confusion"]) == 60 and found["simulated"]
     assert (found["sketch_flash"], found["sketch_ram"]) == (uno.build.flash, uno.build.ram)
 
@@ -93,7 +94,7 @@ def test_a_model_above_64_kb_on_the_virtual_mega(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("board", "stand_in"), [("leonardo", "Uno"), ("attiny85", "Uno"), ("zeroUSB", "this computer")]
+    ("board", "stand_in"), [("leonardo", "Uno"), ("attiny85", "Uno"), ("nodemcuv2", "this computer")]
 )
 def test_boards_that_cannot_be_simulated_get_a_stand_in(tmp_path, board, stand_in):
     project = write_project(labelled_model(), tmp_path, board)
@@ -104,10 +105,12 @@ def test_boards_that_cannot_be_simulated_get_a_stand_in(tmp_path, board, stand_i
     assert project.header.with_suffix(".ino").exists() == (board != "attiny85")
 
 
-def test_windows_is_told_what_to_do(uno, monkeypatch):
-    monkeypatch.setattr(sys, "platform", "win32")
-    with pytest.raises(DeviceError, match=r"Windows.*--port auto"):
-        validate(uno.folder)
+def test_figures_are_those_of_the_board_that_platformio_ini_names(tmp_path):
+    write_project(labelled_model(), tmp_path)
+    ini = tmp_path / "platformio.ini"
+    ini.write_text(ini.read_text().replace("board = uno", "board = megaatmega2560"))
+    result = treegen("validate", tmp_path)
+    assert result.exit_code == 0 and "of 253,952" in result.stdout and "32,256" not in result.stdout
 
 
 def test_the_example_prints_the_hosts_label(uno):

@@ -54,7 +54,7 @@ def _fail(message: str, status: int = InputError.exit_status) -> None:
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="treegen")
 def main() -> None:
-    """Turn a table of examples into an Arduino sketch that provably does what the model does."""
+    """Turn a table of examples into an Arduino sketch that is checked to do what the model does."""
     gc.set_threshold(200_000)  # trees are many small objects with no cycles, so frequent sweeps find nothing
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle ones spin, on the cores that --jobs wants
     for stream in (sys.stdout, sys.stderr):

@@ -6,11 +6,14 @@ instead, and each loads on first use.
 
 from __future__ import annotations
 
-import pkgutil
-from typing import Any
+TYPE_CHECKING = False  # this file loads before the command is ready for Ctrl-C, so it imports nothing
+if TYPE_CHECKING:
+    from typing import Any
 
 PROVIDERS: dict[str, str] = {}  # "module:function" by the name of the service
 
 
 def call(service: str, *arguments: Any, **options: Any) -> Any:
+    import pkgutil
+
     return pkgutil.resolve_name(PROVIDERS[service])(*arguments, **options)

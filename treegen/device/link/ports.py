@@ -9,12 +9,12 @@ import time
 from collections.abc import Iterator
 
 import serial
-from serial.tools.list_ports import comports
 
 from treegen.errors import DeviceError
 
 BAUD = 115200
 READ_WAIT, WRITE_WAIT, RETURN_WAIT = 0.02, 10, 10  # seconds
+LOOPBACK = "socket://127.0.0.1:"  # how the virtual board's port begins where there are no ptys
 FORBIDDEN = "You may not open {}. Run `sudo usermod -aG dialout $USER`, then log out and in again."
 
 
@@ -30,9 +30,8 @@ class Port:
         # and one line alone would hold an ESP in reset or start its bootloader.
         self.name = name
         try:
-            self._serial = serial.Serial(
-                name, baud, timeout=READ_WAIT, write_timeout=WRITE_WAIT, exclusive=True
-            )
+            opener = serial.serial_for_url if name.startswith(LOOPBACK) else serial.Serial
+            self._serial = opener(name, baud, timeout=READ_WAIT, write_timeout=WRITE_WAIT, exclusive=True)
         except (OSError, ValueError) as error:
             raise DeviceError(_why_not(name, error)) from None
         # An FTDI adapter otherwise holds each reply for 16 ms. Only Linux has this, and not on every port.
@@ -63,6 +62,8 @@ class Port:
 
 def attached() -> dict[str, str]:
     """The USB serial ports, with their descriptions."""
+    from serial.tools.list_ports import comports
+
     return {port.device: port.description for port in sorted(comports()) if port.vid is not None}
 
 

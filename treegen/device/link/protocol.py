@@ -29,6 +29,7 @@ PREDICT = 0  # a place in the sketch's list of tasks
 # In seconds. Once the Mega's bootloader has heard a byte, it starts the sketch only after a long silence.
 FIRST_WAIT, SHORTEST_WAIT, LONG_SILENCE = 0.25, 0.05, 8.0
 GIVE_UP = 15.0
+VIRTUAL_GIVE_UP = 3 * GIVE_UP  # a simulator slows down with the computer
 
 
 class Ready(NamedTuple):

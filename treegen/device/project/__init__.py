@@ -13,9 +13,9 @@ from treegen.codegen.header.assemble import render_header
 from treegen.codegen.names import c_names
 from treegen.codegen.render import render
 from treegen.device.link.ports import BAUD
-from treegen.device.project.generated import is_edited, remove_generated, write_generated
+from treegen.device.project.generated import is_edited, write_generated
 from treegen.device.project.live import live_sketch, named_pins
-from treegen.device.project.rows import write_rows
+from treegen.device.project.rows import rows_files
 from treegen.device.toolchains.targets import project_board
 from treegen.errors import InputError
 from treegen.files import bundled
@@ -109,10 +109,10 @@ def write_project(
         editable[live_ino] = live
     if live_ino in editable:
         exact[live_header] = header.text
-    write_generated(project.folder, exact | editable, force, exact)
-    write_rows(project.model_path, rows_text)
-    if live_header not in exact:  # an earlier one has the pins and rate of another model
-        remove_generated(project.folder, [live_ino, live_header])
+    # An earlier live sketch has the pins and rate of another model.
+    outdated = [] if live_header in exact else [live_ino, live_header]
+    rows = rows_files(project.model_path, rows_text)
+    write_generated(project.folder, exact | editable, force, exact, outdated, rows)
     return project
 
 
@@ -132,7 +132,7 @@ def read_project(folder: Folder) -> Project:
 
 def validation_sketch(model: Model, board: Board) -> dict[str, str]:
     """The files that go beside the model's header, by name."""
-    result_size = 4 if model.schema.is_regression else 1 if len(model.schema.classes) < 255 else 2
+    result_size = 4 if model.task.answer == "number" else 1 if len(model.schema.classes) < 255 else 2
     values = {"name": model.name, "window": model.window, "result_size": result_size}
     return {
         f"{model.name}.ino": render("project/validation.ino.j2", board=board, baud=BAUD, **values),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import itertools
 import json
@@ -9,17 +10,25 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from treegen.errors import InputError
-from treegen.files import write_atomically
+from treegen.files import write_together
 from treegen.progress import log
 
 RECORD = ".treegen-written.json"  # the digest of each file as it was generated
 
 
-def write_generated(folder: Path, files: Mapping[str, str], force: bool, exact: Collection[str] = ()) -> None:
+def write_generated(
+    folder: Path,
+    files: Mapping[str, str],
+    force: bool,
+    exact: Collection[str] = (),
+    outdated: Collection[str] = (),
+    untracked: Mapping[Path, str | bytes | None] | None = None,
+) -> None:
     """Write all of `files`, or none.
 
     An edited file is kept while treegen has nothing new for it, unless it is one of `exact`. Otherwise it
-    is replaced only with `force`, and then a copy stays beside it.
+    is replaced only with `force`, and then a copy stays beside it. `outdated` files are removed unless they
+    were edited. `untracked` ones are written in the same step, whatever is there.
     """
     written = _read_record(folder)
     wanted = {name: _digest(text.encode()) for name, text in files.items()}
@@ -32,14 +41,21 @@ def write_generated(folder: Path, files: Mapping[str, str], force: bool, exact: 
             f"Nothing was written, because this would overwrite your own work in {folder}: "
             f"{', '.join(in_the_way)}. Choose another folder, or add --force to replace it and keep a copy."
         )
-    for name in in_the_way:
-        log.warning("Replacing your edited %s. It is kept as %s.", name, _back_up(folder / name))
-    for name, text in files.items():
-        if name in kept:
-            log.warning("Keeping your edited %s. --force would replace it.", folder / name)
-        elif present.get(name) != wanted[name]:
-            write_atomically(folder / name, text)
-    write_atomically(folder / RECORD, json.dumps(written | wanted, indent=1, sort_keys=True) + "\n")
+    backups = {name: _backup_path(folder / name) for name in in_the_way}
+    changes: dict[Path, str | bytes | None] = {}
+    changes |= {backup: (folder / name).read_bytes() for name, backup in backups.items()}
+    changes |= {folder / n: files[n] for n in files if n not in kept and present.get(n) != wanted[n]}
+    changes |= {folder / name: None for name in outdated if not is_edited(folder, name)}
+    changes |= untracked or {}
+    changes[folder / RECORD] = json.dumps(written | wanted, indent=1, sort_keys=True) + "\n"
+    write_together(changes)
+    for name in outdated:
+        with contextlib.suppress(OSError):  # something else is in it
+            (folder / name).parent.rmdir()
+    for name, backup in backups.items():
+        log.warning("Replacing your edited %s. It is kept as %s.", name, backup)
+    for name in kept:
+        log.warning("Keeping your edited %s. --force would replace it.", folder / name)
 
 
 def is_edited(folder: Path, name: str) -> bool:
@@ -48,13 +64,10 @@ def is_edited(folder: Path, name: str) -> bool:
     return path.is_file() and _digest(path.read_bytes()) != _read_record(folder).get(name)
 
 
-def remove_generated(folder: Path, names: Collection[str]) -> None:
-    """Remove those that nobody edited, and their folders if nothing else is in them."""
-    for name in names:
-        if (path := folder / name).is_file() and not is_edited(folder, name):
-            path.unlink()
-            if not any(path.parent.iterdir()):
-                path.parent.rmdir()
+def edited_headers(folder: Path, header: str) -> list[str]:
+    """The copies of the model's header, one in each sketch, that are not known to be as generated."""
+    copies = (f"{path.parent.name}/{header}" for path in sorted(folder.glob(f"*/{header}")))
+    return [name for name in copies if is_edited(folder, name)]
 
 
 def _read_record(folder: Path) -> dict[str, str]:
@@ -68,8 +81,6 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()  # git may change line ends
 
 
-def _back_up(path: Path) -> Path:
+def _backup_path(path: Path) -> Path:
     names = (path.with_name(f"{path.name}.{number}.bak") for number in itertools.count(1))
-    copy = next(name for name in names if not name.exists())
-    write_atomically(copy, path.read_bytes())
-    return copy
+    return next(name for name in names if not name.exists())

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from treegen.files import write_together
 from treegen.model.file import rows_path
 
 IGNORED = rows_path("*.model.json").name
 
 
-def write_rows(model_path: Path, text: str | None) -> None:
-    """Write the rows, or remove an earlier model's. A .gitignore that is there already gains one line."""
+def rows_files(model_path: Path, text: str | None) -> dict[Path, str | bytes | None]:
+    """The rows, or None to remove an earlier model's. A .gitignore that is there already gains one line."""
     gitignore = model_path.with_name(".gitignore")
     patterns = gitignore.read_bytes() if gitignore.exists() else b".pio/\n"
     if IGNORED.encode() not in patterns.splitlines():
         patterns += f"\n# Rows of your data, kept for `treegen validate`\n{IGNORED}\n".encode()
-    write_together({gitignore: patterns, rows_path(model_path): text})
+    return {gitignore: patterns, rows_path(model_path): text}

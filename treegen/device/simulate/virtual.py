@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -15,7 +14,8 @@ import numpy as np
 
 from treegen.boards import HERTZ, Board
 from treegen.device.cache import cached
-from treegen.device.processes import Command, run_tool, started
+from treegen.device.processes import run_tool
+from treegen.device.simulate.port import behind_port
 from treegen.errors import DeviceError
 from treegen.files import bundled
 
@@ -53,41 +53,6 @@ def virtual_board(
             yield port
 
 
-@contextlib.contextmanager
-def desktop_board(sketch: Path) -> Iterator[str]:
-    """Run a sketch as a program on this computer: the stand-in for chips that simavr does not have."""
-    compiler, shim = _compiler("c++"), bundled("firmware") / "desktop"
-    with tempfile.TemporaryDirectory(prefix="treegen-") as scratch:
-        program = Path(scratch, "sketch")
-        flags: Command = ["-std=gnu++11", "-O0", "-I", shim, "-o", program]
-        run_tool([compiler, *flags, shim / "main.cpp", "-x", "c++", sketch], "The sketch does not compile:")
-        with behind_port([program]) as port:
-            yield port
-
-
-@contextlib.contextmanager
-def behind_port(command: Command) -> Iterator[str]:
-    """Run a program with one end of a pty as its standard output, and yield the name of the other end."""
-    import tty
-
-    near, far = os.openpty()
-    name = os.ttyname(far)
-    tty.setraw(far)
-    os.close(far)
-    with contextlib.ExitStack() as stack:
-        with open(near, "wb") as end:  # closed here, so that the port goes when the program does
-            process = stack.enter_context(started(command, stdout=end, stderr=subprocess.DEVNULL))
-        try:
-            yield name
-        except DeviceError:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(0.2)
-                raise DeviceError(
-                    "The sketch crashed the virtual board. If it was edited, generate it again with --force."
-                ) from None
-            raise
-
-
 def simulator() -> Path:
     """The simulator, built on first use. It is a program of its own because libsimavr is under the GPL."""
     compiler, source = _compiler("cc"), bundled("firmware") / "simulator" / "simulator.c"
@@ -106,7 +71,7 @@ def simulator() -> Path:
 
 def _compiler(name: str) -> str:
     if sys.platform == "win32":
-        raise DeviceError(f"The virtual board does not run on Windows. Use WSL, or {REAL_BOARD}.")
+        raise DeviceError(f"Windows has no virtual board with sensors. Use WSL, or {REAL_BOARD}.")
     if not (path := shutil.which(name)):
         raise DeviceError(f"The virtual board needs a compiler. Run `{INSTALL}`, or {REAL_BOARD}.")
     return path

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from typing import NamedTuple
 
+from treegen.boards import CORTEX_M4F, RV32
 from treegen.device.link import ports
-from treegen.device.simulate import virtual
+from treegen.device.simulate import avr, cores
 from treegen.device.toolchains import choice as toolchain
 from treegen.device.toolchains import system as system_toolchain
-from treegen.errors import DeviceError
+from treegen.device.toolchains.compilers import find_compiler
 
 
 class Finding(NamedTuple):
@@ -25,10 +26,11 @@ def examine() -> Iterator[Finding]:
     yield Finding("PlatformIO", True, version("platformio"))
     yield _avr_tools("AVR compiler", uploading=False)
     yield _avr_tools("AVR uploader", uploading=True)
-    try:
-        yield Finding("Virtual board", True, f"simulated Uno, Nano and Mega ({virtual.simulator()})")
-    except DeviceError as error:
-        yield Finding("Virtual board", False, str(error))
+    chips = avr.chips()
+    yield Finding("Virtual board", bool(chips), f"simulated {', '.join(chips)}" if chips else avr.obstacle())
+    for title, core in (("Virtual Cortex-M", CORTEX_M4F), ("Virtual RV32", RV32)):
+        obstacle, compiler = cores.obstacle(core), find_compiler(core)
+        yield Finding(title, not obstacle, obstacle or f"unicorn and {compiler and compiler.title}")
     # Opening a port would reset its board, so ports are only listed.
     attached = ports.attached()
     for name, description in attached.items():

@@ -3,98 +3,130 @@
 from __future__ import annotations
 
 import contextlib
-import math
 import os
 import time
 from typing import Any
 
 import numpy as np
 
+from treegen.boards import Board, find_board
+from treegen.codegen.probes.deciding import deciding_rows
 from treegen.codegen.probes.rows import probe_rows
-from treegen.codegen.push import window_ram
 from treegen.data.input_types import to_board
-from treegen.data.table import Column, Label, Table
+from treegen.data.table import Table
 from treegen.device.link import streaming
 from treegen.device.link.ports import Port, choose_port
-from treegen.device.link.protocol import GIVE_UP, PREDICT, Link
+from treegen.device.link.protocol import GIVE_UP, PREDICT, VIRTUAL_GIVE_UP, Link
 from treegen.device.platformio import last_upload, read_settings
 from treegen.device.project import Folder, Project, read_project
-from treegen.device.simulate.stand_in import Device, virtual_device
-from treegen.device.validate.result import Mismatch, Validation
+from treegen.device.project.generated import edited_headers
+from treegen.device.simulate.stand_in import Device, NothingToRunOn, virtual_device
+from treegen.device.validate.checks import Check, list_checks
+from treegen.device.validate.figures import mean_time, model_figures
+from treegen.device.validate.mismatches import first_mismatches
+from treegen.device.validate.offered import run_checks
+from treegen.device.validate.result import Outcome, Validation
 from treegen.errors import InputError
 from treegen.model.file import fingerprint, load
 from treegen.model.model import Model
 from treegen.model.quality import assess
 from treegen.progress import log, progress_bar
 
-MISMATCHES_KEPT = 10
-TIMED_ROWS = 64
-TIMED_MICROSECONDS = 1000  # each timing lasts about this long, since an AVR's clock ticks every 4
 MEGA_BOOT = 2  # seconds; a hello sent sooner would keep it in its bootloader for longer
-VIRTUAL_GIVE_UP = 3 * GIVE_UP  # a simulator slows down with the computer
 
 
 def validate(folder: Folder, port: Folder | None = None, data: Any = None, **spelling: Any) -> Validation:
     """Compare the board with the host on `data`, by default the held-out rows, and on probe rows.
 
     With a port, that board is asked as it is. With none, the project is built and run on the virtual board.
+    The header's other functions and its constants are checked on the virtual board in either case.
     `data` is a file or a DataFrame, and `spelling` says how a file is written, as for `read_table`.
     A model with a window is sent raw samples, and each window counts as a row.
     """
     project = read_project(folder)
     model = load(project.model_path)
+    board = _current_board(project)
+    header = project.header.read_text("utf-8", errors="replace")
     x, labelled, samples = _rows(model, data, spelling)
-    everything, streamed = np.concatenate([x, probe_rows(model)]), 0
+    if not len(x):
+        log.info(
+            "There are no held-out rows beside the model, so only probe rows are used. --data adds rows."
+        )
+    probes = probe_rows(model)
+    close_calls = deciding_rows(model)
+
+    everything = np.concatenate([x, probes, close_calls])
+    streamed = 0
     if window := model.window:
         samples = streaming.with_probes(window, model.schema, samples)
         starts = window.starts(samples)
-        everything, streamed = np.r_[window.features(samples.x, starts), everything[len(x) :]], len(starts)
+        everything = np.r_[window.features(samples.x, starts), everything[len(x) :]]
+        streamed = len(starts)
     records = to_board(model.schema, everything, model.input_type)
 
     with contextlib.ExitStack() as stack:
-        device = _real_device(project, port) if port else stack.enter_context(virtual_device(project, model))
+        if port:
+            device = _real_device(project, board, port)
+        else:
+            device = stack.enter_context(virtual_device(project, board, model))
         line = stack.enter_context(contextlib.closing(Port(device.port, device.baud)))
-        if port and project.board.mcu == "atmega2560":
+        if port and board.mcu == "atmega2560":
             time.sleep(MEGA_BOOT)
         link = Link(line, fingerprint(model), VIRTUAL_GIVE_UP if device.simulated else GIVE_UP)
         log.info("Sending %s rows and %s probe rows.", f"{len(x):,}", f"{len(records) - len(x):,}")
         with progress_bar("Validating", len(records)) as advance:
-            answers, timed, task = np.empty(0, int), records[: len(x) or None], PREDICT
+            answers = np.empty(0, int)
+            typical = timed = records[: len(x) or None]
             if window and samples:
-                is_regression = model.task.answer == "number"
-                answers = streaming.ask_windows(link, window, samples.x, starts, is_regression, advance)
-                timed, task = streaming.records(window, samples.x[starts]), streaming.FILL
+                is_number = model.task.answer == "number"
+                answers = streaming.ask_windows(link, window, samples.x, starts, is_number, advance)
+                typical = samples.x.astype(window.sample_type.dtype)
+                timed = streaming.records(window, samples.x[starts])
             rest = link.ask(records[streamed:], on_progress=lambda done: advance(streamed + done))
         answers = np.r_[answers, rest]
-        microseconds = _time(link, timed, task) if device.has_clock else None
+        task = streaming.FILL if window else PREDICT
+        microseconds = mean_time(link, timed, task) if device.has_clock else None
 
     assert link.ready
     own_sizes = (link.ready.flash, link.ready.ram) if link.ready.flash else last_upload(project.folder)
-    sketch_flash, sketch_ram = device.sizes or own_sizes
+    sketch_flash, sketch_ram = device.sizes or (own_sizes if device.has_clock else (None, None))
+    figures = model_figures(project, board, model, typical)
     expected = model.answers(everything)
-    wrong = np.flatnonzero(answers != expected)
     return Validation(
         model=model,
-        board=project.board,
+        board=board,
         device=device.title,
         simulated=device.simulated,
         rows=len(x),
-        mismatches=int((wrong < len(x)).sum()),
+        mismatches=int((answers != expected)[: len(x)].sum()),
         probe_rows=len(records) - len(x),
-        probe_mismatches=int((wrong >= len(x)).sum()),
-        first_mismatches=tuple(
-            _mismatch(model, at, len(x), everything[at], expected[at], answers[at])
-            for at in wrong[:MISMATCHES_KEPT].tolist()
-        ),
+        probe_mismatches=int((answers != expected)[len(x) :].sum()),
+        first_mismatches=first_mismatches(model, everything, len(x), expected, answers),
         quality=assess(model, labelled, answers[: len(x)]) if labelled else None,
         optimize=project.optimize,
-        model_flash=project.flash,
-        model_ram=project.stack and project.stack + window_ram(model),
+        model_flash=figures.flash,
+        model_ram=figures.ram,
         sketch_flash=sketch_flash,
         sketch_ram=sketch_ram,
         microseconds=microseconds,
         retries=link.retries,
+        instructions=figures.instructions,
+        compiler=figures.compiler,
+        checks=_outcomes(project, board, model, list_checks(model, header, probes, close_calls)),
+        edited=tuple(edited_headers(project.folder, project.header.name)),
     )
+
+
+def _current_board(project: Project) -> Board:
+    """The user may have named another board in platformio.ini."""
+    return find_board(read_settings(project.folder).board) if project.board.has_serial else project.board
+
+
+def _outcomes(project: Project, board: Board, model: Model, checks: list[Check]) -> tuple[Outcome, ...]:
+    try:
+        return tuple(run_checks(project, board, model, checks))
+    except NothingToRunOn:  # a real board has answered, and this computer has no virtual one
+        return tuple(Outcome(check.title) for check in checks)
 
 
 def _rows(model: Model, data: Any, spelling: dict[str, Any]) -> tuple[np.ndarray, Table | None, Table | None]:
@@ -121,42 +153,6 @@ def _rows(model: Model, data: Any, spelling: dict[str, Any]) -> tuple[np.ndarray
         return found
 
 
-def _real_device(project: Project, port: Folder) -> Device:
-    name, baud = choose_port(os.fspath(port)), read_settings(project.folder).baud
-    return Device(name, f"the {project.board.title} on {name}", baud, simulated=False)
-
-
-def _time(link: Link, records: np.ndarray, task: int) -> float:
-    """The mean microseconds of a prediction, over rows spread through `records`."""
-    sample = records[:: math.ceil(len(records) / TIMED_ROWS)]
-    rough = link.ask(sample[:4], task, repeats=4).mean() / 4
-    repeats = math.ceil(TIMED_MICROSECONDS / max(rough, 1))
-    return max(0.0, float(link.ask(sample, task, repeats).mean()) / repeats)
-
-
-def _mismatch(model: Model, at: int, own_rows: int, row: np.ndarray, host: int, board: int) -> Mismatch:
-    """`at` counts through the user's own rows, and then through the probe rows."""
-    is_probe = at >= own_rows
-    return Mismatch(
-        row=at + 1 - own_rows * is_probe,
-        is_probe=is_probe,
-        inputs={column.name: _cell(column, value) for column, value in zip(model.schema.inputs, row)},
-        host=_label(model, host),
-        board=_label(model, board),
-    )
-
-
-def _cell(column: Column, value: float) -> Label | None:
-    if math.isnan(value):
-        return None
-    if column.levels is not None and 0 <= value < len(column.levels):
-        return column.levels[int(value)]
-    if math.isinf(value):
-        return str(value)  # JSON has no such number
-    return int(value) if column.whole and value == int(value) else float(value)
-
-
-def _label(model: Model, answer: int) -> Label:
-    if answer == streaming.NO_ANSWER:
-        return "nothing at the end of the window"
-    return model.task.label(model, answer)
+def _real_device(project: Project, board: Board, port: Folder) -> Device:
+    name = choose_port(os.fspath(port))
+    return Device(name, f"the {board.title} on {name}", read_settings(project.folder).baud, simulated=False)

@@ -22,15 +22,26 @@ class Mismatch:
     board: Label
 
 
+@dataclass(frozen=True)
+class Outcome:
+    """How one of the header's other functions, or its constants, compared with the host."""
+
+    title: str
+    device: str | None = None  # what ran it; None if nothing could
+    calls: int = 0
+    mismatches: int = 0
+    example: str | None = None  # what the first wrong call should have done
+
+
 @dataclass(frozen=True, eq=False)
 class Validation:
     model: Model
-    board: Board  # what the project is for
+    board: Board  # as platformio.ini names it
     device: str  # what answered: "a simulated Arduino Uno", "the Arduino Uno on /dev/ttyACM0"
     simulated: bool
     rows: int  # the user's: held out, or given
     mismatches: int  # among those
-    probe_rows: int  # made to reach every leaf and both sides of every threshold
+    probe_rows: int  # made so that each leaf, and each side of each threshold, decides an answer
     probe_mismatches: int
     first_mismatches: tuple[Mismatch, ...]
     quality: Quality | None  # the board's answers against the labels; None without labelled rows
@@ -40,13 +51,21 @@ class Validation:
     model_ram: int | None  # stack while predicting, and any window, which is also part of sketch_ram
     sketch_flash: int | None
     sketch_ram: int | None  # static data
-    microseconds: float | None  # mean time of a prediction by the board's clock; None on a desktop stand-in
+    microseconds: float | None  # mean time of a prediction by the board's clock; None where it has none
     retries: int  # how often the link had to recover
     on_training_rows: bool = False  # none were held out, so `quality` flatters the model
+    instructions: float | None = None  # the mean of a prediction, on a simulated 32-bit core
+    compiler: str | None = None  # what built the model for its flash and RAM to be measured
+    checks: tuple[Outcome, ...] = ()
+    edited: tuple[str, ...] = ()  # the project's copies of the header that are not as they were generated
+
+    @property
+    def failed_checks(self) -> list[Outcome]:
+        return [outcome for outcome in self.checks if outcome.mismatches]
 
     @property
     def passed(self) -> bool:
-        return self.mismatches == self.probe_mismatches == 0
+        return self.mismatches == self.probe_mismatches == 0 and not self.failed_checks
 
     @property
     def accuracy(self) -> float | None:
@@ -58,6 +77,7 @@ class Validation:
             "model": self.model.name,
             "board": self.board.id,
             "first_mismatches": [vars(mismatch) for mismatch in self.first_mismatches],
+            "checks": [vars(outcome) for outcome in self.checks],
             "passed": self.passed,
             "accuracy": self.accuracy,
         }

@@ -55,6 +55,7 @@ def report_html(model: Model, validation: Validation) -> str:
         size=model.size_text,
         validation=validation,
         verdict=summary.verdict(validation),
+        check_notes=summary.check_notes(validation),
         # A report is for sharing, so it gives the user's own rows by number alone.
         mismatches=[
             (wrong, summary.mismatch_row(wrong) if wrong.is_probe else "")

@@ -77,7 +77,25 @@ def verdict(validation: Validation) -> str:
     if validation.passed:
         return "0 mismatches on " + " and ".join(counted(rows, noun) for _, rows, noun in checked if rows)
     parts = [f"{wrong:,} of {counted(rows, noun)}" for wrong, rows, noun in checked if rows]
+    if not (validation.mismatches or validation.probe_mismatches):
+        parts = [listing([check.title for check in validation.failed_checks])]
     return f"the board differs from the model on {' and '.join(parts)}"
+
+
+def check_notes(validation: Validation) -> list[str]:
+    """What was found of the header's other functions, its constants and its text."""
+    notes = [
+        f"{check.title}: wrong in {check.mismatches:,} of {check.calls:,}; {plain(check.example)}"
+        for check in validation.failed_checks
+    ]
+    if right := [check for check in validation.checks if check.device and not check.mismatches]:
+        where = "" if right[0].device == validation.device else f" on {plain(right[0].device)}"
+        notes.append(f"also right{where}: {', '.join(check.title for check in right)}")
+    if skipped := [check.title for check in validation.checks if not check.device]:
+        notes.append(f"not checked, for want of a virtual board: {', '.join(skipped)}")
+    if validation.edited:
+        notes.append(f"not the header that was generated: {plain(', '.join(validation.edited))}")
+    return notes
 
 
 def mismatch_row(mismatch: Mismatch) -> str:
@@ -169,6 +187,10 @@ def _findings(model: Model, validation: Validation) -> list[Fact]:
                 + ", simulated" * validation.simulated,
             )
         )
+    if validation.instructions is not None:
+        found.append(("Time", f"{validation.instructions:,.0f} instructions a {_call(model)}, simulated"))
+    if validation.compiler:
+        found.append(("", f"the model was measured with {validation.compiler}, at -Os"))
     found.append(("Verdict", f"{'PASSED' if validation.passed else 'FAILED'}: {verdict(validation)}"))
     for wrong in validation.first_mismatches[:MISMATCHES_SHOWN]:
         answers = f"the model says {plain(wrong.host)}, the board says {plain(wrong.board)}"
@@ -176,7 +198,7 @@ def _findings(model: Model, validation: Validation) -> list[Fact]:
             ("", f"{'probe ' * wrong.is_probe}row {wrong.row}: {answers}"),
             ("", "  " + mismatch_row(wrong)),
         ]
-    return found
+    return found + [("", note) for note in check_notes(validation)]
 
 
 def _aligned(found: Sequence[Fact]) -> str:

@@ -1,0 +1,8 @@
+/* Flash and RAM apart, as on a Cortex-M. The simulator loads both, so there is no start-up code. */
+ENTRY(entry)
+SECTIONS {
+  .text 0x1000 : { *(.literal*) *(.text*) *(.rodata*) *(.srodata*) }
+  .data 0x20000000 : { *(.data*) *(.sdata*) }
+  .bss : { *(.sbss*) *(.bss*) *(COMMON) }
+  /DISCARD/ : { *(.ARM.exidx*) *(.eh_frame*) }
+}
