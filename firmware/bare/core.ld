@@ -2,7 +2,8 @@
 ENTRY(entry)
 SECTIONS {
   .text 0x1000 : { *(.literal*) *(.text*) *(.rodata*) *(.srodata*) }
-  .data 0x20000000 : { *(.data*) *(.sdata*) }
+  . = 0x20000000;
+  .data : { *(.data*) *(.sdata*) }
   .bss : { *(.sbss*) *(.bss*) *(COMMON) }
   /DISCARD/ : { *(.ARM.exidx*) *(.eh_frame*) }
 }

@@ -42,9 +42,9 @@ class Climber:
         costs = np.empty(len(goals))
         for first in range(0, len(goals), BATCH):
             which = np.arange(first, min(first + BATCH, len(goals)))
-            low, high = self._ends([goals[at].example for at in which])
+            low, high = self._ends([goal.example for goal in goals[first : first + BATCH]])
             start = self._random(len(which)).clip(low[:, : self.width], high[:, : self.width])
-            ends = self._ends([boxes[at] for at in which])
+            ends = self._ends(boxes[first : first + BATCH])
             share = tries * len(which) // len(goals)
             rows[which], costs[which] = self._climb(which, start, *ends, cost, share)
         return rows, costs
@@ -136,9 +136,9 @@ class Climber:
         """(CHOICES, inputs): values at the ends of goals' boxes, and from the range seen in training."""
         ends: list[list[float]] = [[] for _ in range(self.width)]
         for goal in goals:
-            for column, (low, high) in goal.example.items():
+            for at, (low, high) in goal.example.items():
                 if low == high:
-                    ends[column].append(low)
+                    ends[at].append(low)
         choices = np.empty((CHOICES, self.width))
         for at, column in enumerate(self.model.schema.inputs):
             if column.levels is not None:
@@ -147,9 +147,9 @@ class Climber:
             known = [value for value in ends[at] if abs(value) <= FLOAT_MAX] or [0.0]
             choices[:, at] = self.rng.choice(known, CHOICES)
             if column.low is not None and column.high is not None:
-                seen = self._held(np.array([column.low, column.high]))
+                low, high = self._held(np.array([column.low, column.high]))
                 count = CHOICES // 4 if ends[at] else CHOICES
-                choices[:count, at] = self._held(self.rng.uniform(*seen, count))
+                choices[:count, at] = self._held(self.rng.uniform(low, high, count))
         return choices
 
     def _sources(self) -> np.ndarray:
