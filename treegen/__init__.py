@@ -35,6 +35,7 @@ services.PROVIDERS.update(
     save="treegen.model.file:save",
     plot="treegen.views.plot:plot",
     explain="treegen.views.plot:explain_row",
+    report="treegen.views.report:write_report",
     text="treegen.views.text.trees:model_text",
 )
 

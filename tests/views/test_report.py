@@ -7,6 +7,7 @@ import subprocess
 from dataclasses import replace
 
 import pytest
+from click.testing import CliRunner
 
 from tests.random_models import random_model
 from tests.views.examples import (
@@ -20,9 +21,12 @@ from tests.views.examples import (
     validation_of,
 )
 from treegen.boards import find_board
+from treegen.cli import main
 from treegen.codegen.header.assemble import render_header
 from treegen.data.table import Table
 from treegen.device.validate.result import Mismatch
+from treegen.errors import InputError
+from treegen.model.quality import Evaluation
 from treegen.views.report import report_html
 
 FLAGS = [
@@ -62,7 +66,7 @@ def test_the_tree_folds_and_markup_stays_text(tmp_path):
             fetched: performance.getEntriesByType("resource").length};""",
     )
     assert found["seen"] == [5, 3, 0, 5]
-    assert (found["title"], found["scripts"], found["fetched"]) == ("tennis: treegen report", 2, 0)
+    assert (found["title"], found["scripts"], found["fetched"]) == ("tennis: treegen report", 3, 0)
     assert found["images"] == [True] * 3  # confusion, search, tree
     assert found["leaf"].startswith(f"{MARKUP} = {MARKUP}2 → yes")
     assert found["label"] == MARKUP + "3"
@@ -107,3 +111,32 @@ def test_the_lines_to_paste_compile(tmp_path, style):
 
 def test_a_deep_tree_is_cut_where_browsers_can_still_nest_it():
     assert "1,941 leaves not listed" in report_html(ladder(2000), validation_of(ladder(2000)))
+
+
+def test_a_report_without_a_board_says_so_and_keeps_accuracy_apart(tmp_path):
+    evaluation = Evaluation(
+        "on 14 held-out rows", 14, 11 / 14, 0.52, 0.92, 9 / 14, ((3, 2), (1, 8)), notes=(MARKUP,)
+    )
+    replace(tennis(), evaluation=evaluation).save(tmp_path / "m.json")
+    done = CliRunner().invoke(main, ["report", str(tmp_path / "m.json"), "-o", str(tmp_path / "r.html")])
+    assert done.exit_code == 0, done.output
+    found = in_chromium(
+        tmp_path,
+        (tmp_path / "r.html").read_text("utf-8"),
+        """const text = query => all(query).map(node => node.textContent.trim());
+        return [text("#verdict strong"), text("#quality .figure"), text(".caution"),
+            text("#classes td").slice(0, 5), text("#working td.number").slice(0, 4), text("#path li")];""",
+    )
+    assert found == [
+        ["Not checked on a board"],
+        ["78.6%", "52.0% to 92.0%", "64.3%"],
+        [MARKUP],
+        ["no", "5", "60.0%", "75.0%", "66.7%"],
+        ["0.247", "0.029", "0.152", "0.048"],
+        ["outlook is overcast"],
+    ]
+
+
+def test_a_report_never_replaces_another_kind_of_file(tmp_path):
+    with pytest.raises(InputError, match="html"):
+        tennis().report(tmp_path / "m.json")

@@ -15,8 +15,8 @@ from treegen.errors import InputError, TreegenError
 from treegen.progress import log
 
 COMMANDS = [
-    "run", "train", "predict", "generate", "flash", "validate", "plot", "explain", "inspect", "evaluate",
-    "import", "capture", "live", "discretize", "reducts", "membrane", "doctor",
+    "run", "train", "predict", "generate", "flash", "validate", "plot", "explain", "report", "inspect",
+    "evaluate", "import", "capture", "live", "discretize", "reducts", "membrane", "doctor",
 ]  # fmt: skip
 
 

@@ -44,12 +44,13 @@ def command(data: Path, output: Path | None, port: str | None, as_json: bool, **
     """Train, plot, generate, flash and validate, in one go.
 
     Without --port the sketch runs on a simulated board. Exits with 1 if the board disagrees with the model.
+    Without a compiler it still writes everything, marked as not checked, and exits with 3.
     """
     from treegen.device.link.ports import find_port
     from treegen.device.project import write_project
     from treegen.views.plot import plot
     from treegen.views.report import write_report
-    from treegen.views.text.summary import closing, model_summary, run_summary
+    from treegen.views.text.summary import TITLE_WIDTH, closing, model_summary, run_summary
 
     if port is not None:
         port = find_port(port)  # before the wait for a model
@@ -65,8 +66,10 @@ def command(data: Path, output: Path | None, port: str | None, as_json: bool, **
     try:
         validation = _check(project, port, None if model.holdout else _some_rows(model, table))
     except DeviceError:
+        write_report(model, None, report, board=project.board)
         click.echo(model_summary(model), err=as_json)
-        click.echo(closing(written, []), err=True)
+        click.echo(f"{'Verdict':<{TITLE_WIDTH}}NOT CHECKED on a board", err=as_json)
+        click.echo(closing([*written, (report, "the report, marked as not checked")], []), err=True)
         raise
     write_report(model, validation, report)
 

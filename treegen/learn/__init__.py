@@ -40,6 +40,7 @@ def train(
     from treegen.data.splits.holdout import hold_out
     from treegen.data.table import Table
     from treegen.learn.checks import check_against, check_heeded, check_options, choose_learner
+    from treegen.learn.trees.gains import with_working
     from treegen.learn.windows import check_window, split_samples
 
     if not isinstance(table, Table):
@@ -67,4 +68,4 @@ def train(
         check_heeded(kind, "scheduler", spell)
         with on_cluster(scheduler):
             learned = LEARNERS[kind].learn(rows, chosen)
-    return replace(learned, holdout=held or None, held_samples=samples)
+    return replace(with_working(learned, rows), holdout=held or None, held_samples=samples)

@@ -14,6 +14,7 @@ from treegen.errors import InputError
 from treegen.learn.grow.bins import board_cuts
 from treegen.learn.grow.targets import empty_model
 from treegen.learn.options import Options
+from treegen.learn.trees.gains import entropy, entropy_left, gain, with_working
 from treegen.membrane.alphabet import Alphabet
 from treegen.membrane.conversion import to_tree
 from treegen.membrane.rules import (
@@ -36,22 +37,8 @@ MAX_OBJECTS = 10_000_000  # in all cells together
 TIE = 1e-11
 
 
-def entropy(counts: np.ndarray) -> float:
-    shares = counts[counts > 0] / counts.sum()
-    return float(-(shares * np.log2(shares)).sum())
-
-
-def entropy_left(counts: np.ndarray) -> float:
-    """Return the entropy of the classes within the new membranes, weighted by their rows."""
-    return entropy(counts) - entropy(counts.sum(axis=1))
-
-
-def gain(counts: np.ndarray) -> float:
-    return entropy(counts.sum(axis=0)) - entropy_left(counts)
-
-
 def gain_ratio(counts: np.ndarray) -> float:
-    return gain(counts) / entropy(counts.sum(axis=1))
+    return gain(counts) / float(entropy(counts.sum(axis=1)))
 
 
 def gini(counts: np.ndarray) -> float:
@@ -107,9 +94,8 @@ def learn(
     for last in System({first: ENVIRONMENT}, rules, splitter).run({first: objects}):
         if watch:
             watch(last)
-    return replace(
-        model, trees=tuple(to_tree(last, cell, splitter.made_by, alphabet, bool(ntree)) for cell in cells)
-    )
+    grown = tuple(to_tree(last, cell, splitter.made_by, alphabet, bool(ntree)) for cell in cells)
+    return with_working(replace(model, trees=grown), table)
 
 
 def _function(manner: str, score: str | Score | None) -> Score:

@@ -6,7 +6,7 @@ import os
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -45,6 +45,14 @@ class SearchPoint:
     chosen: bool = False
 
 
+class Working(NamedTuple):
+    """The figures behind one split of a lone tree. They hold no value from any row."""
+
+    node: int
+    counts: tuple[tuple[int, ...], ...]  # the training rows of each branch, by class
+    gains: tuple[float, ...]  # the information gain of each input, in bits
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """Each tree adds one leaf's scores to `bias`.
@@ -70,6 +78,7 @@ class Model:
     max_cycles: int | None = None
     search: tuple[SearchPoint, ...] = ()
     evaluation: Evaluation | None = None  # how good it was found to be
+    working: tuple[Working, ...] = ()  # for a report, from the top of the tree down
     holdout: Table | None = None  # rows that it did not learn from, kept for validation
     held_samples: Table | None = None  # with a window: the samples that `holdout` was made from
 
@@ -163,6 +172,10 @@ class Model:
     def explain(self, row: Any, top: int | None = None) -> str:
         """Which tests or rules decide the answer for one row."""
         return services.call("explain", self, row, top)
+
+    def report(self, path: str | os.PathLike[str], validation: Any = None, working: Any = None) -> None:
+        """Write one web page about the model. See `treegen.views.report.write_report`."""
+        services.call("report", self, validation, path, working)
 
     def __str__(self) -> str:
         return services.call("text", self)

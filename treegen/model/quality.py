@@ -31,6 +31,18 @@ class ClassQuality:
         with np.errstate(invalid="ignore"):
             return np.diag(self.confusion) / self.confusion.sum(axis=1)
 
+    @property
+    def precision(self) -> np.ndarray:
+        """How often each class was right when it was the answer; NaN for one that never was."""
+        with np.errstate(invalid="ignore"):
+            return np.diag(self.confusion) / self.confusion.sum(axis=0)
+
+    @property
+    def f1(self) -> np.ndarray:
+        """The harmonic mean of each class's recall and precision; NaN for one with no rows or answers."""
+        with np.errstate(invalid="ignore"):
+            return 2 * np.diag(self.confusion) / (self.confusion.sum(axis=0) + self.confusion.sum(axis=1))
+
 
 @dataclass(frozen=True)
 class ValueQuality:

@@ -10,10 +10,12 @@ import numpy as np
 
 from treegen.data.size_limits import MAX_CLASSES, MAX_COLUMNS, MAX_LEVELS
 from treegen.data.table import Column
+from treegen.model.conditions import branches
 from treegen.model.file.arrays import INT32_MAX, INT32_MIN, integers, require
 from treegen.model.model import Model
 from treegen.model.sums import MAX_FLOAT_EXPONENT, MAX_INTEGER_EXPONENT, MAX_TERMS, Sum
 from treegen.model.tasks import TASKS
+from treegen.model.tree import LEAF
 from treegen.signals.windows import MAX_BYTE_SIZE, MAX_EXPONENT, MAX_SIZE, Window
 
 
@@ -38,6 +40,23 @@ def check_fields(model: Model) -> None:
         _check_sum(model, terms)
     if model.network:
         model.network.check(len(model.schema.inputs), len(model.bias), model.input_type)
+
+
+def check_working(model: Model) -> None:
+    """Each worked split must be the root or a child of an earlier one, with figures of the right shape."""
+    reached = {0}
+    for node, counts, gains in model.working:
+        is_split = len(model.trees) == 1 and node in reached and model.trees[0].feature[node] != LEAF
+        require(is_split, "working", "follow the splits of a lone tree")
+        ways = branches(model, model.trees[0], node)
+        reached |= {child for _, child in ways}
+        require(
+            len(counts) == len(ways) and any(map(any, counts)), "working", "count the rows of each branch"
+        )
+        for branch in counts:
+            integers("working", list(branch), 0, INT32_MAX, len(model.schema.classes))
+        is_sound = len(gains) == len(model.schema.inputs) and all(0 <= gain < 64 for gain in gains)
+        require(is_sound, "working", "give each input a gain")
 
 
 def check_totals(model: Model) -> None:

@@ -9,7 +9,7 @@ import msgspec
 
 from treegen.data.table import Schema
 from treegen.model.file.arrays import Record, require
-from treegen.model.file.checks import check_fields, check_totals
+from treegen.model.file.checks import check_fields, check_totals, check_working
 from treegen.model.file.records import from_record, record_fields, to_record
 from treegen.model.file.trees import RulesRecord, TreeReader, TreeRecord, pack_rules, pack_tree
 from treegen.model.model import Model
@@ -49,4 +49,5 @@ def unpack_model(fields: dict[str, Any]) -> Model:
         rules = reader.rules(document.rules)
         model = dataclasses.replace(model, rules=rules, trees=rule_trees(schema, rules))
     check_totals(model)
+    check_working(model)
     return model

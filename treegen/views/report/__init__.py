@@ -1,41 +1,70 @@
-"""One self-contained HTML page about a model and its validation."""
+"""One self-contained HTML page about a model and, if it has had one, its validation."""
 
 from __future__ import annotations
 
 import base64
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from treegen import words
+from treegen.boards import Board, find_board
+from treegen.codegen.header.assemble import Header, render_header
 from treegen.codegen.names import c_names
 from treegen.codegen.render import render
+from treegen.data.read.rows import read_labelled
+from treegen.data.table import Column
+from treegen.errors import DoesNotFit, InputError
 from treegen.files import bundled, write_atomically
-from treegen.model.model import Model
-from treegen.model.quality import ClassQuality, ValueQuality
+from treegen.model.model import Model, Working
+from treegen.model.quality import ClassQuality
 from treegen.views import facts
 from treegen.views.outline import Outline
 from treegen.views.palette import LINE, class_colours
 from treegen.views.plot import plot
+from treegen.views.report.predictor import predictor_data
+from treegen.views.report.quality import quality_values
+from treegen.views.report.working import working_values
 from treegen.views.text import summary
+from treegen.views.text.working import WHY_NOT_THE_HIGHEST, splits_of
 
 if TYPE_CHECKING:
     from treegen.device.validate.result import Validation
     from treegen.views.pictures.canvas import Picture
 
 # These keep the page quick to open.
-MAX_TREES, MAX_LEAVES, MAX_DEPTH, MAX_RULES = 12, 3000, 60, 5000
+MAX_TREES = 12
+MAX_LEAVES = 3000
+MAX_DEPTH = 60
+MAX_RULES = 5000
+MAX_SPLITS = 200
 OPEN_LEAVES = 20  # the first tree starts unfolded to about this many
 
 
-def write_report(model: Model, validation: Validation, path: str | os.PathLike[str]) -> None:
-    write_atomically(path, report_html(model, validation))
+def write_report(
+    model: Model,
+    validation: Validation | None,
+    path: str | os.PathLike[str],
+    working: Any = None,
+    board: Board | None = None,
+) -> None:
+    """Without a validation, the report says that it was not checked, and gives the figures for `board`.
+
+    `working` is a file or a table on which to work entropy and gain, in place of the training rows.
+    """
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"Cannot write a report to {path}. End the name with .html.")
+    write_atomically(path, report_html(model, validation, working, board))
 
 
-def report_html(model: Model, validation: Validation) -> str:
+def report_html(
+    model: Model, validation: Validation | None = None, working: Any = None, board: Board | None = None
+) -> str:
     import jinja2
 
     environment = jinja2.Environment(
@@ -49,22 +78,22 @@ def report_html(model: Model, validation: Validation) -> str:
         {name: getattr(words, name) for name in ("plain", "counted", "percent", "number", "duration")}
     )
     outlines = [] if model.rules else [Outline(model, at) for at in range(min(len(model.trees), MAX_TREES))]
-    colours, quality = _colours(model, outlines), validation.quality
+    colours = _colours(model, outlines)
+    quality = quality_values(model, validation, colours)
+    board = validation.board if validation else board or find_board(model.board)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment.get_template("report.html.j2").render(
+        **quality,
+        **_checked(validation) if validation else {"header": _header(model, board)},
         model=model,
         size=model.size_text,
+        board=board,
         validation=validation,
-        verdict=summary.verdict(validation),
-        check_notes=summary.check_notes(validation),
-        # A report is for sharing, so it gives the user's own rows by number alone.
-        mismatches=[
-            (wrong, summary.mismatch_row(wrong) if wrong.is_probe else "")
-            for wrong in validation.first_mismatches
-        ],
-        errors=quality if isinstance(quality, ValueQuality) else None,
-        classes=_classes(model, quality, colours) if isinstance(quality, ClassQuality) else [],
-        confusion=_confusion(model, quality) if isinstance(quality, ClassQuality) else None,
-        memory=[(*use, (use[2] or 0) - (use[1] or 0)) for use in summary.memory_use(validation)],
+        confusion=_confusion(model, quality["by_class"]) if quality["by_class"] else None,
+        predictor=None if model.window else predictor_data(model),
+        middle=_middle,
+        working=working_values(model, _working(model, working)),
+        why_not=WHY_NOT_THE_HIGHEST,
         search=_image(plot(model, show="search")) if model.search else None,
         inputs=facts.ranked_inputs(model),
         unused=facts.unused_inputs(model),
@@ -74,6 +103,19 @@ def report_html(model: Model, validation: Validation) -> str:
         default=facts.default_answer(model),
         sketch=_sketch(model),
     )
+
+
+def _checked(validation: Validation) -> dict[str, Any]:
+    return {
+        "verdict": summary.verdict(validation),
+        "check_notes": summary.check_notes(validation),
+        # A report is for sharing, so it gives the user's own rows by number alone.
+        "mismatches": [
+            (wrong, summary.mismatch_row(wrong) if wrong.is_probe else "")
+            for wrong in validation.first_mismatches
+        ],
+        "memory": [(*use, (use[2] or 0) - (use[1] or 0)) for use in summary.memory_use(validation)],
+    }
 
 
 def _image(picture: Picture) -> str:
@@ -94,20 +136,25 @@ def _colours(model: Model, outlines: list[Outline]) -> dict[int, str]:
     return class_colours(len(model.schema.classes), weights)
 
 
-def _classes(model: Model, quality: ClassQuality, colours: dict[int, str]) -> list[dict[str, Any]]:
-    confusion, names, found = quality.confusion, facts.class_names(model), []
-    for at, (name, recall) in enumerate(zip(names, quality.recall)):
-        wrong = np.where(np.arange(len(names)) == at, 0, confusion[at])
-        found.append(
-            {
-                "name": name,
-                "colour": colours.get(at, LINE),
-                "rows": int(confusion[at].sum()),
-                "recall": float(recall),
-                "taken_for": f"{names[wrong.argmax()]} ({wrong.max():,})" if wrong.any() else "",
-            }
-        )
-    return found
+def _header(model: Model, board: Board) -> Header | None:
+    try:
+        return render_header(model, board)
+    except DoesNotFit:  # the rest of the report still holds
+        return None
+
+
+def _middle(column: Column) -> str:
+    """Write a round value from the middle of a column's range, for a reader to start from."""
+    middle = (column.low or 0) / 2 + (column.high or 0) / 2
+    return str(round(middle)) if column.whole else f"{middle:.4g}"
+
+
+def _working(model: Model, data: Any) -> Sequence[Working]:
+    if data is None:
+        return model.working
+    return [
+        split.figures for split in islice(splits_of(model, read_labelled(model.schema, data)), MAX_SPLITS)
+    ]
 
 
 def _tree_lines(outline: Outline, colours: dict[int, str], leaves: int) -> Iterator[dict[str, Any]]:

@@ -93,13 +93,22 @@ def importance_text(model: Model, top: int | None = None) -> str:
 
 
 def confusion_text(model: Model, quality: ClassQuality) -> str:
+    """The confusion matrix, with each class's recall, precision and F1 beside it."""
     names = facts.class_names(model)
-    rows = [[name, *(f"{n:,}" if n else "·" for n in line)] for name, line in zip(names, quality.confusion)]
-    lines = columns([["true \\ answer", *names], *rows], "<" + ">" * len(names), "")
+    rows = [
+        [*(f"{n:,}" if n else "·" for n in line), *("–" if np.isnan(s) else percent(s) for s in shares)]
+        for line, *shares in zip(quality.confusion, quality.recall, quality.precision, quality.f1)
+    ]
+
+    def laid_out(across: list[str], down: list[str]) -> list[str]:
+        heading = ["true \\ answer", *across, "recall", "precision", "F1"]
+        body = [[name, *cells] for name, cells in zip(down, rows)]
+        return columns([heading, *body], "<" + ">" * (len(heading) - 1), "")
+
+    lines = laid_out(names, names)
     if len(lines[0]) > WIDEST_MATRIX:  # long names go down the side only
         numbers = [str(at) for at in range(1, len(names) + 1)]
-        rows = [[f"{at} {name}", *cells] for at, (name, *cells) in zip(numbers, rows)]
-        lines = columns([["true \\ answer", *numbers], *rows], "<" + ">" * len(names), "")
+        lines = laid_out(numbers, [f"{at} {name}" for at, name in zip(numbers, names)])
     return "\n".join(lines)
 
 
