@@ -1,6 +1,13 @@
+import base64
+import io
 import re
+import shutil
 import subprocess
 import sys
+import zipfile
+
+import nbclient
+import nbformat
 
 from tests.made_tables import EXAMPLES
 
@@ -23,3 +30,15 @@ def test_robot_learns_to_drive(tmp_path):
     metres, crashes = map(int, re.search(r"drove (\d+) m in 20 trips, with (\d+) crash", said).groups())
     assert metres > 40 and crashes <= 2
     assert int(re.search(r"driver did in (\d+)%", said)[1]) >= 90
+
+
+def test_the_notebook_ends_in_a_sketch_to_download(tmp_path):
+    shutil.copy(EXAMPLES / "play_tennis.csv", tmp_path)
+    notebook = nbclient.execute(nbformat.read(EXAMPLES / "table_to_sketch.ipynb", 4), cwd=str(tmp_path))
+    shown = "".join(str(output) for cell in notebook.cells for output in cell.get("outputs", ()))
+    assert all(text in shown for text in ("<svg", "0.940 bits", "play = no"))
+    download = base64.b64decode(re.search(r'application/zip;base64,([^"]*)', shown)[1])
+    names = zipfile.ZipFile(io.BytesIO(download)).namelist()
+    assert {"tennis_example/tennis_example.ino", "tennis_example/tennis.h", "tennis.report.html"} <= set(
+        names
+    )

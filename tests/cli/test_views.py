@@ -102,3 +102,12 @@ def test_p_system_output_fits_a_terminal_and_names_the_rules(monkeypatch):
     assert "→ [wind_*]outlook_Rain]skin" in Path("step.svg").read_text(encoding="utf-8")
     treegen("membrane", TENNIS, "--learn", "functional", "--holdout", 0, "--step", 1, "-o", "step.svg")
     assert "skin creates the membrane outlook_rain" in Path("step.svg").read_text(encoding="utf-8")
+
+
+def test_run_without_a_compiler_still_writes_everything(tmp_path, monkeypatch):
+    for name in ("PATH", "PLATFORMIO_CORE_DIR", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / "nothing"))
+    monkeypatch.setenv("TREEGEN_OFFLINE", "1")
+    assert "NOT CHECKED" in treegen("run", TENNIS, "--name", "t", "-o", "p", status=3)
+    assert all(Path("p", name).exists() for name in ("t.model.json", "t/t.ino", "t/t.h", "t.model.png"))
+    assert "Not checked on a board" in Path("p/t.report.html").read_text(encoding="utf-8")
