@@ -23,6 +23,7 @@ CORTEX_MODELS = {
     "cortex-m3": arm.UC_CPU_ARM_CORTEX_M3,
     "cortex-m4f": arm.UC_CPU_ARM_CORTEX_M4,
     "cortex-m7": arm.UC_CPU_ARM_CORTEX_M7,
+    "cortex-m33": arm.UC_CPU_ARM_CORTEX_M33,
 }
 
 

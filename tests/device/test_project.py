@@ -65,8 +65,8 @@ def test_files_that_treegen_never_wrote_are_the_users(tmp_path):
 @pytest.mark.parametrize(
     ("board", "platform"),
     [
-        *((board.id, board.platform) for board in BOARDS.values() if board.has_serial),
-        ("teensy41", "teensy"),
+        *((board.id, board.platform or "") for board in BOARDS.values() if board.has_serial),
+        ("teensy36", "teensy"),
         ("pro8MHzatmega328", "atmelavr"),
         ("installed_one", "theirs"),
         ("unheard_of", ""),

@@ -77,6 +77,7 @@ def command(
             port,
             recording,
             baud=baud,
+            raise_lines=find_board(board).raises_lines,
             rows=rows,
             seconds=seconds,
             patience=timeout,

@@ -20,4 +20,7 @@ def command(folder: Path, port: str | None, sketch: str | None) -> None:
     built = flash(folder, port, sketch)
     known = built.flash is not None and built.ram is not None
     sizes = f": {built.flash:,} bytes of flash, {built.ram:,} of RAM" if known else ""
-    click.echo(f"Flashed the board on {built.port}{sizes}." if built.port else f"Built the sketch{sizes}.")
+    where = f" on {built.port}" if built.port else ""
+    click.echo(f"Flashed the board{where}{sizes}." if port else f"Built the sketch{sizes}.")
+    if built.files:
+        click.echo(f"The firmware is {built.files[0]}.")

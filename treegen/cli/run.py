@@ -46,14 +46,15 @@ def command(data: Path, output: Path | None, port: str | None, as_json: bool, **
     Without --port the sketch runs on a simulated board. Exits with 1 if the board disagrees with the model.
     Without a compiler it still writes everything, marked as not checked, and exits with 3.
     """
-    from treegen.device.link.ports import find_port
+    from treegen.boards import find_board
+    from treegen.device.platformio import upload_port
     from treegen.device.project import write_project
     from treegen.views.plot import plot
     from treegen.views.report import write_report
     from treegen.views.text.summary import TITLE_WIDTH, closing, model_summary, run_summary
 
     if port is not None:
-        port = find_port(port)  # before the wait for a model
+        upload_port(port, find_board(values["board"]))  # fail before the wait for a model
     model, table = train_from(data, values)
     folder = output or f"{model.name}_project"
     project = write_project(
@@ -92,10 +93,10 @@ def _some_rows(model: Model, table: Table) -> Table:
 
 def _check(project: Project, port: str | None, training: Table | None) -> Validation:
     """Validate on the held-out rows or, failing those, on the `training` rows."""
-    from treegen.device.platformio import flash
+    from treegen.device.platformio import flash_and_find
     from treegen.device.validate import validate
 
-    validation = validate(project.folder, port and flash(project.folder, port).port, training)
+    validation = validate(project.folder, port and flash_and_find(project.folder, port), training)
     return replace(validation, on_training_rows=training is not None)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import configparser
 import json
 import os
 import re
@@ -12,21 +11,27 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from treegen.boards import Board, find_board
 from treegen.device.link import ports
 from treegen.device.processes import run_tool
-from treegen.device.project import Folder, Project, read_project
+from treegen.device.project import FIRMWARE, FIRMWARE_SUFFIXES, Folder, Project, read_project
+from treegen.device.project.settings import Settings, read_settings
 from treegen.device.toolchains import choice as toolchain
-from treegen.errors import DoesNotFit, InputError
-from treegen.files import write_atomically
+from treegen.device.toolchains.targets import installed_uploader
+from treegen.errors import DeviceError, DoesNotFit, InputError
+from treegen.files import write_atomically, write_together
 from treegen.progress import log
 
 LAST_UPLOAD = Path(".pio", "treegen-upload.json")
 # As `-m platformio`, but a serial.py or the like in the user's folder is not imported.
 PLATFORMIO = "import sys; del sys.path[0]; from platformio.__main__ import main; sys.exit(main())"
-UPLOAD_FAILED = (
-    "Could not put the sketch on {}. Check the port, and that its board ID is {}: a Nano is "
-    "nanoatmega328 or nanoatmega328new, by the age of its bootloader."
-)
+PORTLESS_UPLOADERS = {
+    *("cmsis-dap", "dfu", "jlink", "picoprobe", "picotool", "stlink"),
+    *("teensy-cli", "teensy-gui", "usbasp", "usbtiny"),
+}
+NO_PORT = "USB"  # the Pico's platform insists on a name, and goes on when it cannot open it
+ESPRESSIF = 0x303A  # the vendor of an ESP32's own USB socket
+NANO_ADVICE = " A Nano is nanoatmega328 or nanoatmega328new, by the age of its bootloader."
 
 
 @dataclass(frozen=True)
@@ -35,32 +40,43 @@ class Build:
     ram: int | None
     image: str | None  # Intel HEX, for the boards that take it
     port: str | None = None  # where the board is after an upload
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What treegen needs from a platformio.ini, which the user may have edited."""
-
-    sketch: str
-    environment: str
-    platform: str
-    board: str
-    baud: int
+    files: tuple[Path, ...] = ()  # the firmware, if it was kept
 
 
 def flash(folder: Folder, port: str | os.PathLike[str] | None = None, sketch: str | None = None) -> Build:
-    """Build the project, or another of its sketches, and upload it to `port`. With no port, only build."""
-    if not Path(folder, "platformio.ini").is_file():
+    """Build the project, or another of its sketches, and upload it to `port`. With no port, only build.
+
+    The firmware is kept in the project's `firmware` folder, even if the upload fails.
+    """
+    folder = Path(folder)
+    if not (folder / "platformio.ini").is_file():
         _require_sketch(read_project(folder))
     if port is None:
-        built = build(Path(folder), sketch)
+        built = build(folder, sketch, keep=True)
         log.info("No board was flashed. For that give a port, as in --port auto.")
         return built
-    name, before = ports.find_port(os.fspath(port)), ports.attached()
-    built = build(Path(folder), sketch, name)
+    settings = read_settings(folder)
+    name = upload_port(os.fspath(port), find_board(settings.board), settings.uploader)
+    before = ports.attached()
+    built = build(folder, sketch, name or NO_PORT, keep=True)
     if sketch is None:
         write_atomically(folder / LAST_UPLOAD, json.dumps([built.flash, built.ram]))
     return replace(built, port=ports.port_after_upload(name, before))
+
+
+def flash_and_find(folder: Folder, port: str | None, sketch: str | None = None) -> str:
+    """Upload a sketch, and give the port on which to hear from it."""
+    if found := flash(folder, port, sketch).port:
+        return found
+    raise DeviceError("The upload worked, but the board shows no serial port. Plug in its own USB socket.")
+
+
+def upload_port(name: str, board: Board, uploader: str | None = None) -> str | None:
+    """The port to upload through. None if "auto" finds none, and the board's uploader needs none."""
+    uploader = uploader or board.uploader or installed_uploader(board.id)
+    if name == "auto" and uploader in PORTLESS_UPLOADERS and not ports.attached():
+        return None
+    return ports.find_port(name)
 
 
 def last_upload(folder: Path) -> tuple[int | None, int | None]:
@@ -72,16 +88,17 @@ def last_upload(folder: Path) -> tuple[int | None, int | None]:
     return flash_bytes, ram_bytes
 
 
-def build(folder: Path, sketch: str | None = None, port: str | None = None) -> Build:
+def build(folder: Path, sketch: str | None = None, port: str | None = None, keep: bool = False) -> Build:
     settings = read_settings(folder)
     source = folder / (sketch or settings.sketch)
     if not source.is_dir():
         sketches = ", ".join(sorted({path.parent.name for path in folder.glob("*/*.ino")})) or "none"
         raise InputError(f"There is no sketch folder {source}. The sketches in {folder}: {sketches}.")
     if not settings.platform:
+        other = find_board(settings.board).other_platform
+        hint = f"{other} has Arduino for this board" if other else f"`pio boards {settings.board}` shows it"
         raise InputError(
-            f"{folder / 'platformio.ini'} names no platform. `pio boards {settings.board}` shows it: "
-            "write it after `platform =`."
+            f"{folder / 'platformio.ini'} names no platform. {hint}: write it after `platform =`."
         )
     tools = toolchain.choose(settings.platform, settings.board, uploading=port is not None)
     log.info("Building %s with %s%s.", source, tools.title, f", and uploading to {port}" if port else "")
@@ -91,34 +108,41 @@ def build(folder: Path, sketch: str | None = None, port: str | None = None) -> B
         places = {"PLATFORMIO_SRC_DIR": str(copy), "PLATFORMIO_BUILD_DIR": str(Path(scratch, "build"))}
         command = [sys.executable, "-c", PLATFORMIO, "run", "-d", str(folder), "-e", settings.environment]
         upload = ["-t", "upload", "--upload-port", port] if port else []
-        failure = UPLOAD_FAILED.format(port, settings.board) if port else "The sketch does not build."
-        output = run_tool(
-            command + upload,
-            f"{failure} PlatformIO said:",
-            env=os.environ | tools.environment | places,
-            on_line=lambda line: _check_size(toolchain.watch(line)).replace(str(copy), str(source)),
-        )
-        image = Path(scratch, "build", settings.environment, "firmware.hex")
-        return Build(
-            _used("Flash", output), _used("RAM", output), image.read_text() if image.exists() else None
-        )
+        made = Path(scratch, "build", settings.environment, "firmware")
+        try:
+            output = run_tool(
+                command + upload,
+                f"{_failure(settings, port)} PlatformIO said:",
+                env=os.environ | tools.environment | places | _usb_flags(settings, port),
+                on_line=lambda line: _check_size(toolchain.watch(line)).replace(str(copy), str(source)),
+            )
+        finally:
+            files = _keep(made, folder / FIRMWARE / source.name) if keep else ()
+        image = made.with_suffix(".hex")
+        text = image.read_text(encoding="ascii") if image.exists() else None
+        return Build(_used("Flash", output), _used("RAM", output), text, files=files)
 
 
-def read_settings(folder: Path) -> Settings:
-    path = folder / "platformio.ini"
-    ini = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"))
-    try:
-        ini.read_string(path.read_text(encoding="utf-8-sig"), str(path))
-        environments = [section[4:] for section in ini.sections() if section.startswith("env:")]
-        defaults = ini.get("platformio", "default_envs", fallback="").replace(",", " ").split()
-        name = (defaults + environments)[0]
-        options = dict(ini["env"] if ini.has_section("env") else {}) | dict(ini[f"env:{name}"])
-        sketch = ini.get("platformio", "src_dir", fallback="src")
-        baud = int(options.get("monitor_speed", ports.BAUD))
-        return Settings(sketch, name, options.get("platform", ""), options["board"], baud)
-    except (configparser.Error, LookupError, ValueError) as error:
-        cause = "it needs an [env:NAME] section with a board" if isinstance(error, LookupError) else error
-        raise InputError(f"Cannot use {path}: {cause}. Correct it, or generate again with --force.") from None
+def _keep(made: Path, kept: Path) -> tuple[Path, ...]:
+    """Copy each form of the firmware that was made, and remove any earlier build's."""
+    forms = {kept.with_name(kept.name + suffix): made.with_suffix(suffix) for suffix in FIRMWARE_SUFFIXES}
+    write_together({target: form.read_bytes() if form.exists() else None for target, form in forms.items()})
+    return tuple(target for target in forms if target.exists())
+
+
+def _usb_flags(settings: Settings, port: str | None) -> dict[str, str]:
+    """Make Serial answer on the socket through which the board is flashed."""
+    flags = find_board(settings.board).usb_flags
+    if not (flags and port and ports.vendor(port) == ESPRESSIF):
+        return {}
+    return {"PLATFORMIO_BUILD_FLAGS": f"{os.environ.get('PLATFORMIO_BUILD_FLAGS', '')} {flags}"}
+
+
+def _failure(settings: Settings, port: str | None) -> str:
+    if not port:
+        return "The sketch does not build."
+    advice = NANO_ADVICE if settings.board.startswith("nanoatmega") else ""
+    return f"Could not upload through {port}. Check it, and that the board's ID is {settings.board}.{advice}"
 
 
 def _require_sketch(project: Project) -> None:

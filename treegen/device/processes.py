@@ -40,16 +40,20 @@ def run_tool(
 ) -> str:
     """The command's output. If it fails, the error is `failure` and the output from its first complaint."""
     lines: list[str] = []
-    arriving: queue.SimpleQueue[str] = queue.SimpleQueue()
+    unfinished = b""
+    arriving: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     merged = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with started(command, env=env, encoding="utf-8", errors="replace", **merged) as process:
+    with started(command, env=env, **merged) as process:
         threading.Thread(target=_forward, args=(process.stdout, arriving), daemon=True).start()
         try:
-            while line := arriving.get(timeout=LONGEST_SILENCE):
-                lines.append(on_line(line))
+            # Any byte is a sign of life: a download's progress is one long line.
+            while chunk := arriving.get(timeout=LONGEST_SILENCE):
+                *finished, unfinished = (unfinished + chunk).split(b"\n")
+                lines += [on_line(_text(line)) for line in finished]
         except queue.Empty:
             lines.append(f"It said nothing more for {LONGEST_SILENCE} s, and was stopped.")
         else:
+            lines.append(on_line(_text(unfinished)))
             if process.wait() == 0:
                 return "".join(lines)
     first = next((at for at, line in enumerate(lines) if "error" in line.lower()), len(lines))
@@ -57,8 +61,12 @@ def run_tool(
     raise DeviceError(f"{failure}\n{''.join(shown).rstrip()}")
 
 
-def _forward(output: Any, arriving: queue.SimpleQueue[str]) -> None:
+def _text(line: bytes) -> str:
+    return line.decode(errors="replace").rstrip("\r") + "\n"
+
+
+def _forward(output: Any, arriving: queue.SimpleQueue[bytes]) -> None:
     with output:
-        for line in output:
-            arriving.put(line)
-    arriving.put("")
+        while chunk := output.read1():
+            arriving.put(chunk)
+    arriving.put(b"")

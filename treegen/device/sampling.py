@@ -24,8 +24,10 @@ def check_sampling(board: Board, pins: Sequence[str], rate: float) -> None:
     if not board.has_serial:
         raise InputError(f"The {board.title} has no serial port to print to. Choose another --board.")
     for pin in pins:
-        if board.analog_pins and pin not in (f"A{at}" for at in range(board.analog_pins)):
-            raise InputError(f"The {board.title} has no pin {pin!r}. It has A0 to A{board.analog_pins - 1}.")
+        # Boards that print GPIO numbers beside their pins take those too. An ESP8266 has just one.
+        may_be_gpio = pin.isdigit() and not board.is_avr and board.analog_pins != 1
+        if board.pin_names and pin not in board.pin_names and not may_be_gpio:
+            raise InputError(f"The {board.title} has no pin {pin!r}. It has {_pins_text(board)}.")
         if not re.fullmatch(r"A?(0|[1-9][0-9]?)", pin):
             raise InputError(f"{pin!r} is not an analog pin. Name pins like A0,A1 or by number.")
     fastest = int(lines_a_second(len("1023,") * len(pins) + 1))
@@ -33,3 +35,8 @@ def check_sampling(board: Board, pins: Sequence[str], rate: float) -> None:
         raise InputError(
             f"With these pins --rate can be {SLOWEST_RATE} to {fastest} rows a second, not {rate:g}."
         )
+
+
+def _pins_text(board: Board) -> str:
+    names = board.pin_names
+    return ", ".join(names) if board.absent_pins or len(names) == 1 else f"{names[0]} to {names[-1]}"

@@ -10,6 +10,7 @@ from dataclasses import fields, replace
 from numbers import Integral, Real
 from typing import Any
 
+from treegen.boards.headers import check_hides_no_header
 from treegen.data.table import Label, Schema
 from treegen.errors import InputError
 from treegen.learn.learners import LEARNERS, find_learner, learners_that_heed
@@ -137,6 +138,7 @@ def _checked(name: str, value: Any, spelt: str) -> Any:
         require(_is_whole(value) and value != 0, "a number of cores, or -1 for all")
     elif name == "name":
         check_name(value)
+        check_hides_no_header(value)
     elif name == "board":
         require(value is None or isinstance(value, str), "a PlatformIO board ID, such as 'uno'")
     elif name == "class_weight" and value != "balanced":

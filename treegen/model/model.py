@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from treegen.boards import headers
 from treegen.data.input_types import InputType, check_fit
 from treegen.data.table import Schema, Table
 from treegen.errors import InputError
@@ -26,11 +27,6 @@ from treegen.signals.windows import FEATURES, Window
 from treegen.words import counted
 
 MAX_NAME = 48
-# A sketch's folder comes first on the include path, so NAME.h would hide a header of the same name.
-TAKEN_NAMES = {
-    *("arduino", "assert", "ctype", "errno", "float", "inttypes", "limits", "math", "pgmspace", "signal"),
-    *("stdarg", "stdbool", "stddef", "stdint", "stdio", "stdlib", "string", "time", "treegen_harness"),
-}
 DEVICE_NAMES = {"aux", "con", "nul", "prn", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10))}
 
 
@@ -193,14 +189,10 @@ def check_name(name: str) -> None:
         )
     if name.lower() in DEVICE_NAMES:
         raise InputError(f"Windows allows no folder called {name}. Choose a name such as {name}_model.")
-    if name.lower() in TAKEN_NAMES:
-        raise InputError(
-            f"{name}.h would hide a header that sketches need. Choose a name such as {name}_model."
-        )
 
 
 def name_from(text: str) -> str:
     """A valid model name close to `text`, such as a file's stem."""
     name = re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")
-    usable = name[:1].isalpha() and name.lower() not in TAKEN_NAMES | DEVICE_NAMES
+    usable = name[:1].isalpha() and name.lower() not in DEVICE_NAMES | headers.EVERYWHERE
     return (name if usable else f"model_{name}")[:MAX_NAME].rstrip("_")

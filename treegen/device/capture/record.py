@@ -21,6 +21,7 @@ def record(
     recording: Recording,
     *,
     baud: int = BAUD,
+    raise_lines: bool = True,
     rows: int | None = None,
     seconds: float | None = None,
     patience: float = PATIENCE,
@@ -34,7 +35,7 @@ def record(
     def keep(found: list[tuple[str, ...]]) -> None:
         recording.append(found[: None if rows is None else rows - recording.rows], reader.names)
 
-    with contextlib.closing(Port(port, baud)) as line:
+    with contextlib.closing(Port(port, baud, raise_lines)) as line:
         try:
             while recording.rows != rows and time.monotonic() < end:
                 stopping = stop.is_set()  # what has already arrived is still kept

@@ -12,7 +12,7 @@ import numpy as np
 from treegen.boards import Board
 from treegen.codegen.render import render
 from treegen.device.link.ports import BAUD
-from treegen.device.platformio import build, flash
+from treegen.device.platformio import build, flash_and_find
 from treegen.device.project import MANIFEST
 from treegen.device.project.generated import write_generated
 from treegen.device.sampling import check_sampling
@@ -45,7 +45,7 @@ def sampling_board(
         folder = keep or Path(scratch)
         write_sampler(folder, board, pins, rate)
         if port:
-            yield str(flash(folder, port, SKETCH).port)
+            yield flash_and_find(folder, port, SKETCH)
             return
         assert simulate
         analog = simulated_readings(simulate, board, pins)

@@ -11,7 +11,7 @@ from treegen.boards import find_board
 from treegen.device.capture.lines import LONGEST_LINE
 from treegen.device.capture.sampler import simulated_readings
 from treegen.device.link.ports import Port
-from treegen.device.platformio import build, flash, read_settings
+from treegen.device.platformio import build, flash_and_find, read_settings
 from treegen.device.project import Folder, read_project
 from treegen.device.sampling import check_sampling
 from treegen.device.simulate.virtual import virtual_board
@@ -36,9 +36,9 @@ def live_lines(folder: Folder, port: str | None, simulate: Path | None) -> Gener
             image = build(project.folder, project.live.name).image
             port = stack.enter_context(virtual_board(board, image, analog=analog))
         else:
-            port = flash(project.folder, port, project.live.name).port
+            port = flash_and_find(project.folder, port, project.live.name)
         log.info("Listening to %s. Ctrl-C stops.", "a simulated board" if simulate else port)
-        line = stack.enter_context(contextlib.closing(Port(str(port), settings.baud)))
+        line = stack.enter_context(contextlib.closing(Port(str(port), settings.baud, settings.raise_lines)))
         unread, is_first = b"", True
         while True:
             *lines, unread = (unread[-LONGEST_LINE:] + line.read()).split(b"\n")

@@ -7,6 +7,7 @@ import errno
 import os
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import serial
 
@@ -25,13 +26,22 @@ class Unplugged(DeviceError):
 class Port:
     """An open serial port that no other treegen can open."""
 
-    def __init__(self, name: str, baud: int = BAUD) -> None:
-        # pyserial raises DTR and RTS together, and they stay so. A Leonardo or RP2040 is mute without DTR,
-        # and one line alone would hold an ESP in reset or start its bootloader.
+    def __init__(self, name: str, baud: int = BAUD, raise_lines: bool = True) -> None:
+        """DTR and RTS are set together, and stay so.
+
+        A Leonardo or RP2040 is mute without DTR, and one line alone would hold an ESP in reset.
+        """
         self.name = name
+        is_virtual = name.startswith(LOOPBACK)
         try:
-            opener = serial.serial_for_url if name.startswith(LOOPBACK) else serial.Serial
-            self._serial = opener(name, baud, timeout=READ_WAIT, write_timeout=WRITE_WAIT, exclusive=True)
+            self._serial = serial.serial_for_url(name, do_not_open=True) if is_virtual else serial.Serial()
+            self._serial.port = name
+            self._serial.baudrate = baud
+            self._serial.timeout = READ_WAIT
+            self._serial.write_timeout = WRITE_WAIT
+            self._serial.exclusive = True
+            self._serial.dtr = self._serial.rts = raise_lines
+            self._serial.open()
         except (OSError, ValueError) as error:
             raise DeviceError(_why_not(name, error)) from None
         # An FTDI adapter otherwise holds each reply for 16 ms. Only Linux has this, and not on every port.
@@ -60,11 +70,31 @@ class Port:
             ) from None
 
 
+def comports() -> list[Any]:
+    """pyserial's list, which loads system libraries that most commands never need."""
+    from serial.tools import list_ports
+
+    return list_ports.comports()
+
+
 def attached() -> dict[str, str]:
     """The USB serial ports, with their descriptions."""
-    from serial.tools.list_ports import comports
-
     return {port.device: port.description for port in sorted(comports()) if port.vid is not None}
+
+
+def listed_name(name: str) -> str:
+    """The name under which `attached` has this port, which may have others; else `name` itself.
+
+    macOS has a /dev/tty.X for each /dev/cu.X, Windows ignores case, and Linux has links in /dev/serial.
+    """
+    plain = name.removeprefix("\\\\.\\").replace("/dev/tty.", "/dev/cu.")
+    spellings = {plain, plain.upper(), os.path.realpath(name)}
+    return next((listed for listed in attached() if listed in spellings), name)
+
+
+def vendor(name: str) -> int | None:
+    """The USB vendor ID of a listed port."""
+    return next((port.vid for port in comports() if port.device == name), None)
 
 
 def forbidden(name: str) -> str | None:
@@ -87,21 +117,27 @@ def find_port(name: str) -> str:
     """As `choose_port`, and sure that the port can be opened."""
     name = choose_port(name)
     Port(name).close()
-    return name
+    return listed_name(name)
 
 
-def port_after_upload(name: str, before: dict[str, str]) -> str:
-    """Wait for a board that is its own USB port: it leaves after an upload, and may return renamed."""
-    if name not in before:
+def port_after_upload(name: str | None, before: dict[str, str]) -> str | None:
+    """Wait for a board that is its own USB port: it leaves after an upload, and may return renamed.
+
+    `name` is None for a board that had no port. If it still has none, so is the result.
+    """
+    if name and name not in before:
         return name
     deadline, ready = time.monotonic() + RETURN_WAIT, None
     while time.monotonic() < deadline:
         time.sleep(0.5)
         ports = attached()
-        earlier, ready = ready, name if name in ports else next((p for p in ports if p not in before), None)
+        earlier = ready
+        ready = name if name in ports else next((port for port in ports if port not in before), None)
         if ready and ready == earlier:  # seen twice, so it is not the bootloader on its way out
             return ready
-    raise DeviceError(f"The upload worked, but {name} did not come back. Unplug the board and plug it in.")
+    if name:
+        raise DeviceError(f"The upload worked, but {name} did not come back. Plug the board in again.")
+    return None
 
 
 def _why_not(name: str, error: Exception) -> str:

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from treegen.boards import Board, find_board
+from treegen.boards.headers import check_hides_no_header
 from treegen.codegen.header.assemble import render_header
 from treegen.codegen.names import c_names
 from treegen.codegen.render import render
@@ -26,6 +27,8 @@ from treegen.progress import log
 Folder = str | os.PathLike[str]
 MANIFEST = "treegen.json"
 HARNESS = "treegen_harness.h"
+FIRMWARE = "firmware"  # the folder in which `flash` keeps what it built
+FIRMWARE_SUFFIXES = (".uf2", ".hex", ".bin", ".elf")
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,7 @@ def write_project(
         raise InputError(f"{folder} is a file. A project needs a folder: choose another name.")
     board = board if isinstance(board, Board) else find_board(board)
     target = project_board(board, platform)
+    check_hides_no_header(name, target)
     header = render_header(model, board, optimize)
 
     project = Project(Path(folder), name, board, header.optimize, header.flash, header.stack, header.cycles)
@@ -111,8 +115,8 @@ def write_project(
         exact[live_header] = header.text
     # An earlier live sketch has the pins and rate of another model.
     outdated = [] if live_header in exact else [live_ino, live_header]
-    rows = rows_files(project.model_path, rows_text)
-    write_generated(project.folder, exact | editable, force, exact, outdated, rows)
+    untracked = rows_files(project.model_path, rows_text) | dict.fromkeys(_built_firmware(project))
+    write_generated(project.folder, exact | editable, force, exact, outdated, untracked)
     return project
 
 
@@ -138,6 +142,13 @@ def validation_sketch(model: Model, board: Board) -> dict[str, str]:
         f"{model.name}.ino": render("project/validation.ino.j2", board=board, baud=BAUD, **values),
         HARNESS: (bundled("firmware") / "harness" / HARNESS).read_text(encoding="utf-8"),
     }
+
+
+def _built_firmware(project: Project) -> list[Path]:
+    """What `flash` has kept of the model's sketches. It goes with the model that it holds."""
+    sketches = (project.name, project.example.name, project.live.name)
+    paths = (project.folder / FIRMWARE / f"{sketch}{end}" for sketch in sketches for end in FIRMWARE_SUFFIXES)
+    return [path for path in paths if path.is_file()]
 
 
 def _unasked_live(model: Model, project: Project) -> str | None:

@@ -34,6 +34,7 @@ class Device:
     port: str
     title: str
     baud: int = BAUD
+    raise_lines: bool = True
     simulated: bool = True
     has_clock: bool = True  # the times that it gives say something about the project's board
     sizes: tuple[int | None, int | None] | None = None  # flash and RAM, where its own are not the board's

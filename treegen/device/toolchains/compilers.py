@@ -25,6 +25,7 @@ ZIG_TARGETS = {
     "cortex-m3": ("--target=thumb-freestanding-eabi", "-mcpu=cortex_m3"),
     "cortex-m4f": ("--target=thumb-freestanding-eabihf", "-mcpu=cortex_m4+vfp4d16sp"),
     "cortex-m7": ("--target=thumb-freestanding-eabihf", "-mcpu=cortex_m7+fp_armv8d16"),
+    "cortex-m33": ("--target=thumb-freestanding-eabi", "-mcpu=cortex_m33"),
     "rv32": ("--target=riscv32-freestanding", "-mcpu=generic_rv32+m+c"),
 }
 HOW_TO_GET = {
