@@ -14,8 +14,8 @@ from treegen.boards import BOARDS
 from treegen.codegen import MODES
 from treegen.codegen.header.assemble import render_header
 from treegen.codegen.names import c_names
-from treegen.data.input_types import INPUT_TYPES
-from treegen.data.table import Column, Schema
+from treegen.data.input_types import INPUT_TYPES, choose_input_type
+from treegen.data.table import Column, Schema, Table
 from treegen.model.model import Model
 from treegen.model.sums import Term
 from treegen.model.tree import TreeBuilder
@@ -135,3 +135,50 @@ def test_readable_code_says_it_in_the_users_words():
     text = render_header(chain(1, Column("outlook", ("sunny", "rain"))), UNO, "readable").text
     assert "if (x[m_IN_outlook] == m_LEVEL_outlook_sunny) {  /* outlook = sunny */" in text
     assert "return m_CLASS_yes;" in text
+
+
+def test_a_name_that_is_valid_c_keeps_its_spelling():
+    model = chain(1, Column("Δx", whole=True), ("!ok", "ok"), others=[Column("x"), Column("_x")])
+    names = c_names(model)
+    assert names.inputs == ["m_IN_x_2", "m_IN_x", "m_IN__x"]
+    assert names.classes == ["m_CLASS_ok_2", "m_CLASS_ok"]
+
+
+def test_two_models_with_one_name_do_not_build(tmp_path):
+    first, second = (render_header(chain(splits, Column("t", whole=True)), UNO).text for splits in (1, 2))
+    build = ["gcc", "-fsyntax-only", "-xc", "-"]
+    assert subprocess.run(build, input=first + first, text=True).returncode == 0
+    refused = subprocess.run(build, input=first + second, text=True, capture_output=True)
+    assert "Two different models are both called m" in refused.stderr
+
+
+@pytest.mark.parametrize(
+    ("input_type", "readings"),
+    [
+        ("int16", {"40000L": 32767, "-40000L": -32767, "4000000000UL": 32767, "1e30f": 32767, "-2.5": -2}),
+        ("int16", {"m_MISSING": -32768, '__builtin_nanf("")': -32768, "-__builtin_inff()": -32767}),
+        ("uint8", {"-1": 0, "300": 254, "255": 255, "256.0": 254, "(*x)++ + 7": 7}),
+        ("int32", {"3000000000UL": 2**31 - 1, "-3e9": 1 - 2**31, "16777217L": 16777217}),
+    ],
+)
+def test_readings_saturate(input_type, readings):
+    model = chain(2, Column("t", whole=True), ("low", "middle", "high"), input_type)
+    calls = [f"m_saturate({reading})" for reading in readings]
+    calls += ["m_predict_from(4294967296LL)", "m_predict_from(-65535.0f)"]
+    statement = "; ".join(f"out[{at}] = {call}" for at, call in enumerate(calls))
+    job = Job(statement, model.input_type.ctype, np.zeros((1, 1), model.input_type.dtype), len(calls))
+    build = run_jobs(render_header(model, UNO).text, [job], flags=[*ARDUINO_FLAGS, *WARNINGS])
+    assert build.runs[0].results[0].tolist() == [*readings.values(), 2, 0]
+
+
+def test_a_negative_level_code_is_unknown_and_not_the_first_level():
+    model = chain(1, Column("t", ("a", "b")), input_type="uint8")
+    statement = "out[0] = m_predict_from(0); out[1] = m_predict_from(-1); out[2] = m_predict_from(256)"
+    build = run_jobs(render_header(model, UNO).text, [Job(statement, "uint8_t", np.zeros((1, 1), "u1"), 3)])
+    assert build.runs[0].results[0].tolist() == [0, 1, 1]
+
+
+@pytest.mark.parametrize(("largest", "expected"), [(4095, "int16"), (12_000, "int32")])
+def test_the_default_input_type_has_room(largest, expected):
+    schema = Schema((Column("lux", whole=True),), Column("y", ("dark", "bright")))
+    assert choose_input_type(Table(schema, np.array([[0.0], [largest]]), np.arange(2))).name == expected

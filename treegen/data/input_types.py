@@ -10,6 +10,7 @@ from treegen.data.table import Schema, Table
 from treegen.errors import InputError
 
 FLOAT_MAX = float(np.finfo("f4").max)
+HEADROOM = 8  # int16 is the default only if it holds this many times the largest value; a 12-bit ADC fits
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def find_input_type(name: str) -> InputType:
 
 
 def choose_input_type(table: Table, name: str | None = None) -> InputType:
-    """The named type, if the table fits it; else one with room for readings twice those seen."""
+    """The named type, if the table fits it; else one with room for readings far beyond those seen."""
     chosen = _roomy_type(table) if name is None else find_input_type(name)
     check_fit(table.schema, table.x, chosen)
     for at, column in enumerate(table.schema.inputs):
@@ -86,7 +87,7 @@ def _roomy_type(table: Table) -> InputType:
     if not all(column.is_nominal or column.whole for column in columns):
         return INPUT_TYPES["float"]
     largest = _largest_size(table.x)
-    if 2 * largest <= INPUT_TYPES["int16"].high:
+    if HEADROOM * largest <= INPUT_TYPES["int16"].high:
         return INPUT_TYPES["int16"]
     return INPUT_TYPES["int32" if largest <= INPUT_TYPES["int32"].high else "float"]
 

@@ -10,6 +10,7 @@ from treegen.codegen.backends.c.portable import PORTABLE_STACK
 from treegen.codegen.backends.c.readable import least_flash, readable_code
 from treegen.codegen.choice import check_flash, check_ram, choose
 from treegen.codegen.fit import Planner
+from treegen.codegen.header.helpers import helpers_for
 from treegen.codegen.header.interface import interface_values
 from treegen.codegen.names import c_names
 from treegen.codegen.packing.records import BITS, BYTES
@@ -65,5 +66,8 @@ def render_header(model: Model, board: Board, optimize: str | None = None) -> He
         note += f" On the {board.title}: {cost.flash:,} bytes of flash, and at most {cost.cycles:,} cycles."
     if push:
         note += f" The window takes {window_ram(model):,} bytes of RAM."
-    text = render("header/model.h.j2", **interface_values(model, names), cost=note, sections=sections)
+    interface = interface_values(model, names)
+    sections.append(render("header/support.h.j2", **interface))
+    sections.insert(0, helpers_for(model.name, "".join(sections)))
+    text = render("header/model.h.j2", **interface, cost=note, sections=sections)
     return Header(text, optimize, cost.flash, stack, cost.cycles) if cost else Header(text, optimize)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from treegen.codegen.backends.c import c_text
-from treegen.codegen.ir.program import rank
+from treegen.codegen.header.saturation import saturation
 from treegen.codegen.names import Names
 from treegen.data.input_types import InputType
 from treegen.data.table import Column
@@ -19,10 +19,32 @@ SHOWN_LEVELS = 6
 
 def interface_values(model: Model, names: Names) -> dict[str, object]:
     """What header/model.h.j2 prints about the model."""
-    schema, kind = model.schema, model.input_type
+    name = model.name
+    schema = model.schema
+    kind = model.input_type
     labels = [str(label).replace("\0", " ") for label in schema.classes]
+    labels_end = sum(len(label.encode()) + 1 for label in labels) - 1
+    tests = _range_tests(name, kind, schema.inputs, names.inputs, model.used_inputs)
+    range_checks = [(f"{name}_in_range", f"{name}_input_t", list(tests))]
+    limits = [saturation(f"{name}_saturate", f"{name}_input_t", kind)]
+    if window := model.window:
+        tests = _range_tests(name, window.sample_type, window.channels, names.channels, model.used_channels)
+        range_checks.append((f"{name}_sample_in_range", f"{name}_sample_t", list(tests)))
+        limits.append(saturation(f"{name}_saturate_sample", f"{name}_sample_t", window.sample_type))
+    # In an unsigned type, saturation would turn a negative code into the first level.
+    is_level = [column.is_nominal and kind.low == 0 for column in schema.inputs]
+    if any(is_level):
+        limits.append(saturation(f"{name}_level_", f"{name}_input_t", kind, is_level=True))
     return {
-        "name": model.name,
+        "name": name,
+        "range_checks": range_checks,
+        "limits": limits,
+        "saturated": [
+            f"{name}_{'level_' if level else 'saturate'}({argument})"
+            for level, argument in zip(is_level, names.arguments)
+        ],
+        "labels_end": labels_end,
+        "label_bytes": labels_end + 2 - labels_end % 2,  # even, since on an AVR code may follow
         "summary": f'predicts "{schema.target.name}" ({model.kind}; {model.size_text}).',
         "input_type": kind,
         "answer_type": "int32_t" if schema.is_regression else c_text.unsigned_type(len(labels) - 1),
@@ -48,37 +70,35 @@ def interface_values(model: Model, names: Names) -> dict[str, object]:
             if model.link == "softmax"
             else "A score over the sum of all is that class's probability."
         ),
-        "out_of_range": list(_range_tests(model.name, kind, schema.inputs, names.inputs, model.used_inputs)),
         "window": model.window,
-        "has_floats": kind.is_float,
     } | _window_values(model, names)
 
 
 def _window_values(model: Model, names: Names) -> dict[str, object]:
     if not (window := model.window):
         return {}
-    tests = _range_tests(model.name, window.sample_type, window.channels, names.channels, model.used_channels)
     return {
         "channels": names.channels,
         "channel_table": list(_input_table("sample", window.channels, model.used_channels)),
-        "sample_out_of_range": list(tests),
-        "has_floats": window.sample_type.is_float,
     }
 
 
 def _input_table(array: str, inputs: Sequence[Column], in_use: Sequence[int]) -> Iterator[str]:
-    used, indent = set(in_use), len(array) + 6
+    used = set(in_use)
+    indent = len(array) + 6
     width = min(32, max(len("Input"), *(len(column.name) for column in inputs)))
     yield f"{'':{indent}} {'Input':{width}}  Values in training"
     for at, column in enumerate(inputs):
-        notes = "; optional" * column.optional + "; not used" * (at not in used)
+        notes = "; optional" if column.optional else ""
+        if at not in used:
+            notes += "; not used"
         yield f"{f'{array}[{at}]':{indent}} {column.name:{width}}  {_values(column)}{notes}"
 
 
 def _values(column: Column) -> str:
     if column.levels is not None:
         shown = [f"{code} = {level}" for code, level in enumerate(column.levels[:SHOWN_LEVELS])]
-        return ", ".join(shown) + ", ..." * (len(column.levels) > SHOWN_LEVELS)
+        return ", ".join([*shown, "..."] if len(column.levels) > SHOWN_LEVELS else shown)
     return (
         "numbers" if column.low is None or column.high is None else f"{column.low:.10g} to {column.high:.10g}"
     )
@@ -89,17 +109,27 @@ def _range_tests(
 ) -> Iterator[str]:
     """For each input in use, a C test that holds when it is outside what training saw."""
     for at in used:
-        column, value = inputs[at], f"x[{constants[at]}]"
+        column = inputs[at]
+        value = f"x[{constants[at]}]"
         ends = (0, len(column.levels) - 1) if column.levels is not None else (column.low, column.high)
         if ends[0] is None or ends[1] is None:
             continue
         low, high = np.clip([ends[0], ends[1]], kind.low, kind.high).astype(kind.dtype).tolist()
         if kind.is_float:
-            low, high = rank(low) - (low == 0), rank(high)  # -0.0 ranks just below 0.0
-            number, known = f"(int32_t){name}_rank_({value})", f"{name}_bits_({value}) << 1 <= 0xff000000"
-        else:
-            number, known = value, f"{value} != {name}_MISSING"
-        beyond = [f"{number} < {c_text.integer(low)}"] * (kind.is_float or low > kind.low)
-        beyond += [f"{number} > {c_text.integer(high)}"] * (kind.is_float or high < kind.high)
+            # Both helpers are false for NaN, which is out of range unless the column had gaps.
+            under = np.nextafter(np.float32(low), np.float32(-np.inf))
+            too_low = f"{name}_at_most_({value}, {c_text.limit(under)})"
+            if column.optional:
+                too_high = f"{name}_above_({value}, {c_text.limit(high)})"
+            else:
+                too_high = f"!{name}_at_most_({value}, {c_text.limit(high)})"
+            yield too_high if low == -np.inf else f"{too_low} || {too_high}"
+            continue
+        known = f"{value} != {name}_MISSING"
+        beyond = []
+        if low > kind.low:
+            beyond.append(f"{value} < {c_text.integer(low)}")
+        if high < kind.high:
+            beyond.append(f"{value} > {c_text.integer(high)}")
         if beyond:
             yield f"({' || '.join(beyond)}) && {known}" if column.optional else " || ".join(beyond)

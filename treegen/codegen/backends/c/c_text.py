@@ -25,6 +25,11 @@ def real(value: float) -> str:
     return f"{np.float32(value)!s}f"
 
 
+def limit(value: float) -> str:
+    """A float for the helpers `at_most_` and `above_`, which must not be given -0.0."""
+    return real(float(value) + 0.0)
+
+
 def unsigned_type(largest: int) -> str:
     return next(f"uint{bits}_t" for bits in (8, 16, 32) if largest < 2**bits)
 
