@@ -30,7 +30,7 @@ def test_the_seed_alone_decides():
 
 
 def test_leave_out_takes_the_last_rows_and_ranges_follow_the_rest():
-    train, held = hold_out(TABLE, leave_out=10)
+    train, held = hold_out(numbered(np.arange(150) % 3), leave_out=10)
     assert held.x[:, 0].tolist() == list(range(140, 150))
     assert (train.schema.inputs[0].high, held.schema) == (139, train.schema)
     assert len(hold_out(TABLE, 0)[1]) == len(hold_out(TABLE, leave_out=0)[1]) == 0

@@ -8,7 +8,7 @@ import pytest
 from tests.made_samples import random_samples, random_window
 from treegen.data.read.tables import read_table
 from treegen.data.splits.holdout import hold_out
-from treegen.data.splits.stretches import number_stretches, runs
+from treegen.data.splits.stretches import runs
 from treegen.data.table import Column, Schema, Table
 from treegen.signals.windows import plan_window, without_gaps
 
@@ -74,16 +74,9 @@ def test_whole_runs_are_held_out_where_there_are_enough(seed):
     assert (np.diff(runs(held)) == 100).all() and np.bincount(held.y).tolist() == [200, 200]
 
 
-def test_a_lone_run_gives_stretches_from_all_over():
-    kept, held = hold_out(samples_of([5000, 5000], [0, 1]), 0.2, window=10)
-    assert np.bincount(held.y).tolist() == [1000, 1000] and not np.intersect1d(kept.x, held.x).size
-    assert np.diff(runs(held)).min() >= 100 and len(np.unique(held.x // 1000)) == 10
-
-
-def test_dealt_stretches_hold_every_class():
-    samples = samples_of([100] * 6, [0, 1] * 3)
-    parts = number_stretches(samples, 10, 0, least=4) % 4
-    assert all(set(samples.y[parts == part]) == {0, 1} for part in range(4))
+def test_a_lone_run_gives_its_last_stretch():
+    _, held = hold_out(samples_of([5000, 5000], [0, 1]), 0.2, window=10)
+    assert held.x[:, 0].tolist() == [*range(4000, 5000), *range(9000, 10000)]
 
 
 @pytest.mark.parametrize(

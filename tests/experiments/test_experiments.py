@@ -3,6 +3,8 @@ import pytest
 
 import treegen
 from tests.made_tables import machine_frame, wear_frame
+from treegen.data.splits.holdout import both_sides
+from treegen.data.splits.units import find_units
 from treegen.experiments import Result, evaluate
 from treegen.experiments.formats import results_csv, results_text
 from treegen.experiments.splits import Splits
@@ -14,9 +16,13 @@ def table():
     return treegen.read_table(machine_frame())
 
 
+def cut(splits, table):
+    return [both_sides(table, split) for split in splits.cut("t", find_units(table))]
+
+
 def test_folds_test_each_row_once_and_share_out_the_classes(table):
     numbered = type(table)(table.schema, np.arange(240.0)[:, None].repeat(3, 1), table.y)
-    splits = list(Splits(7, 2, None, 0).cut(numbered))
+    splits = cut(Splits(7, 2, None, 0), numbered)
     for rows, held in splits:
         assert sorted([*rows.x[:, 0], *held.x[:, 0]]) == list(range(240))
         assert np.abs(np.bincount(held.y) - np.bincount(table.y) / 7).max() < 1
@@ -29,7 +35,7 @@ def test_scores_are_those_of_models_that_never_saw_their_fold(table):
     (result,) = evaluate(table, "id3", folds=3, jobs=1)
     expected = [
         assess(treegen.train(rows, "id3", holdout=0), held).accuracy
-        for rows, held in Splits(3, 1, None, 0).cut(table)
+        for rows, held in cut(Splits(3, 1, None, 0), table)
     ]
     assert list(result.scores) == expected
     assert (result.mean, result.spread) == pytest.approx((np.mean(expected), np.std(expected, ddof=1)))

@@ -11,6 +11,7 @@ from tests.device.projects import treegen as run
 from tests.made_samples import motion_frame
 from treegen.boards import BOARDS
 from treegen.codegen.header.assemble import render_header
+from treegen.data.splits.folds import folds
 from treegen.errors import DoesNotFit, InputError
 from treegen.learn.options import Options
 from treegen.learn.windows import split_samples
@@ -56,16 +57,12 @@ def test_overlap_does_not_flatter_a_search(drift):
     assert learned.search and min(point.error for point in learned.search) > 0.35
 
 
-def test_the_stretches_of_a_search_share_no_sample():
+def test_the_folds_of_windows_share_no_sample():
     frame = pd.DataFrame({"v": np.arange(3000), "c": ["a"] * 1500 + ["b"] * 1500})
-    rows, held, _ = split_samples(treegen.read_table(frame, keep="all"), 30, 1, 0.2, None, Options())
-    owners = {}
-    for stretch, (first, last) in zip(
-        [*rows.stretches, *["held"] * len(held)], np.r_[rows.x, held.x][:, 1:3]
-    ):
-        if stretch != -1:
-            assert all(owners.setdefault(at, stretch) == stretch for at in range(int(first), int(last) + 1))
-    assert len(owners) == 3000
+    rows, _, _ = split_samples(treegen.read_table(frame, keep="all"), 30, 1, 0.2, None, Options())
+    for sides in folds(rows, 4):
+        train, test = (rows.x[side, 1] for side in sides)  # the least sample of a window is its first
+        assert np.abs(train[:, None] - test).min() >= 30
 
 
 @pytest.mark.parametrize("limits", [{"flash": 600}, {"flash": 900, "max_cycles": 6000}], ids=str)

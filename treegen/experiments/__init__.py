@@ -6,7 +6,7 @@ import contextlib
 import logging
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from joblib import Parallel, delayed
@@ -15,6 +15,8 @@ from treegen.boards import find_board
 from treegen.codegen.fit import smallest
 from treegen.codegen.header.assemble import render_header
 from treegen.data.input_types import choose_input_type
+from treegen.data.splits.holdout import both_sides
+from treegen.data.splits.units import find_units
 from treegen.data.table import Table
 from treegen.errors import DoesNotFit, InputError
 from treegen.experiments.splits import Splits
@@ -28,6 +30,7 @@ from treegen.model.quality import assess
 from treegen.model.tasks import task_of
 from treegen.progress import log, progress_bar
 from treegen.signals.windows import plan_window, without_gaps
+from treegen.words import counted
 
 
 @dataclass(frozen=True)
@@ -70,17 +73,18 @@ def evaluate(
 
     By default that is 10-fold cross-validation, done `repeats` times. `holdout` asks instead for `repeats`
     random splits that each test on that share of the rows. An option goes to the learners that heed it.
-    With `window`, as for `train`, the splits are by stretches of time.
+    Rows that are alike stay on one side of each split, as in `train`.
     """
     tables = {"table": tables} if isinstance(tables, Table) else tables
     named: Sequence[str | None] = [models] if models is None or isinstance(models, str) else models
     plans = _share_options([choose_learner(kind, options) for kind in named], options, spell)
     common = check_options(next(iter(plans)), next(iter(plans.values())), spell)
-    splits = replace(Splits.of(folds, repeats, holdout, common.seed, spell), window=window)
+    splits = Splits.of(folds, repeats, holdout, common.seed, spell)
     if check_window(window, stride, spell):
         tables = {name: without_gaps(table) for name, table in tables.items()}
-    for name, table in tables.items():
-        splits.check(name, table)
+    units = {name: find_units(table, window) for name, table in tables.items()}
+    cuts = {name: splits.cut(name, units[name]) for name in tables}
+    for table in tables.values():
         schema = (
             plan_window(table, window, 1, common.input_type).schema(table.schema.target)
             if window
@@ -90,25 +94,26 @@ def evaluate(
             check_against(schema, kind, given, spell)
 
     def tasks() -> Iterator[Any]:
-        for table in tables.values():
+        for name, table in tables.items():
             shared = {"input_type": choose_input_type(table, common.input_type).name, "jobs": 1}
             for kind, given in plans.items():
-                for rows, held in splits.cut(table):
+                for split in cuts[name]:
+                    rows, held = both_sides(table, split)
                     yield delayed(_try)(
                         rows, held, kind, {**given, **shared, "window": window, "stride": stride}
                     )
 
     log.info("Evaluating by %s.", splits)
+    for name in tables:
+        log.info("%r makes %s, of %s.", name, counted(len(cuts[name]), "split"), units[name].description)
     cells = [(name, kind) for name in tables for kind in plans]
     trials: list[_Trial | str] = []
-    with on_cluster(scheduler), progress_bar("Evaluating", len(cells) * len(splits)) as show:
+    with on_cluster(scheduler), progress_bar("Evaluating", sum(len(cuts[name]) for name, _ in cells)) as show:
         for trial in Parallel(common.jobs, batch_size=1, max_nbytes=None, return_as="generator")(tasks()):
             trials.append(trial)
             show(len(trials))
-    return [
-        _summary(name, kind, tables[name], trials[start : start + len(splits)])
-        for (name, kind), start in zip(cells, range(0, len(trials), len(splits)))
-    ]
+    remaining = iter(trials)
+    return [_summary(name, kind, tables[name], [next(remaining) for _ in cuts[name]]) for name, kind in cells]
 
 
 def _share_options(

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
-from treegen.data.splits.holdout import hold_out
-from treegen.data.splits.stretches import number_stretches
-from treegen.data.table import Table
+from treegen.data.splits.folds import Split, folds_of
+from treegen.data.splits.holdout import held_units
+from treegen.data.splits.units import Units
 from treegen.errors import InputError
 from treegen.learn.checks import Spell, check_whole
 from treegen.words import counted
@@ -27,7 +24,6 @@ class Splits:
     repeats: int
     holdout: float | None
     seed: int
-    window: int | None = None  # its size, if the rows are samples
 
     @classmethod
     def of(
@@ -48,36 +44,24 @@ class Splits:
         folds = folds or 1
         return cls(folds, check_whole(spell("repeats"), repeats, 1, MAX_SPLITS // folds), holdout, seed)
 
-    def __len__(self) -> int:
-        return self.folds * self.repeats
-
     def __str__(self) -> str:
         if self.holdout is not None:
             return f"{counted(self.repeats, 'random split')}, testing on {self.holdout:.0%} of the rows"
-        return f"{self.folds}-fold cross-validation" + f", {self.repeats} times" * (self.repeats > 1)
+        times = f", {self.repeats} times" if self.repeats > 1 else ""
+        return f"{self.folds}-fold cross-validation{times}"
 
-    def check(self, name: str, table: Table) -> None:
-        if self.window and number_stretches(table, self.window, 0).max(initial=-1) + 1 < max(2, self.folds):
-            raise InputError(
-                f"{name!r} has too few stretches of {self.window:,} samples for {self}. Add recordings, or "
-                "ask for fewer folds."
-            )
-        if len(table) < self.folds or not len(next(self.cut(table))[1]):
-            raise InputError(
-                f"{name!r} has {len(table)} rows: too few for {self}. Add rows, or ask for fewer folds."
-            )
-
-    def cut(self, table: Table) -> Iterator[tuple[Table, Table]]:
-        """Rows to learn from and rows to test on, stratified by the target."""
+    def cut(self, name: str, units: Units) -> list[Split]:
+        """Return the splits of one table. Few recordings or groups make fewer folds than were asked for."""
+        found: list[Split] = []
         for repeat in range(self.repeats):
-            seed = self.seed * MAX_SPLITS + repeat
             if self.holdout is not None:
-                yield hold_out(table, self.holdout, seed=seed, window=self.window)
-                continue
-            # Dealing sorted rows round like cards also serves regression, and classes rarer than the folds.
-            shuffled = np.random.default_rng([self.seed, repeat]).permutation(len(table))
-            folds = np.lexsort((shuffled, table.y)).argsort() % self.folds
-            if self.window:  # samples that fill no window land in the last fold, and count for nothing
-                folds = number_stretches(table, self.window, seed) % self.folds
-            for fold in range(self.folds):
-                yield table.take(folds != fold), table.take(folds == fold)
+                found.append(held_units(units, self.holdout, self.seed, repeat))
+            elif len(units.table) >= self.folds:
+                found += folds_of(units, self.folds, self.seed, repeat)
+        if not (found and all(len(test) for _, test in found)):
+            raise InputError(
+                f"{name!r} has {counted(len(units.table), 'row')}: too few for {self}, with "
+                f"{units.description} to test on and every class to learn from. Add "
+                "data, or ask for fewer folds."
+            )
+        return found

@@ -4,19 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-import numpy as np
-
 from treegen.data.splits.holdout import hold_out, with_ranges
-from treegen.data.splits.stretches import number_stretches
 from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.learn.checks import Spell, check_whole
 from treegen.learn.options import Options
 from treegen.progress import log
-from treegen.signals.windows import MAX_SIZE, Window, plan_window, without_gaps
+from treegen.signals.windows import MAX_SIZE, plan_window, without_gaps
 from treegen.words import counted, listed
-
-FEW_STRETCHES = 4  # a search deals them out to this many folds
 
 
 def check_window(size: int | None, stride: int | None, spell: Spell) -> tuple[int, int] | None:
@@ -43,7 +38,7 @@ def split_samples(
     window = replace(window, channels=tuple(replace(c, low=seen.low, high=seen.high) for c, seen in ranges))
 
     rows = window.table(window.schema(table.schema.target), window.checked(kept, "What is not held out"))
-    rows = with_ranges(replace(rows, stretches=_stretches(window, samples, kept, options.seed)))
+    rows = with_ranges(rows)
     log.info("That makes %s to learn from.", counted(len(rows), "window"))
     if absent := [label for code, label in enumerate(table.schema.classes) if code not in rows.y]:
         log.warning("No window to learn from has the class %s, so it is never the answer.", listed(absent))
@@ -51,15 +46,3 @@ def split_samples(
     if not tests and (holdout if leave_out is None else leave_out):
         log.warning("Too few samples could be held out to fill a window.")
     return rows, tests, held if tests else None
-
-
-def _stretches(window: Window, samples: Table, kept: Table, seed: int) -> np.ndarray | None:
-    """For each window of `kept`. They are cut as the hold-out was, so a search's scores compare with it."""
-    assert samples.ticks is not None and kept.ticks is not None
-    numbers = number_stretches(samples, window.size, seed)[np.isin(samples.ticks, kept.ticks)]
-    apart = replace(kept, ticks=kept.ticks + np.cumsum(np.diff(numbers, prepend=0) != 0))
-    numbers, starts = number_stretches(apart, window.size, seed, FEW_STRETCHES), window.starts(kept)
-    found = np.where(numbers[starts] == numbers[starts + window.size - 1], numbers[starts], -1)
-    whole = found >= 0
-    used, found[whole] = np.unique(found[whole], return_inverse=True)
-    return found if len(used) >= FEW_STRETCHES else None

@@ -7,39 +7,78 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from treegen.data.splits.stretches import held_stretches
+from treegen.data.splits.folds import Split
+from treegen.data.splits.stretches import MOST_HELD
+from treegen.data.splits.units import Units, find_units
 from treegen.data.table import Table
 from treegen.errors import InputError
+from treegen.words import counted, listed
+
+SHARE = 0.2  # held out by default
 
 
 def hold_out(
     table: Table,
-    fraction: float = 0.2,
+    fraction: float = SHARE,
     leave_out: int | None = None,
     seed: int = 0,
     window: int | None = None,
 ) -> tuple[Table, Table]:
-    """The rows to learn from, and the rest: the last `leave_out`, or else a stratified `fraction`.
+    """Return the rows to learn from, and the last `leave_out` rows or else a `fraction` of each class.
 
-    Both keep the table's row order, and share a schema whose ranges are those of the training rows.
-    Given the size of a `window`, the rows are samples, and the fraction is made of stretches of time.
+    Given the size of a `window`, the rows are samples.
     """
     if leave_out is None:
-        _check_share(fraction, seed)
-        held = held_stretches(table, window, fraction, seed) if window else _stratified(table, fraction, seed)
-    elif isinstance(leave_out, Integral) and 0 <= leave_out < len(table):
-        held = np.arange(len(table)) >= len(table) - leave_out
-    else:
+        return both_sides(table, held_units(find_units(table, window), fraction, seed))
+    return both_sides(table, last_rows(table, leave_out))
+
+
+def both_sides(table: Table, split: Split) -> tuple[Table, Table]:
+    """Return a split's two tables, which share a schema whose ranges are those of the training rows."""
+    train, test = split
+    kept = with_ranges(table if len(train) == len(table) else table.take(train))
+    return kept, replace(table.take(test), schema=kept.schema)
+
+
+def held_units(units: Units, fraction: float, seed: int, repeat: int = 0) -> Split:
+    """Hold out whole units that come as near as they can to a `fraction` of each class."""
+    check_share(fraction, seed)
+    tested = np.zeros(len(units), bool)
+    if fraction == 0 or len(units) < 2:
+        return np.arange(len(units.table)), np.arange(0)
+    if units.kind == "rows":
+        return units.sides(_stratified(units.table, fraction, seed + repeat * 2**32))
+    sizes = units.sizes
+    for queue in units.queues(seed, repeat):
+        total = sizes[queue].sum()
+        candidates = queue[sizes[queue] <= max(fraction, MOST_HELD) * total]
+        if len(candidates):
+            count = np.abs(np.cumsum(sizes[candidates]) - fraction * total).argmin() + 1
+            tested[candidates[: min(count, len(queue) - 1)]] = True
+    if not tested.any():  # no two units have the same rarest class
+        tested[sizes.argmin()] = True
+    return units.sides(tested)
+
+
+def last_rows(table: Table, count: int) -> Split:
+    """Hold out the last `count` rows, unless they include all the rows of a class."""
+    if not (isinstance(count, Integral) and 0 <= count < len(table)):
         raise InputError(
-            f"Cannot leave out {leave_out!r} of {len(table):,} rows. "
+            f"Cannot leave out {count!r} of {len(table):,} rows. "
             f"Give --leave-out a whole number from 0 to {len(table) - 1:,}."
         )
-    train = with_ranges(table.take(~held) if held.any() else table)
-    return train, replace(table.take(held), schema=train.schema)
+    train, test = np.split(np.arange(len(table)), [len(table) - count])
+    classes = table.schema.classes
+    if classes and (lost := [classes[code] for code in np.setdiff1d(table.y[test], table.y[train])]):
+        raise InputError(
+            f"The last {counted(count, 'row')} hold every row of the class {listed(lost)}, so the model "
+            "could never learn it. Leave out fewer rows, or use --holdout to take a share of each class."
+        )
+    return train, test
 
 
 def with_ranges(table: Table) -> Table:
-    """The table, with each numeric column's `low` and `high` taken from its own rows."""
+    """Return the table with each numeric column's `low` and `high` taken from its own rows."""
     schema = table.schema
     lows = [*np.fmin.reduce(table.x, initial=np.inf), np.fmin.reduce(table.y, dtype="f8", initial=np.inf)]
     highs = [*np.fmax.reduce(table.x, initial=-np.inf), np.fmax.reduce(table.y, dtype="f8", initial=-np.inf)]
@@ -52,7 +91,7 @@ def with_ranges(table: Table) -> Table:
     return replace(table, schema=replace(schema, inputs=tuple(inputs), target=target))
 
 
-def _check_share(fraction: float, seed: int) -> None:
+def check_share(fraction: float, seed: int) -> None:
     if not (isinstance(fraction, Real) and 0 <= fraction < 1):
         raise InputError(f"--holdout is {fraction!r}. Give a share from 0 up to 1, such as 0.2.")
     if not (isinstance(seed, Integral) and seed >= 0):
@@ -60,10 +99,8 @@ def _check_share(fraction: float, seed: int) -> None:
 
 
 def _stratified(table: Table, fraction: float, seed: int) -> np.ndarray:
-    """A mask with each class's share of `fraction`. Every class keeps a row to learn from."""
+    """Mark each class's share of `fraction`. Every class keeps a row to learn from."""
     held = np.zeros(len(table), bool)
-    if fraction == 0 or len(table) < 2:
-        return held
     rng = np.random.default_rng(seed)
     wanted = min(max(1, round(fraction * len(table))), len(table) - 1)
     order = rng.permutation(len(table))
