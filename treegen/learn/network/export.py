@@ -14,26 +14,23 @@ EXTRA_ERRORS = 0.08  # stopping early may change this many answers for each one 
 LEAST_CHANGES = 0.0003  # and it may always change this share of all the answers
 
 
-def sparse_network(shape: Shape, whole: np.ndarray, scalings: Sequence[Scaling], shift: int) -> Network:
-    """Return the network with the parameters `whole`, which runs every stage."""
+def sparse_network(shape: Shape, whole: np.ndarray, order: np.ndarray, scalings: Sequence[Scaling], shift: int) -> Network:
+    """Return the network with the parameters `whole` and its values in this order. It never stops early."""
     uses = np.zeros(shape.values, int)
     for stage in reversed(shape.stages):
         uses[stage.totals.sources] += np.count_nonzero(stage.totals.weights(whole), axis=0)
         in_use = stage.hidden.weights(whole)[uses[stage.made] > 0]
         uses[stage.hidden.sources] += np.count_nonzero(in_use, axis=0)
 
-    # A unit steps through its sources from the newest, so the least used go where it need seldom reach.
-    groups = []
-    for span in (slice(0, shape.inputs), *(stage.made for stage in shape.stages)):
-        used = span.start + np.flatnonzero(uses[span])
-        groups.append(used[np.argsort(uses[used], kind="stable")])
-    order = np.concatenate(groups)
+    spans = [slice(0, shape.inputs), *(stage.made for stage in shape.stages)]
+    groups = [order[span][uses[order[span]] > 0] for span in spans]
+    used = np.concatenate(groups)
 
     def units(layer: Layer, chosen: np.ndarray) -> tuple[Unit, ...]:
         weights = np.zeros((len(chosen), shape.values), "i1")
         weights[:, layer.sources] = layer.weights(whole)[chosen]
         made = []
-        for row, bias in zip(weights[:, order], layer.biases(whole)[chosen].tolist()):
+        for row, bias in zip(weights[:, used], layer.biases(whole)[chosen].tolist()):
             (sources,) = row.nonzero()
             made.append(Unit(tuple(sources.tolist()), tuple(row[sources].tolist()), int(bias)))
         return tuple(made)

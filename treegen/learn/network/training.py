@@ -22,6 +22,7 @@ from treegen.learn.grow.targets import Standard
 from treegen.learn.network.batches import Batches
 from treegen.learn.network.dense import Backpropagation, Shape
 from treegen.learn.network.export import sparse_network, with_early_stops
+from treegen.learn.network.pruning import best_weights, source_order
 from treegen.learn.network.scaling import SPREAD, choose_scalings
 from treegen.learn.search.deadline import Deadline
 from treegen.model.model import Model
@@ -42,6 +43,8 @@ PRUNING_END = 0.6
 ROUNDING_START = 0.7
 COOLING_START = 0.4
 PRUNINGS = 20
+POWER = 0.5
+ORDER_SETTLED = 0.5  # after this share of the prunings, the values keep their order
 EARLY_LOSS = 0.08  # how much an earlier stage's loss counts, against the last one's
 STOP_ROWS = 12_000  # nudged rows on which the early stops are set
 STOP_JITTER = 0.3  # they are nudged this much further than in training, to be as hard as new rows
@@ -107,6 +110,7 @@ class _Training:
         self.moments = np.zeros((2, shape.parameters), "f4")  # the mean gradient and squared gradient
         self.steps = np.zeros(shape.parameters, "f4")  # what each is rounded to a multiple of, once it is
         self.room = min(shape.weights, limits.flash or shape.weights)  # about how many weights will fit
+        self.order = np.arange(shape.values)
         self.shift = SHIFTS[0]
         self.scale = 1.0
 
@@ -161,26 +165,30 @@ class _Training:
         totals[:-1] *= EARLY_LOSS
         return totals
 
-    def _ranked(self) -> np.ndarray:
-        """Return the places of the kept weights, those whose removal would cost the most first."""
-        places = self.kept[self.kept < self.shape.weights]
-        saliency = np.abs(self.exact[places]) * self.moments[1, places] ** 0.25
-        return places[np.argsort(-saliency, kind="stable")]
+    def _worth(self) -> np.ndarray:
+        return (self.exact**2 * self.moments[1] ** POWER).astype("f8")
 
     def _prune(self, done: float) -> None:
-        ranked = self._ranked()
-        if done in (0.25, 0.5, 0.75, 1):
-            self.room = self._most_that_fit(ranked, np.ones(self.shape.parameters), done == 1)
+        """Remove weights. `done` is the share of the prunings that this one completes."""
+        worth = self._worth()
+        if done <= ORDER_SETTLED:
+            self.order = source_order(self.shape, worth)
+        if done in (0.1, 0.5, 0.9, 1):  # pricing takes too long to repeat each time
+            self.room = self._most_that_fit(worth, np.ones(len(worth)), 0.004 if done == 1 else 0.04)
         count = round(self.room + (self.shape.weights - self.room) * (1 - done) ** 3)
-        self.exact[ranked[count:]] = 0
-        self.net.parameters[ranked[count:]] = 0
-        self.kept = np.setdiff1d(self.kept, ranked[count:], assume_unique=True)
+        is_kept = np.ones(len(worth), "?")
+        is_kept[: self.shape.weights] = best_weights(self.shape, worth, self.order, count)
+        self.kept = np.flatnonzero(is_kept).astype("u4")
+        self.exact *= is_kept
+        self.net.parameters *= is_kept
 
-    def _most_that_fit(self, ranked: np.ndarray, whole: np.ndarray, closely: bool) -> int:
-        def make(count: int) -> Model:
-            return self._model(whole, ranked[:count])
-
-        return self.limits.fitting_size(make, len(ranked), self.room, 0.004 if closely else 0.04)
+    def _most_that_fit(self, worth: np.ndarray, whole: np.ndarray, slack: float) -> int:
+        return self.limits.fitting_size(
+            lambda count: self._model(whole, best_weights(self.shape, worth, self.order, count)),
+            self.shape.weights,
+            self.room,
+            slack,
+        )
 
     def _choose_steps(self) -> None:
         """Hidden sums are shifted, so their weights' step is a power of two. The totals' step can be any."""
@@ -202,12 +210,11 @@ class _Training:
             stage.totals.weights(self.steps)[:] = total_step
             stage.totals.biases(self.steps)[:] = BIAS_STEP * self.scale
 
-    def _model(self, whole: np.ndarray, places: np.ndarray) -> Model:
-        """Return the model with the biases of `whole`, and its weights at these places."""
-        chosen = np.zeros(len(whole), "i1")
-        chosen[places] = whole[places]
-        chosen[self.shape.weights :] = whole[self.shape.weights :]
-        network = sparse_network(self.shape, chosen, self.scalings, self.shift)
+    def _model(self, whole: np.ndarray, chosen: np.ndarray) -> Model:
+        """Return the model with the biases of `whole`, and those of its weights that are `chosen`."""
+        parameters = whole.astype("i1")
+        parameters[: self.shape.weights] *= chosen
+        network = sparse_network(self.shape, parameters, self.order, self.scalings, self.shift)
         if not self.target:
             return replace(self.empty, network=network, scale=self.scale)
         scale = self.scale * self.target.spread
@@ -215,9 +222,11 @@ class _Training:
 
     def finished(self) -> Model:
         whole = np.rint(self.net.parameters / self.steps)
-        ranked = self._ranked()
-        self.room = len(ranked)
-        model = self._model(whole, ranked[: self._most_that_fit(ranked, whole, closely=True)])
+        model = self._model(whole, np.ones(self.shape.weights, "?"))
+        if not self.limits.allow(model):  # the choice of shift changes the code a little
+            worth = self._worth()
+            count = self._most_that_fit(worth, whole, 0.002)
+            model = self._model(whole, best_weights(self.shape, worth, self.order, count))
         assert model.network
         if model.network.may_overflow or abs(model.bias[0]) > 2**30:
             raise DoesNotFit("The network's totals could overflow.")
