@@ -1,9 +1,14 @@
-"""How hot loops are compiled."""
+"""How hot loops are compiled, and the one rule for when they are not.
+
+A kernel is compiled by numba. Loading numba takes about half a second, though, so a job that plain Python
+finishes sooner says how large it is with `job_of`, and its kernels then run as they are written.
+"""
 
 from __future__ import annotations
 
 import contextlib
 import functools
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
@@ -15,16 +20,19 @@ from treegen.progress import log
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+PLAIN_STEPS = 100_000  # rounds of an inner loop that plain Python does while numba would still be loading
+
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _new_helpers: list[Callable[..., Any]] = []
-_kernels: dict[Callable[..., Any], _Kernel] = {}
-_interpreting = ContextVar("interpreting", default=False)
+_kernels: set[Callable[..., Any]] = set()
+_is_plain: ContextVar[bool | None] = ContextVar("is_plain", default=None)  # None outside any job
 _lock = threading.Lock()
 
 
 def kernel(function: Function) -> Function:
-    """Compile with numba on first use, cached on disk and free of the GIL. A decorator, or a late call."""
-    return cast(Function, _kernels.get(function) or _kernels.setdefault(function, _Kernel(function)))
+    """Compile with numba on first use, cached on disk and free of the GIL."""
+    _kernels.add(function)
+    return cast(Function, _Kernel(function))
 
 
 def helper(function: Function) -> Function:
@@ -37,22 +45,32 @@ def helper(function: Function) -> Function:
 
 
 @contextlib.contextmanager
-def interpreted_if(small: bool) -> Iterator[None]:
-    """Run this thread's kernels as plain Python, for a job that is done before numba would have loaded."""
-    token = _interpreting.set(small)
+def job_of(steps: float) -> Iterator[None]:
+    """Mark a job of about this many rounds of its inner loops. Of nested jobs, the outermost decides."""
+    is_plain = _is_plain.get()
+    if is_plain is None:
+        is_plain = _suits_plain_python(steps)
+    token = _is_plain.set(is_plain)
     try:
-        with np.errstate(all="ignore" if small else None):  # compiled code wraps round in silence
+        with np.errstate(all="ignore" if is_plain else None):  # compiled code wraps round in silence
             yield
     finally:
-        _interpreting.reset(token)
+        _is_plain.reset(token)
+
+
+def _suits_plain_python(steps: float) -> bool:
+    return steps < PLAIN_STEPS and "numba" not in sys.modules
 
 
 class _Kernel:
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._function, self._dispatcher = function, None
+        self._function = function
+        self._dispatcher = None
 
     def __call__(self, *arguments: Any) -> Any:
-        return (self._function if _interpreting.get() else self._dispatcher or self._compiled())(*arguments)
+        if _is_plain.get():
+            return self._function(*arguments)
+        return (self._dispatcher or self._compiled())(*arguments)
 
     @property
     def _numba_type_(self) -> Any:

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from tests.learn.tables import messy
+from treegen import jit
 from treegen.data.input_types import INPUT_TYPES
 from treegen.data.read.tables import table_from
 from treegen.data.table import Column
-from treegen.learn.grow import grower
 from treegen.learn.grow.bins import bin_column, bin_table
 from treegen.learn.grow.grower import grow, rules_from
 from treegen.learn.grow.kernel import ENTROPY, GAIN_RATIO, GINI, MANY_WAY, NEWTON
@@ -24,8 +24,8 @@ def grown(table, criterion, **options):
 @pytest.mark.parametrize("criterion", [GINI, ENTROPY, GAIN_RATIO, MANY_WAY, NEWTON])
 def test_plain_python_grows_the_same_tree_as_the_compiled_kernel(criterion, monkeypatch):
     table, trees = messy(120), []
-    for small_job in (0, 10**9):
-        monkeypatch.setattr(grower, "SMALL_JOB", small_job)
+    for is_plain in (False, True):
+        monkeypatch.setattr(jit, "_suits_plain_python", lambda steps, is_plain=is_plain: is_plain)
         trees.append(grown(table, criterion, mtry=None if criterion == GAIN_RATIO else 3))
     assert len(trees[0]) > 5
     for name, array in vars(trees[0]).items():

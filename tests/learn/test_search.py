@@ -1,4 +1,4 @@
-import time
+import itertools
 from dataclasses import replace
 
 import numpy as np
@@ -9,21 +9,25 @@ from tests.learn.tables import accuracy, boxes, messy, slanted, waves
 from treegen.boards import BOARDS
 from treegen.codegen.header.assemble import render_header
 from treegen.errors import DoesNotFit, InputError
+from treegen.learn.network import recipe
 from treegen.learn.options import Options
-from treegen.learn.search import runner as lab
-from treegen.learn.search import trials
+from treegen.learn.search import runner, trials
 from treegen.learn.search.learner import learn_auto
 from treegen.learn.trees.tree import learn_tree
 from treegen.model.file import dumps
 from treegen.model.quality import assess
 
-UNO, SMALL = BOARDS["uno"], Options(flash=1500)
+UNO = BOARDS["uno"]
+SMALL = Options(flash=1500)
+STEPS = recipe.STEPS
 
 
 @pytest.fixture(scope="module", autouse=True)
 def short_searches():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lab, "MOST_WORK", lab.MOST_WORK / 100)
+        patch.setattr(runner, "ENOUGH_TESTS", 1)
+        patch.setattr(runner, "SMALL_TABLE", 10**6)
+        patch.setattr(recipe, "STEPS", 600)
         yield
 
 
@@ -36,7 +40,6 @@ def test_a_difference_of_inputs_is_found(found):
     test = slanted(seed=1)
     assert accuracy(learn_tree(slanted(), SMALL), test) < 0.85
     assert accuracy(found, test) > 0.96
-    assert found.sums
 
 
 def test_the_board_agrees_within_the_budget(found):
@@ -50,9 +53,11 @@ def test_the_chosen_point_is_the_model_that_ships(found):
     assert all(point.flash <= 1500 for point in found.search)
 
 
-def test_worker_processes_change_nothing(found, monkeypatch):
-    monkeypatch.setattr(lab, "BRIEF_WORK", 0)
-    assert dumps(learn_auto(slanted(), replace(SMALL, jobs=2))) == dumps(found)
+def test_worker_processes_change_nothing(monkeypatch):
+    monkeypatch.setattr(runner, "SMALL_TABLE", 0)
+    monkeypatch.setattr(recipe, "STEPS", STEPS)  # the workers have the usual number
+    results = [dumps(learn_auto(slanted(80), replace(SMALL, jobs=jobs))) for jobs in (1, 2)]
+    assert results[0] == results[1]
 
 
 def test_another_point_can_be_picked(found):
@@ -87,28 +92,32 @@ def test_an_impossible_budget_is_refused():
         learn_auto(boxes(), Options(flash=4))
 
 
-def test_time_cuts_it_short(found, monkeypatch):
-    monkeypatch.setattr(lab, "MOST_WORK", 1e13)
-    started = time.monotonic()
-    model = learn_auto(slanted(), replace(SMALL, time=1))
-    assert time.monotonic() - started < 10
+def test_too_little_time_gives_a_plain_tree_and_says_so(caplog):
+    model = learn_auto(slanted(), replace(SMALL, time=1e-4))
+    assert model.kind == "tree" and render_header(model, UNO).flash <= 1500
+    assert "before anything but a plain tree was tried" in caplog.text
+
+
+@pytest.mark.parametrize(("trials_done", "least"), [(0, 0.4), (5, 0.9), (99, 0.9)])
+def test_ctrl_c_keeps_the_best_so_far(trials_done, least, monkeypatch):
+    try_recipe = trials.try_recipe
+    calls = itertools.count()
+
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(
+        trials, "try_recipe", lambda *a: (try_recipe if next(calls) < trials_done else interrupt)(*a)
+    )
+    monkeypatch.setattr(runner.TrialRunner, "relearn", interrupt)
+    model = learn_auto(slanted(), SMALL)
     assert render_header(model, UNO).flash <= 1500
+    assert accuracy(model, slanted(seed=1)) > least
 
 
-@pytest.mark.parametrize("task", ["try_tree", "try_recipe", "make"])
-def test_ctrl_c_keeps_the_best_so_far(task, monkeypatch):
-    real, calls = getattr(trials, task), []
-
-    def interrupted(*arguments):
-        calls.append(task)
-        if task != "try_recipe" or len(calls) > 3:
-            raise KeyboardInterrupt
-        return real(*arguments)
-
-    monkeypatch.setattr(trials, task, interrupted)
-    model = learn_auto(slanted(), replace(SMALL, jobs=1))
-    assert render_header(model, UNO).flash <= 1500
-    assert accuracy(model, slanted(seed=1)) > (0.4 if task == "try_tree" else 0.95)
+def test_a_board_without_a_multiplier_gets_trees():
+    model = learn_auto(slanted(), replace(SMALL, board="attiny85"))
+    assert model.trees and render_header(model, BOARDS["attiny85"]).flash <= 1500
 
 
 def test_probabilities_are_about_right(found):

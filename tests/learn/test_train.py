@@ -78,7 +78,7 @@ def test_the_registry_names_real_options():
         ({"flash": "big"}, "not a size"),
         ({"flash": 0}, "flash must be"),
         ({"flash": 2048, "time": float("nan")}, "time must be a number above 0"),
-        ({"model": "tree", "max_cycles": 500, "board": "esp32dev"}, "only for the AVR"),
+        ({"model": "tree", "max_cycles": 500, "board": "esp32dev"}, "how many cycles"),
         ({"class_weight": {"broken": 2}}, "'broken', which is no class.*'fault'"),
         ({"class_weight": {"fault": -1}}, "weights above 0"),
         ({"model": "rules", "alpha": 0.1}, "Only partial reducts"),

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 Label = str | int | float | bool
 UNNAMED_TARGET = "target"  # where the model's source does not name it
-BY_ROW = ("x", "y", "ticks", "stretches", "recordings", "groups")  # the fields of a table with a value a row
+BY_ROW = ("x", "y", "ticks", "recordings", "groups")  # the fields of a table with a value a row
 
 
 def target_name(wanted: str, inputs: Container[str]) -> str:
@@ -65,7 +65,6 @@ class Table:
     y: np.ndarray  # int32 class codes, or float64 for regression
     ticks: np.ndarray | None = None  # by row: any step but 1 is a break in time. None when there is none
     recording: str | None = None  # the column, no longer here, whose changes are among those breaks
-    stretches: np.ndarray | None = None  # of windows: two stretches share no sample; -1 is in none
     recordings: np.ndarray | None = None  # by row: the number of its recording. None unless there are several
     groups: np.ndarray | None = None  # by row: the number of its person or machine. None without `group`
     group: str | None = None  # the column, no longer here, that gave `groups`

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from treegen.boards import SKETCH_RAM, Board, find_board
 from treegen.codegen import fit
+from treegen.codegen.backends.base import Cost
+from treegen.codegen.backends.registry import back_end_for
 from treegen.codegen.push import window_ram
 from treegen.errors import DoesNotFit
 from treegen.learn.options import Options
 from treegen.model.model import Model
 
-CODE_BYTES, SPLIT_BYTES = 300, 3  # of a packed model; first guesses only
 UNKNOWN_RAM = 8192  # of a board that is not listed
+ENDLESS = 2**28  # splits or trees, where nothing limits them
 CLOSE_FIT = 0.004  # the share of its budget that a model to ship may leave unused
 
 
@@ -29,7 +31,27 @@ class Limits:
         sizes = [size for size in (options.flash, options.board and board.free_flash) if size]
         return cls(board, min(map(int, sizes), default=None), options.max_cycles)
 
-    def cost(self, model: Model) -> fit.Cost | None:
+    def within(self, flash: int) -> Limits:
+        """Return these limits with no more than this much flash."""
+        return replace(self, flash=min(flash, self.flash or flash))
+
+    def likely_splits(self, model: Model) -> int:
+        """Return the back end's first guess at how many splits of such a model fit the flash."""
+        if self.flash is None:
+            return ENDLESS
+        prices = back_end_for(self.board).rough_prices(model.input_type)
+        return max(1, prices.splits_within(self.flash), int(self.flash / prices.code_bytes / 2))
+
+    def likely_trees(self, model: Model, leaves: int) -> int:
+        """Return the back end's first guess at how many trees of this size run within the cycles."""
+        if self.cycles is None:
+            return ENDLESS
+        prices = back_end_for(self.board).rough_prices(model.input_type)
+        return max(
+            1, int(self.cycles / (prices.table_tree_cycles + prices.table_cycles * leaves.bit_length()))
+        )
+
+    def cost(self, model: Model) -> Cost | None:
         """The model's least flash within the cycle limit, if it can keep that limit."""
         return fit.cheapest(model, self.board, self.cycles)
 
@@ -41,20 +63,21 @@ class Limits:
     def allow(self, model: Model) -> bool:
         return (self.flash is None and self.cycles is None) or self.holds(self.cost(model))
 
-    def holds(self, cost: fit.Cost | None) -> bool:
+    def holds(self, cost: Cost | None) -> bool:
         return cost is not None and (self.flash is None or cost.flash <= self.flash)
 
     def refuse(self, least: Model) -> DoesNotFit:
-        cost, fewer = fit.smallest(least, self.board), ", or ask for fewer trees" * (len(least.trees) > 1)
-        push = " That includes the features of a window." * bool(least.window)
-        if self.flash is not None and cost.flash > self.flash:
+        flash = fit.smallest(least, self.board).flash
+        fewer = ", or ask for fewer trees" if len(least.trees) > 1 else ""
+        note = " That includes the features of a window." if least.window else ""
+        if self.flash is not None and flash > self.flash:
             return DoesNotFit(
-                f"The smallest useful {least.kind} model needs {cost.flash:,} bytes, and {self.flash:,} are "
-                f"allowed. Raise --flash{fewer}.{push}"
+                f"The smallest useful {least.kind} model needs {flash:,} bytes, and {self.flash:,} are "
+                f"allowed. Raise --flash{fewer}.{note}"
             )
         return DoesNotFit(
             f"No useful {least.kind} model runs within {self.cycles or 0:,} cycles in the flash allowed. "
-            f"Raise --max-cycles{fewer}.{push}"
+            f"Raise --max-cycles{fewer}.{note}"
         )
 
     def __str__(self) -> str:
@@ -72,24 +95,34 @@ class Limits:
         return size
 
     def largest(
-        self, cost_of: Callable[[int], fit.Cost | None], most: int, guess: int = 0, slack: float = CLOSE_FIT
+        self, cost_of: Callable[[int], Cost | None], most: int, guess: int = 0, slack: float = CLOSE_FIT
     ) -> int:
         """The largest size from 1 to `most` that keeps the limits, give or take a share `slack`; or 0.
 
-        Costs are slow to work out and nearly in line with the size, so most steps interpolate.
+        Costs are slow to work out and nearly in line with the size, so most steps are those of the secant
+        method, and the rest bisect.
         """
-        good, bad, size = 0, most + 1, min(most, guess or most)
-        before, flash_before, steps = 0, CODE_BYTES, 0
+        good = 0
+        bad = most + 1
+        size = min(most, guess or most)
+        previous_size = 0
+        previous_flash = 0
+        steps = 0
         while bad - good > max(1, slack * good):
-            cost, steps = cost_of(size), steps + 1
-            good, bad = (size, bad) if self.holds(cost) else (good, size)
+            cost = cost_of(size)
+            steps += 1
+            if self.holds(cost):
+                good = size
+            else:
+                bad = size
             aim = min((good + bad) // 2, 2 * size)
             if cost and self.flash:
                 if (1 - slack) * self.flash <= cost.flash <= self.flash:
                     break
-                slope = (cost.flash - flash_before) / (size - before)
+                slope = (cost.flash - previous_flash) / (size - previous_size)
                 if slope > 0 and (steps < 5 or steps % 2):
                     aim = size + int(((1 - slack / 2) * self.flash - cost.flash) / slope)
-                before, flash_before = size, cost.flash
+                previous_size = size
+                previous_flash = cost.flash
             size = max(good + 1, min(aim, bad - 1))
         return good

@@ -21,6 +21,13 @@ class Learner:
     regresses: bool = False
 
     def learn(self, table: Table, options: Options) -> Model:
+        from treegen.data.input_types import choose_input_type
+        from treegen.learn.screening import check_precision, without_spikes
+
+        input_type = choose_input_type(table, options.input_type)
+        check_precision(table, input_type)
+        if len(table) and not table.schema.classes:
+            table = without_spikes(table, input_type)
         return pkgutil.resolve_name(f"treegen.{self.home}")(table, options)
 
 

@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from treegen.jit import kernel
+from treegen.jit import job_of, kernel
 from treegen.model.sums import sum_values
 
 if TYPE_CHECKING:
     from treegen.model.model import Model
     from treegen.model.tree import Tree
 
-PLAIN_STEPS = 100_000  # down trees, over all calls: plain Python takes these before numba would have loaded
 BLOCK_CELLS = 1 << 17  # rows go through all trees a block at a time, to stay in the cache
 MIN_BLOCK = 512
-
-_steps_taken = 0.0
 
 
 class TreeArrays(NamedTuple):
@@ -34,24 +31,28 @@ class TreeArrays(NamedTuple):
 
 
 def tree_arrays(model: Model, tree: Tree) -> TreeArrays:
-    starts, flags = np.full(len(tree), -1, "i4"), bytearray()
+    starts = np.full(len(tree), -1, "i4")
+    flags = bytearray()
     for node, levels in tree.levels.items():
         starts[node] = len(flags)
         flags += bytes(len(model.schema.inputs[tree.feature[node]].levels or ()))
         for level in levels:
             flags[starts[node] + level] = 1
-    children, members = np.stack([tree.right, tree.left], axis=1), np.frombuffer(flags, "u1")
+    children = np.stack([tree.right, tree.left], axis=1)
+    members = np.frombuffer(flags, "u1")
     return TreeArrays(tree.feature, tree.threshold, tree.missing_left, children, starts, members, tree.scores)
 
 
 @np.errstate(all="ignore")  # as on the board, a value too small for float32 is zero
 def feature_values(model: Model, x: np.ndarray) -> np.ndarray:
     """Each row's inputs as the board sees them, then its sums. NaN is missing or unknown."""
-    inputs, input_type = model.schema.inputs, model.input_type
+    inputs = model.schema.inputs
+    input_type = model.input_type
     values = np.empty((len(x), len(inputs) + len(model.sums)))
     values[:, : len(inputs)] = x.astype("f4") if input_type.is_float else x
     if nominal := [at for at, column in enumerate(inputs) if column.is_nominal]:
-        codes, counts = np.trunc(values[:, nominal]), [len(inputs[at].levels or ()) for at in nominal]
+        codes = np.trunc(values[:, nominal])
+        counts = [len(inputs[at].levels or ()) for at in nominal]
         values[:, nominal] = np.where((codes >= 0) & (codes < counts), codes, np.nan)
     if optional := [at for at, column in enumerate(inputs) if column.optional and not column.is_nominal]:
         cells = values[:, optional]
@@ -62,23 +63,25 @@ def feature_values(model: Model, x: np.ndarray) -> np.ndarray:
 
 
 def leaves_reached(model: Model, x: np.ndarray) -> np.ndarray:
-    """(rows, trees): the leaf at which each row ends in each tree."""
-    reached, walk = np.empty((len(model.trees), len(x)), "i4"), _walker(model, x)
-    for block, values in _blocks(model, x):
-        for arrays, leaves in zip(model.tree_arrays, reached):
-            walk(values, *arrays, leaves[block], np.empty((len(values), 0), "i8"))
+    """Return (rows, trees): the leaf at which each row ends in each tree."""
+    reached = np.empty((len(model.trees), len(x)), "i4")
+    with job_of(_steps(model, x)):
+        for block, values in _blocks(model, x):
+            for arrays, leaves in zip(model.tree_arrays, reached):
+                _walk(values, *arrays, leaves[block], np.empty((len(values), 0), "i8"))
     return reached.T
 
 
 def totals(model: Model, x: np.ndarray) -> np.ndarray:
-    """(rows, outputs): the bias plus the scores of the leaves reached, or plus the network's totals."""
+    """Return (rows, outputs): the bias plus the scores of the leaves reached, or the network's totals."""
     if model.network:
         return model.network.totals(x, model.input_type) + np.array(model.bias, "i8")
-    result, walk = np.zeros((len(x), len(model.bias)), "i8"), _walker(model, x)
-    for block, values in _blocks(model, x):
-        leaves = np.empty(len(values), "i4")
-        for arrays in model.tree_arrays:
-            walk(values, *arrays, leaves, result[block])
+    result = np.zeros((len(x), len(model.bias)), "i8")
+    with job_of(_steps(model, x)):
+        for block, values in _blocks(model, x):
+            leaves = np.empty(len(values), "i4")
+            for arrays in model.tree_arrays:
+                _walk(values, *arrays, leaves, result[block])
     return result + np.array(model.bias, "i8")
 
 
@@ -88,11 +91,8 @@ def _blocks(model: Model, x: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         yield block, feature_values(model, x[block])
 
 
-def _walker(model: Model, x: np.ndarray) -> Callable[..., None]:
-    global _steps_taken
-    if _steps_taken < PLAIN_STEPS:
-        _steps_taken += len(x) * sum(_usual_depth(tree) + len(model.bias) / 4 for tree in model.trees)
-    return _walk if _steps_taken < PLAIN_STEPS else kernel(_walk)
+def _steps(model: Model, x: np.ndarray) -> float:
+    return len(x) * sum(_usual_depth(tree) + len(model.bias) / 4 for tree in model.trees)
 
 
 def _usual_depth(tree: Tree) -> float:
@@ -100,6 +100,7 @@ def _usual_depth(tree: Tree) -> float:
     return max(np.log2(len(tree)), tree.rows.sum() / max(tree.rows[0], 1))
 
 
+@kernel
 def _walk(
     values: np.ndarray,
     feature: np.ndarray,

@@ -1,7 +1,7 @@
 """Boosting's inner loops.
 
-`state` is (rows, outputs): each class's probability under the trees so far or, with one output,
-what is left of a regression target. A leaf adds its `step` to one `output`.
+A leaf adds its `step` to one `output`. Gradients here point downhill: they are the negative derivatives of
+log loss or of squared error, and hessians are the second derivatives.
 """
 
 from __future__ import annotations
@@ -15,7 +15,9 @@ from treegen.jit import helper, kernel
 
 
 class Fit(NamedTuple):
-    state: np.ndarray
+    """How the trees so far fit the rows."""
+
+    state: np.ndarray  # (rows, outputs): each class's probability or, with one output, the residual
     labels: np.ndarray
     weights: np.ndarray
 
@@ -32,37 +34,41 @@ class Shape(NamedTuple):
 
 
 @helper
-def _slopes(fit: Fit, row: int, k: int) -> tuple[float, float]:
-    """A row's pull on one output, and its stiffness: floored, as Newton overshoots on gross errors."""
-    p = fit.state[row, k]
+def _derivatives(fit: Fit, row: int, output: int) -> tuple[float, float]:
+    """Return a row's gradient and hessian. The hessian has a floor, as Newton overshoots on gross errors."""
+    state = fit.state[row, output]
     if fit.state.shape[1] == 1:
-        return p, 1.0
-    pull = (k == fit.labels[row]) - p
-    return pull, max(p * (1 - p), abs(pull) / 2)
+        return state, 1.0
+    gradient = (output == fit.labels[row]) - state
+    return gradient, max(state * (1 - state), abs(gradient) / 2)
 
 
 @helper
-def _unrest(fit: Fit, row: int) -> float:
+def _gradient_size(fit: Fit, row: int) -> float:
     if fit.state.shape[1] == 1:
         return abs(fit.state[row, 0]) * fit.weights[row]
     return 2 * (1 - fit.state[row, fit.labels[row]]) * fit.weights[row]
 
 
 @helper
-def _loss(fit: Fit, row: int, k: int, step: float, growth: float) -> float:
-    """How a leaf changes a row's loss. `growth` is exp(step) - 1."""
+def _loss_change(fit: Fit, row: int, tree: Shape, growth: np.ndarray, leaf: int) -> float:
+    """Return how a leaf would change a row's loss. `growth` is exp(step)."""
+    step = tree.step[leaf]
     if fit.state.shape[1] == 1:
         return step * (step / 2 - fit.state[row, 0])
-    return math.log(1 + fit.state[row, k] * growth) - step * (k == fit.labels[row])
+    output = tree.output[leaf]
+    return math.log(1 + fit.state[row, output] * (growth[leaf] - 1)) - step * (output == fit.labels[row])
 
 
 @helper
-def _part(rows: np.ndarray, start: int, end: int, second: np.ndarray, spare: np.ndarray) -> int:
-    """Move the rows that are flagged `second` to the end of their stretch, and return where they start."""
+def _partition(rows: np.ndarray, start: int, end: int, is_second: np.ndarray, spare: np.ndarray) -> int:
+    """Move the flagged rows to the end of their stretch, and return where they start."""
     middle = start
     for at in range(start, end):
-        rows[middle] = spare[at - middle] = row = rows[at]
-        middle += 1 - second[row]
+        row = rows[at]
+        rows[middle] = row  # writing it to both places spares a branch
+        spare[at - middle] = row
+        middle += 1 - is_second[row]
     for at in range(end - middle):
         rows[middle + at] = spare[at]
     return middle
@@ -72,7 +78,8 @@ def _part(rows: np.ndarray, start: int, end: int, second: np.ndarray, spare: np.
 def route(codes: np.ndarray, tree: Shape, leaves: np.ndarray) -> None:
     """Find each row's leaf."""
     leaves[:] = 0
-    rows, waiting = np.empty(len(leaves), np.uint32), len(leaves) if tree.child[0] else 0
+    rows = np.empty(len(leaves), np.uint32)
+    waiting = len(leaves) if tree.child[0] else 0
     for row in range(waiting):
         rows[row] = row
     while waiting:  # a level at a time, so that no step waits for the one before
@@ -93,8 +100,8 @@ def add(fit: Fit, tree: Shape, growth: np.ndarray, sign: float, leaves: np.ndarr
         if state.shape[1] == 1:
             state[row, 0] -= sign * tree.step[leaves[row]]
             continue
-        k = tree.output[leaves[row]]
-        state[row, k] = max(state[row, k] * growth[leaves[row]], 1e-100)
+        output = tree.output[leaves[row]]
+        state[row, output] = max(state[row, output] * growth[leaves[row]], 1e-100)
         total = 0.0
         for other in range(state.shape[1]):
             total += state[row, other]
@@ -103,61 +110,97 @@ def add(fit: Fit, tree: Shape, growth: np.ndarray, sign: float, leaves: np.ndarr
 
 
 @kernel
-def unrest(fit: Fit) -> float:
-    """The sum of every pull's size."""
+def mean_gradient(fit: Fit) -> float:
+    """Return the mean size of a row's gradients."""
     total = 0.0
     for row in range(len(fit.state)):
-        total += _unrest(fit, row)
-    return total
+        total += _gradient_size(fit, row)
+    return total / len(fit.state)
 
 
 @kernel
 def sample(
     fit: Fit, mean: float, share: float, luck: np.ndarray, rows: np.ndarray, amounts: np.ndarray
 ) -> int:
-    """Draw about `share` of the rows, the restless ones first, with amounts that make up for the rest."""
+    """Draw about `share` of the rows by the size of their gradients (minimal variance sampling).
+
+    Each drawn row's gradients and hessians go into `amounts`, scaled to make up for the rows left out.
+    """
     drawn = 0
     for row in range(len(fit.state)):
-        chance = min(1.0, (_unrest(fit, row) / mean + 0.05) * share)
+        chance = min(1.0, (_gradient_size(fit, row) / mean + 0.05) * share)
         if luck[row] < chance and drawn < len(rows):
-            rows[drawn], boost = row, fit.weights[row] / (chance * mean)
-            for k in range(fit.state.shape[1]):
-                pull, stiffness = _slopes(fit, row, k)
-                amounts[drawn, 2 * k], amounts[drawn, 2 * k + 1] = pull * boost, stiffness * boost
+            rows[drawn] = row
+            factor = fit.weights[row] / (chance * mean)
+            for output in range(fit.state.shape[1]):
+                gradient, hessian = _derivatives(fit, row, output)
+                amounts[drawn, 2 * output] = gradient * factor
+                amounts[drawn, 2 * output + 1] = hessian * factor
             drawn += 1
     return drawn
 
 
 @kernel
-def node_slopes(
-    fit: Fit, child: np.ndarray, leaves: np.ndarray, pulls: np.ndarray, stiff: np.ndarray
+def node_derivatives(
+    fit: Fit, child: np.ndarray, leaves: np.ndarray, gradients: np.ndarray, hessians: np.ndarray
 ) -> None:
-    """Add up pull and stiffness by node and output."""
+    """Add up the gradients and hessians by node and output."""
     for row in range(len(leaves)):
-        node, weight = leaves[row], fit.weights[row]
-        for k in range(fit.state.shape[1]):
-            pull, stiffness = _slopes(fit, row, k)
-            pulls[node, k] += pull * weight
-            stiff[node, k] += stiffness * weight
+        for output in range(fit.state.shape[1]):
+            gradient, hessian = _derivatives(fit, row, output)
+            gradients[leaves[row], output] += gradient * fit.weights[row]
+            hessians[leaves[row], output] += hessian * fit.weights[row]
     for node in range(len(child) - 1, -1, -1):
-        for k in range(pulls.shape[1] if child[node] else 0):
-            pulls[node, k] = pulls[child[node], k] + pulls[child[node] + 1, k]
-            stiff[node, k] = stiff[child[node], k] + stiff[child[node] + 1, k]
+        first = child[node]
+        for output in range(gradients.shape[1] if first else 0):
+            gradients[node, output] = gradients[first, output] + gradients[first + 1, output]
+            hessians[node, output] = hessians[first, output] + hessians[first + 1, output]
 
 
 @kernel
-def own_slopes(fit: Fit, tree: Shape, growth: np.ndarray, leaves: np.ndarray, slopes: np.ndarray) -> None:
-    """Add up each leaf's pull and stiffness on its own output, as they would be with the tree in."""
+def leaf_derivatives(
+    fit: Fit, tree: Shape, growth: np.ndarray, leaves: np.ndarray, gradients: np.ndarray, hessians: np.ndarray
+) -> None:
+    """Add up each leaf's gradient and hessian on its own output, as they would be with the tree in."""
     for row in range(len(leaves)):
-        node = leaves[row]
-        p = fit.state[row, tree.output[node]]
+        leaf = leaves[row]
+        state = fit.state[row, tree.output[leaf]]
         if fit.state.shape[1] == 1:
-            pull, stiffness = p - tree.step[node], 1.0
+            gradient = state - tree.step[leaf]
+            hessian = 1.0
         else:
-            p = p * growth[node] / (1 - p + p * growth[node])
-            pull, stiffness = (tree.output[node] == fit.labels[row]) - p, p * (1 - p)
-        slopes[0, node] += pull * fit.weights[row]
-        slopes[1, node] += stiffness * fit.weights[row]
+            chance = state * growth[leaf] / (1 - state + state * growth[leaf])
+            gradient = (tree.output[leaf] == fit.labels[row]) - chance
+            hessian = chance * (1 - chance)
+        gradients[leaf] += gradient * fit.weights[row]
+        hessians[leaf] += hessian * fit.weights[row]
+
+
+@helper
+def _leaf_below(tree: Shape, node: int, codes: np.ndarray) -> int:
+    while tree.child[node]:
+        node = tree.child[node] + tree.sides[node, codes[tree.feature[node]]]
+    return node
+
+
+@helper
+def _improve_test(
+    tree: Shape, node: int, stakes: np.ndarray, bins: np.ndarray, cost: float, grain: float
+) -> bool:
+    """Give a split the test that sends the lowest sum of `stakes` first, if that beats its own `cost`."""
+    is_changed = False
+    for feature in range(len(bins)):
+        running = 0.0
+        for code in range(bins[feature] - 1):
+            running += stakes[feature, code]
+            if running < cost - grain:
+                cost = running
+                tree.feature[node] = feature
+                tree.cut[node] = code
+                is_changed = True
+    for code in range(tree.sides.shape[1] if is_changed else 0):
+        tree.sides[node, code] = code > tree.cut[node]
+    return is_changed
 
 
 @kernel
@@ -169,58 +212,58 @@ def realign(
     growth: np.ndarray,
     leaves: np.ndarray,
     grain: float,
-) -> int:
+) -> None:
     """From the root down, give each split the test that is best for the subtrees that it now has.
 
-    `by_row` is (rows, features), and `bins` is 0 for nominal ones. Stakes below `grain` are pooled,
-    which spares most rows the histograms. Returns how many rows were entered in them.
+    This is one pass of Tree Alternating Optimization (TAO). A row's stake at a split is how much more it
+    loses in the first child than in the second. Stakes below `grain` are pooled, which spares most rows the
+    histograms. `by_row` is (rows, features), and `bins` is 0 for nominal features.
     """
-    count, features = by_row.shape
-    rows, spare, second = np.empty(count, np.uint32), np.empty(count, np.uint32), np.empty(count, np.uint8)
-    others, losses, other_losses = np.empty(count, np.uint32), np.empty(count), np.empty(count)
-    starts, ends = np.zeros(len(tree.child), np.int64), np.zeros(len(tree.child), np.int64)
-    histogram, entered, ends[0] = np.zeros((features, tree.sides.shape[1])), 0, count
+    count = len(by_row)
+    rows = np.empty(count, np.uint32)  # those at a node lie between its start and its end
+    starts = np.zeros(len(tree.child), np.int64)
+    ends = np.full(len(tree.child), count)
+    spare = np.empty(count, np.uint32)
+    is_second = np.empty(count, np.uint8)
+    losses = np.empty(count)
+    other_leaves = np.empty(count, np.uint32)  # where each row would end if the split sent it the other way
+    other_losses = np.empty(count)
+    stakes = np.zeros((len(bins), tree.sides.shape[1]))
     for row in range(count):
-        leaf, rows[row] = leaves[row], row
-        losses[row] = _loss(fit, row, tree.output[leaf], tree.step[leaf], growth[leaf] - 1)
+        rows[row] = row
+        losses[row] = _loss_change(fit, row, tree, growth, leaves[row])
     for node in range(len(tree.child)):
-        child, best, pooled, moved = tree.child[node], 0.0, 0.0, False
+        child = tree.child[node]
         if child == 0:
             continue
+        cost = 0.0
+        pooled = 0.0
+        stakes[:] = 0.0
         for row in rows[starts[node] : ends[node]]:
-            second[row] = tree.sides[node, by_row[row, tree.feature[node]]]
-            leaf = child + 1 - second[row]
-            while tree.child[leaf]:
-                leaf = tree.child[leaf] + tree.sides[leaf, by_row[row, tree.feature[leaf]]]
-            others[row] = leaf
-            other_losses[row] = _loss(fit, row, tree.output[leaf], tree.step[leaf], growth[leaf] - 1)
-            # What the row costs in the first child, over the second.
-            stake = (losses[row] - other_losses[row]) * fit.weights[row] * (1 - 2 * np.int64(second[row]))
+            is_second[row] = tree.sides[node, by_row[row, tree.feature[node]]]
+            other_leaves[row] = _leaf_below(tree, child + 1 - is_second[row], by_row[row])
+            other_losses[row] = _loss_change(fit, row, tree, growth, other_leaves[row])
+            stake = (losses[row] - other_losses[row]) * fit.weights[row]
+            stake = -stake if is_second[row] else stake
             if abs(stake) < grain:
                 pooled += abs(stake)
                 if pooled < grain:
                     continue
-                pooled, stake = pooled - grain, math.copysign(grain, stake)
-            best, entered = best + (0.0 if second[row] else stake), entered + 1
-            for feature in range(features):
-                histogram[feature, by_row[row, feature]] += stake
-        for feature in range(features):
-            cost = 0.0
-            for code in range(bins[feature] - 1):
-                cost += histogram[feature, code]
-                if cost < best - grain:
-                    best, moved, tree.feature[node], tree.cut[node] = cost, True, feature, code
-        histogram[:] = 0.0
-        if moved:
-            for code in range(tree.sides.shape[1]):
-                tree.sides[node, code] = code > tree.cut[node]
+                pooled -= grain
+                stake = math.copysign(grain, stake)
+            cost += 0.0 if is_second[row] else stake
+            for feature in range(len(bins)):
+                stakes[feature, by_row[row, feature]] += stake
+        if _improve_test(tree, node, stakes, bins, cost, grain):
             for row in rows[starts[node] : ends[node]]:
-                if second[row] != tree.sides[node, by_row[row, tree.feature[node]]]:
-                    second[row], leaves[row], losses[row] = 1 - second[row], others[row], other_losses[row]
-        middle = _part(rows, starts[node], ends[node], second, spare)
-        starts[child], ends[child] = starts[node], middle
-        starts[child + 1], ends[child + 1] = middle, ends[node]
-    return entered
+                if is_second[row] != tree.sides[node, by_row[row, tree.feature[node]]]:
+                    is_second[row] = 1 - is_second[row]
+                    leaves[row] = other_leaves[row]
+                    losses[row] = other_losses[row]
+        starts[child] = starts[node]
+        ends[child] = _partition(rows, starts[node], ends[node], is_second, spare)
+        starts[child + 1] = ends[child]
+        ends[child + 1] = ends[node]
 
 
 @kernel

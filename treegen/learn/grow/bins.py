@@ -89,7 +89,8 @@ class Binned:
 
 
 def bin_table(table: Table, input_type: InputType, max_bins: int) -> Binned:
-    features, codes = [], np.empty(table.x.shape[::-1], "u2")
+    features = []
+    codes = np.empty(table.x.shape[::-1], "u2")
     for at, column in enumerate(table.schema.inputs):
         values = as_board_sees(table.x[:, at], input_type)
         features.append(bin_column(column, values, input_type, max_bins))

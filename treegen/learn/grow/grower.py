@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from treegen.jit import kernel
+from treegen.jit import job_of
 from treegen.learn.grow import kernel as inner
 from treegen.learn.grow.bins import Binned
 from treegen.learn.options import Options
 from treegen.model.tree import LEAF, Tree
 
-# Below this many cells, over all the trees to be grown, plain Python is done before numba has loaded.
-SMALL_JOB = 2500
+STEPS_PER_CELL = 40  # roughly, to grow one tree
 UNLIMITED = 2**31 - 1
 
 
@@ -55,13 +55,24 @@ class Grown:
 
     def sides(self, binned: Binned) -> np.ndarray:
         """(nodes, bins): 1 where a split sends the bin to its second child, as `tree` does."""
-        nodes, feature = np.arange(len(self)), np.maximum(self.feature, 0)
+        nodes = np.arange(len(self))
+        feature = np.maximum(self.feature, 0)
         sides = np.arange(binned.bins.max() + 1) > self.cut[:, None]
         sides[nodes, binned.bins[feature]] = self.missing_left == 0
         if (nominal := nodes[binned.nominal[feature] & (self.child > 0)]).size:
-            members, named = self.members[nominal], self._named_side(nominal)[:, None]
+            members = self.members[nominal]
+            named = self._named_side(nominal)[:, None]
             sides[nominal, : members.shape[1]] = (members == named) == (named == 2)
         return sides.view("u1")
+
+    def leaves_reached(self, binned: Binned) -> np.ndarray:
+        """Return the leaf of each row."""
+        sides = self.sides(binned)
+        nodes = np.zeros(binned.codes.shape[1], int)
+        while (rows := np.flatnonzero(self.child[nodes])).size:
+            at = nodes[rows]
+            nodes[rows] = self.child[at] + sides[at, binned.codes[self.feature[at], rows]]
+        return nodes
 
     def _named_side(self, nodes: np.ndarray) -> np.ndarray:
         """Whose levels each nominal split lists: a lone level's side, or else the side with fewer rows."""
@@ -79,7 +90,9 @@ class Grown:
         numeric = is_split & ~nominal
         threshold = np.where(numeric, binned.thresholds(feature, self.cut * numeric), 0)
         missing_left = numeric & binned.optional[feature] & (self.missing_left > 0)
-        left, right, levels = self.child.copy(), self.child + 1, {}
+        left = self.child.copy()
+        right = self.child + 1
+        levels = {}
         nodes = np.flatnonzero(nominal)
         for node, side in zip(nodes.tolist(), self._named_side(nodes).tolist()):
             binning = binned.features[feature[node]]
@@ -113,51 +126,32 @@ def grow(
     classes: int = 0,
     rows: np.ndarray | None = None,
     seed: int = 0,
-    trees: int = 1,
+    halving: Sequence[int] = (),
 ) -> Grown:
-    """Grow from each row's class and weight or, for NEWTON, from its pulls and stiffnesses.
+    """Grow from each row's class and weight or, for NEWTON, from its gradients and hessians.
 
-    `trees` is how many such calls the learner will make, which decides whether compiling pays.
+    Near the root, where no split gains more than chance would, one of the features in `halving` is halved.
     """
-    features, total_rows = binned.codes.shape
-    rows = np.arange(total_rows, dtype="u4") if rows is None else rows.astype("u4")
-    amounts = np.ascontiguousarray(amounts, "f8")
-    amounts = amounts[:, None] if amounts.ndim == 1 else amounts
+    rows = np.arange(binned.codes.shape[1], dtype="u4") if rows is None else rows.astype("u4")
+    amounts = np.ascontiguousarray(amounts, "f8").reshape(len(amounts), -1)
     labels = np.zeros(0, "i4") if labels is None else np.ascontiguousarray(labels, "i4")
     bitmaps = binned.bitmaps if classes else (np.zeros(0, "i8"), np.zeros((0, 0), "u8"))
-    data = inner.Examples(binned.codes, binned.bins, binned.nominal, *bitmaps, labels, amounts)
-    width, bins = classes or amounts.shape[1], int(data.bins.max()) + 2
-    scratch = inner.Scratch(
-        histogram=np.zeros((bins, width)),
-        sizes=np.zeros(bins, "i8"),
-        order=np.zeros(bins, "u2"),
-        keys=np.zeros(bins),
-        best=np.zeros(bins + 2, "i8"),
-        sums=np.zeros((4, width + 1)),
-        slots=np.zeros(width, "u4"),
-        row_slots=np.empty(len(rows), "u4"),
-        spare=np.empty(len(rows) + 1, "u4"),
-        row_amounts=np.empty((1 if classes else min(width, 2 * inner.MAX_OUTPUTS), len(rows))),
-        offers=np.zeros((features, 2)),
+    data = inner.Examples(
+        binned.codes, binned.bins, binned.nominal, *bitmaps, labels, amounts, np.array(halving, "i8")
     )
-    room = 2 * max(1, min(rules.max_leaves, len(rows) // rules.min_leaf, 2 ** min(rules.max_depth, 31)))
-    nodes, gains, totals = np.zeros((room, 8), "i4"), np.zeros(room), np.zeros((room, width))
+    width = classes or amounts.shape[1]
+    most_leaves = min(rules.max_leaves, len(rows) // rules.min_leaf, 2 ** min(rules.max_depth, 31))
+    room = 2 * max(1, most_leaves)
+    nodes = np.zeros((room, 8), "i4")
+    gains = np.zeros(room)
+    totals = np.zeros((room, width))
     members = np.zeros((room, data.bins[data.nominal].max(initial=-1) + 1), "u1")
-    run = inner.grow if binned.codes.size * trees < SMALL_JOB else kernel(inner.grow)
+    scratch = _scratch(binned, len(rows), width, classes)
     state = seed % (inner.MODULUS - 1) + 1
-    made = run(
-        data,
-        np.arange(features),
-        rows,
-        rules,
-        state,
-        scratch,
-        nodes,
-        gains,
-        totals,
-        members,
-        np.empty(room, "i4"),
-    )
+    features = np.arange(len(binned.features))
+    waiting = np.empty(room, "i4")
+    with job_of(binned.codes.size * STEPS_PER_CELL):
+        made = inner.grow(data, features, rows, rules, state, scratch, nodes, gains, totals, members, waiting)
     feature, cut, missing_left, child, _, size, _, depth = nodes[:made].T.copy()
     return Grown(
         feature,
@@ -169,4 +163,21 @@ def grow(
         size,
         gains[:made].copy(),
         totals[:made].copy(),
+    )
+
+
+def _scratch(binned: Binned, rows: int, width: int, classes: int) -> inner.Scratch:
+    bins = int(binned.bins.max()) + 2
+    return inner.Scratch(
+        histogram=np.zeros((bins, width)),
+        sizes=np.zeros(bins, "i8"),
+        order=np.zeros(bins, "u2"),
+        keys=np.zeros(bins),
+        best=np.zeros(bins + 2, "i8"),
+        sums=np.zeros((4, width + 1)),
+        slots=np.zeros(width, "u4"),
+        row_slots=np.empty(rows, "u4"),
+        spare=np.empty(rows + 1, "u4"),
+        row_amounts=np.empty((1 if classes else min(width, 2 * inner.MAX_OUTPUTS), rows)),
+        offers=np.zeros((len(binned.features), 2)),
     )

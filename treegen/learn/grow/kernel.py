@@ -1,7 +1,7 @@
-"""The grower's inner loops. They run compiled, or as plain Python on a tiny table.
+"""The grower's inner loops: greedy top-down splitting over histograms of binned features, as in LightGBM.
 
-A node's totals are its weight in each class. For NEWTON they are each output's pull (the negative
-gradient of the loss) and stiffness (its second derivative), in turn.
+For each node and feature, the rows are added up by bin, and every cut between bins is scored. A node's totals
+are its weight in each class. For NEWTON they are each output's gradient and hessian, in turn.
 """
 
 from __future__ import annotations
@@ -11,15 +11,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treegen.jit import helper
+from treegen.jit import helper, kernel
 
 GINI, ENTROPY, GAIN_RATIO, MANY_WAY, NEWTON = range(5)
 FEATURE, CUT, MISSING_LEFT, CHILD, START, SIZE, LEFT_SIZE, DEPTH = range(8)  # the columns of `nodes`
 WHOLE, LEFT, RIGHT = range(3)  # the rows of `Scratch.sums`
 MAX_ORDERINGS = 12  # a nominal column's levels are sorted by this many classes at most
 MAX_OUTPUTS = 4  # a NEWTON split looks at this many outputs at most
+HALVING_GAIN = 12  # in bits or in variances; chance alone can give a split less than this
+HALVING_DEPTH = 8
 TINY = 1e-9
-MULTIPLIER, MODULUS = 48271, 2**31 - 1  # Park and Miller's generator, the same compiled or not
+MULTIPLIER = 48271  # Park and Miller's generator, the same compiled or not
+MODULUS = 2**31 - 1
 
 
 class Rules(NamedTuple):
@@ -40,6 +43,7 @@ class Examples(NamedTuple):
     bitmaps: np.ndarray
     labels: np.ndarray
     amounts: np.ndarray  # (rows, 1): each row's weight. For NEWTON, what it adds to each total
+    halving: np.ndarray  # features to cut in the middle when no split gains much
 
 
 class Scratch(NamedTuple):
@@ -64,12 +68,15 @@ def _xlogx(value: float) -> float:
 @helper
 def _merit(totals: np.ndarray, at: int, width: int, rules: Rules) -> float:
     """How good a leaf `totals[at]` makes. A split gains its children's merit less its own."""
-    merit = weight = 0.0
+    merit = 0.0
     if rules.criterion == NEWTON:
+        largest = 0.0
         for k in range(width // 2):
             drop = totals[at, 2 * k] * totals[at, 2 * k] / (totals[at, 2 * k + 1] + rules.ridge)
-            merit, weight = merit + drop, max(weight, drop)
-        return (merit + 2 * weight) / 3  # a leaf moves one output; later splits may move the others
+            merit += drop
+            largest = max(largest, drop)
+        return (merit + 2 * largest) / 3  # a leaf moves one output; later splits may move the others
+    weight = 0.0
     if rules.criterion == GINI:
         for k in range(width):
             weight += totals[at, k]
@@ -82,9 +89,11 @@ def _merit(totals: np.ndarray, at: int, width: int, rules: Rules) -> float:
 
 
 @helper
-def _gather_pulls(data: Examples, rows: np.ndarray, totals: np.ndarray, s: Scratch) -> int:
-    """Add up a node's totals, and pick the outputs that are pulled hardest. Returns the histograms' width."""
-    strength, width, strongest = s.sums[LEFT], 0, 0.0
+def _gather_gradients(data: Examples, rows: np.ndarray, totals: np.ndarray, s: Scratch) -> int:
+    """Add up a node's totals, pick the outputs with the largest gradients, and return the width in use."""
+    strength = s.sums[LEFT]
+    width = 0
+    strongest = 0.0
     for k in range(len(totals)):
         strength[k] = 0.0
     for row in rows:
@@ -97,7 +106,8 @@ def _gather_pulls(data: Examples, rows: np.ndarray, totals: np.ndarray, s: Scrat
             best = k if strength[k] > strength[best] else best
         if strength[best] <= strongest / 10:
             break
-        strongest, strength[best] = max(strongest, strength[best]), 0.0
+        strongest = max(strongest, strength[best])
+        strength[best] = 0.0
         for k in range(2):
             s.sums[WHOLE, width + k] = totals[best + k]
             for at in range(len(rows)):
@@ -113,17 +123,20 @@ def _gather_classes(data: Examples, rows: np.ndarray, totals: np.ndarray, s: Scr
         totals[data.labels[row]] += data.amounts[row, 0]
     width = 0
     for k in range(len(totals)):  # deep nodes hold few classes, so their histograms can be narrow
-        s.slots[k], s.sums[WHOLE, width] = width, totals[k]
+        s.slots[k] = width
+        s.sums[WHOLE, width] = totals[k]
         width += int(totals[k] > 0)
     for at in range(len(rows)):
-        s.row_slots[at], s.row_amounts[0, at] = s.slots[data.labels[rows[at]]], data.amounts[rows[at], 0]
+        s.row_slots[at] = s.slots[data.labels[rows[at]]]
+        s.row_amounts[0, at] = data.amounts[rows[at], 0]
     return width if width > 1 else 0
 
 
 @helper
 def _sort(order: np.ndarray, found: int, keys: np.ndarray) -> None:
     for at in range(1, found):
-        code, place = order[at], at
+        code = order[at]
+        place = at
         while place and keys[order[place - 1]] > keys[code]:
             order[place] = order[place - 1]
             place -= 1
@@ -143,14 +156,18 @@ def _fill_binary(bitmap: np.ndarray, usual: int, rows: np.ndarray, width: int, s
         s.histogram[1 - usual, s.row_slots[at]] += s.row_amounts[0, at]
     for k in range(width):
         s.histogram[usual, k] = s.sums[WHOLE, k] - s.histogram[1 - usual, k]
-    s.sizes[1 - usual], s.sizes[usual], s.order[0], s.order[1] = count, len(rows) - int(count), 0, 1
+    s.sizes[1 - usual] = count
+    s.sizes[usual] = len(rows) - int(count)
+    s.order[0] = 0
+    s.order[1] = 1
     return 2
 
 
 @helper
 def _fill(data: Examples, feature: int, rows: np.ndarray, width: int, rules: Rules, s: Scratch) -> int:
     """Add up the rows by bin, list the bins that hold any, and return how many do."""
-    column, found = data.codes[feature], 0
+    column = data.codes[feature]
+    found = 0
     if rules.criterion == NEWTON:
         for at in range(len(rows)):
             code = column[rows[at]]
@@ -174,7 +191,8 @@ def _fill(data: Examples, feature: int, rows: np.ndarray, width: int, rules: Rul
     for row in rows:  # a few rows are quicker to sort than the bins are to visit
         s.keys[column[row]] = -1
     for row in rows:
-        s.order[found] = code = column[row]
+        code = column[row]
+        s.order[found] = code
         found += int(s.keys[code] < 0)
         s.keys[code] = code
     _sort(s.order, found, s.keys)
@@ -185,7 +203,8 @@ def _fill(data: Examples, feature: int, rows: np.ndarray, width: int, rules: Rul
 def _reorder(ordering: int, nominal: bool, found: int, width: int, rules: Rules, s: Scratch) -> None:
     """Sort levels by one class's share or one output's step; or put missing numbers first."""
     for at in range(found):
-        code, weight = s.order[at], 1e-300
+        code = s.order[at]
+        weight = 1e-300
         if not nominal:
             s.keys[code] = at < found - 1
         elif rules.criterion == NEWTON:
@@ -204,7 +223,10 @@ def _scan(
     found: int, width: int, size: int, least: int, ends: bool, rules: Rules, s: Scratch
 ) -> tuple[float, int, int]:
     """The best cut of the listed bins: its merit, and the bins and rows to its left. Only `ends`, if so."""
-    best, best_bins, best_size, left_size = -math.inf, 0, 0, 0
+    best = -math.inf
+    best_bins = 0
+    best_size = 0
+    left_size = 0
     if rules.criterion == MANY_WAY:
         best = 0.0
         for at in range(found):
@@ -221,22 +243,36 @@ def _scan(
         if least <= left_size <= size - least and not (ends and 0 < at < found - 2):
             merit = _merit(s.sums, LEFT, width, rules) + _merit(s.sums, RIGHT, width, rules)
             if merit > best + TINY:
-                best, best_bins, best_size = merit, at + 1, left_size
+                best = merit
+                best_bins = at + 1
+                best_size = left_size
     return best, best_bins, best_size
 
 
 @helper
 def _try(
-    data: Examples, feature: int, rows: np.ndarray, width: int, to_beat: float, rules: Rules, s: Scratch
+    data: Examples,
+    feature: int,
+    rows: np.ndarray,
+    width: int,
+    to_beat: float,
+    least: int,
+    rules: Rules,
+    s: Scratch,
 ) -> tuple[float, int, int]:
-    """A feature's best merit, the rows then on the left, and the bins in use. Keeps a winning split."""
-    found, nominal, least = _fill(data, feature, rows, width, rules, s), data.nominal[feature], rules.min_leaf
+    """Return a feature's best merit, the rows then on the left, and the bins in use.
+
+    Each side gets at least `least` rows. A split whose merit is above `to_beat` is kept in `s.best`.
+    """
+    found = _fill(data, feature, rows, width, rules, s)
+    nominal = data.nominal[feature]
     orderings = 1 + int(s.sizes[data.bins[feature]] > 0)
     if nominal:
         orderings = width // 2 if rules.criterion == NEWTON else width if width > 2 else 1
     elif rules.criterion == GAIN_RATIO:  # as in C4.5: the ratio favours slivers, so refuse them
         least = max(least, min(25, len(rows) // (10 * len(s.slots))))
-    best, best_size = -math.inf, 0
+    best = -math.inf
+    best_size = 0
     for ordering in range(min(orderings, MAX_ORDERINGS) if found > 1 else 0):
         if nominal or ordering:
             _reorder(ordering, nominal, found, width, rules, s)
@@ -244,9 +280,11 @@ def _try(
             found, width, len(rows), least, nominal and rules.one_level, rules, s
         )
         if merit > best + TINY:
-            best, best_size = merit, left_size
+            best = merit
+            best_size = left_size
             if merit > to_beat:
-                s.best[0], s.best[1] = left_bins, found
+                s.best[0] = left_bins
+                s.best[1] = found
                 for at in range(found):
                     s.best[2 + at] = s.order[at]
     for at in range(found):
@@ -262,38 +300,70 @@ def _choose(
     data: Examples, features: np.ndarray, rows: np.ndarray, width: int, state: int, rules: Rules, s: Scratch
 ) -> tuple[int, float, int]:
     """The best of `mtry` random features (more if none splits), or -1; its gain; and the next `state`."""
-    own, chosen, best = _merit(s.sums, WHOLE, width, rules), -1, -math.inf
+    own = _merit(s.sums, WHOLE, width, rules)
+    chosen = -1
+    best = -math.inf
     noise = TINY * (1 + abs(own) * 1e-3)
     for at in range(len(features)):
         if rules.mtry < len(features):
             state = state * MULTIPLIER % MODULUS
             other = at + (state * (len(features) - at) >> 31)
             features[at], features[other] = features[other], features[at]
-        merit, left_size, found = _try(data, features[at], rows, width, best + noise, rules, s)
+        merit, left_size, found = _try(
+            data, features[at], rows, width, best + noise, rules.min_leaf, rules, s
+        )
         if merit > best + noise:
-            chosen, best = features[at], merit
+            chosen = features[at]
+            best = merit
         if rules.criterion == GAIN_RATIO:  # naming one threshold of many costs information too
             gain = merit - own - (0.0 if data.nominal[features[at]] else math.log2(max(1, found - 1)))
             spread = _xlogx(1.0 * len(rows)) - _xlogx(1.0 * left_size) - _xlogx(1.0 * len(rows) - left_size)
-            s.offers[at, 0], s.offers[at, 1] = gain, gain / (spread + TINY)
+            s.offers[at, 0] = gain
+            s.offers[at, 1] = gain / (spread + TINY)
         if at + 1 >= rules.mtry and chosen >= 0:
             break
     if rules.criterion == GAIN_RATIO:
         chosen = _best_ratio(s.offers, noise)
         if chosen >= 0:
-            best = _try(data, features[chosen], rows, width, -math.inf, rules, s)[0]
+            best = _try(data, features[chosen], rows, width, -math.inf, rules.min_leaf, rules, s)[0]
     if rules.criterion == NEWTON and best - own <= noise:
         chosen = -1
     return chosen, best - own, state
 
 
 @helper
+def _halve(data: Examples, rows: np.ndarray, width: int, rules: Rules, s: Scratch) -> tuple[int, float]:
+    """Split the least cut of the halving features near its middle. Return it, or -1, and the gain."""
+    chosen = -1
+    gain = 0.0
+    widest = 0.0
+    for feature in data.halving:
+        lowest = highest = data.codes[feature, rows[0]]
+        for row in rows:
+            lowest = min(lowest, data.codes[feature, row])
+            highest = max(highest, data.codes[feature, row])
+        span = (highest - lowest) / max(1, data.bins[feature] - 1)
+        if span > 1.3 * widest:
+            share = 0.45 if data.bins[feature] > 16 else 0.2  # a few values may have no middle
+            least = max(rules.min_leaf, int(share * len(rows)))
+            merit = _try(data, feature, rows, width, -math.inf, least, rules, s)[0]
+            if merit > -math.inf:
+                chosen = feature
+                gain = merit - _merit(s.sums, WHOLE, width, rules)
+                widest = span
+    return chosen, gain
+
+
+@helper
 def _best_ratio(offers: np.ndarray, noise: float) -> int:
     """Of the features with at least the average gain, the one with the highest gain ratio."""
-    total, count, chosen = 0.0, 0, -1
+    total = 0.0
+    count = 0
+    chosen = -1
     for at in range(len(offers)):
         if offers[at, 0] > -noise:
-            total, count = total + offers[at, 0], count + 1
+            total = total + offers[at, 0]
+            count = count + 1
     for at in range(len(offers) if count else 0):
         if offers[at, 0] >= total / count - noise and (
             chosen < 0 or offers[at, 1] > offers[chosen, 1] + TINY
@@ -305,18 +375,24 @@ def _best_ratio(offers: np.ndarray, noise: float) -> int:
 @helper
 def _apply(data: Examples, node: np.ndarray, rows: np.ndarray, members: np.ndarray, s: Scratch) -> None:
     """Write the best split into the node, and move its left rows to the front."""
-    feature, left_bins, found = node[FEATURE], s.best[0], s.best[1]
-    missing, size = data.bins[feature], 0
+    feature = node[FEATURE]
+    left_bins = s.best[0]
+    found = s.best[1]
+    missing = data.bins[feature]
+    size = 0
     s.keys[missing] = -1
     for at in range(found):
         s.keys[s.best[2 + at]] = at < left_bins
-    below, above = s.best[1 + left_bins], s.best[2 + left_bins]
+    below = s.best[1 + left_bins]
+    above = s.best[2 + left_bins]
     node[CUT] = -1 if below == missing else missing - 1 if above == missing else (below + above - 1) // 2
     if data.nominal[feature]:
         for at in range(found):
             members[s.best[2 + at]] = 1 + int(at >= left_bins)
     for at in range(len(rows)):
-        rows[size] = s.spare[at - size] = row = rows[at]
+        row = rows[at]
+        rows[size] = row  # writing it to both places spares a branch
+        s.spare[at - size] = row
         size += int(s.keys[data.codes[feature, row]] > 0)
     for at in range(len(rows) - size):
         rows[size + at] = s.spare[at]
@@ -324,6 +400,7 @@ def _apply(data: Examples, node: np.ndarray, rows: np.ndarray, members: np.ndarr
     node[MISSING_LEFT] = s.keys[missing] > 0 if s.keys[missing] >= 0 else 2 * size > len(rows)
 
 
+@kernel
 def grow(
     data: Examples,
     features: np.ndarray,
@@ -342,18 +419,26 @@ def grow(
     A split's children are CHILD and CHILD + 1. Its CUT is the last bin on the left. A nominal split
     has a row of `members` instead: by bin, 1 for left, 2 for right, and 0 where no row came.
     """
-    nodes[0, SIZE], made, done, waits = len(all_rows), 1, 0, 0
+    nodes[0, SIZE] = len(all_rows)
+    made = 1
+    done = 0
+    waits = 0
     while True:
         for at in range(done, made):
             node = nodes[at]
             rows = all_rows[node[START] : node[START] + node[SIZE]]
             if rules.criterion == NEWTON:
-                width = _gather_pulls(data, rows, totals[at], s)
+                width = _gather_gradients(data, rows, totals[at], s)
             else:
                 width = _gather_classes(data, rows, totals[at], s)
             has_room = node[DEPTH] < rules.max_depth and made < 2 * rules.max_leaves - 1
             if width and has_room and len(rows) >= 2 * rules.min_leaf:
                 node[FEATURE], gains[at], state = _choose(data, features, rows, width, state, rules, s)
+                if node[DEPTH] < HALVING_DEPTH and (node[FEATURE] < 0 or gains[at] < HALVING_GAIN):
+                    halved, gain = _halve(data, rows, width, rules, s)
+                    if halved >= 0:
+                        node[FEATURE] = halved
+                        gains[at] = gain
                 if node[FEATURE] >= 0:
                     _apply(data, node, rows, members[at], s)
                     waiting[waits] = at
@@ -366,7 +451,11 @@ def grow(
                 if gains[waiting[at]] > gains[waiting[waits]]:
                     waiting[at], waiting[waits] = waiting[waits], waiting[at]
         node = nodes[waiting[waits]]
-        nodes[made, START], nodes[made + 1, START] = node[START], node[START] + node[LEFT_SIZE]
-        nodes[made, SIZE], nodes[made + 1, SIZE] = node[LEFT_SIZE], node[SIZE] - node[LEFT_SIZE]
+        nodes[made, START] = node[START]
+        nodes[made, SIZE] = node[LEFT_SIZE]
+        nodes[made + 1, START] = node[START] + node[LEFT_SIZE]
+        nodes[made + 1, SIZE] = node[SIZE] - node[LEFT_SIZE]
         nodes[made, DEPTH] = nodes[made + 1, DEPTH] = node[DEPTH] + 1
-        node[CHILD], done, made = made, made, made + 2
+        node[CHILD] = made
+        done = made
+        made += 2

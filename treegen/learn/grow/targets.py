@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from treegen.learn.options import Options
 from treegen.model.model import Model
 
 LEAF_STEPS = 2**12  # a regression leaf is this fine, over the range of the target
+TAILS = 8  # but that range counts as at most this many times the width of the bulk
 MAX_TOTAL = 2**30
 
 
@@ -38,7 +40,7 @@ def empty_model(table: Table, options: Options, kind: str) -> Model:
 
 def row_weights(table: Table, options: Options) -> np.ndarray:
     """Each row's weight. They average 1, so that they still read as numbers of rows."""
-    if options.class_weight is None or table.schema.is_regression:
+    if options.class_weight is None or not table.schema.classes:
         return np.ones(len(table))
     if isinstance(options.class_weight, str):
         weights = 1 / np.bincount(table.y)[table.y]
@@ -47,6 +49,19 @@ def row_weights(table: Table, options: Options) -> np.ndarray:
         weights = by_class[table.y]
     weights /= weights.max()
     return weights / weights.mean()
+
+
+class TrainingSet(NamedTuple):
+    table: Table
+    weights: np.ndarray  # by row
+    empty: Model  # what a learner fills
+
+    @classmethod
+    def of(cls, table: Table, options: Options, kind: str = "tree") -> TrainingSet:
+        return cls(table, row_weights(table, options), empty_model(table, options, kind))
+
+    def take(self, rows: np.ndarray) -> TrainingSet:
+        return TrainingSet(self.table.take(rows), self.weights[rows], self.empty)
 
 
 class Standard:
@@ -62,9 +77,12 @@ class Standard:
         """The power of two at or below a step in standard units, unless totals would then overflow."""
         return 2.0 ** math.floor(math.log2(max(step * self.spread, 8 * self.largest / MAX_TOTAL)))
 
-    def fixed_point(self, model: Model, trees: int, step: float | None = None) -> Model:
+    def fixed_point(self, model: Model, trees: int) -> Model:
         """The model with its scale and bias set, for trees that each add a rounded part of the answer."""
-        scale = self.scale(step or (float(np.ptp(self.values)) or 1) / LEAF_STEPS / trees)
+        bulk = float(np.ptp(np.quantile(self.values, [0.1, 0.9])))
+        scale = self.scale(
+            (min(float(np.ptp(self.values)), TAILS * bulk or math.inf) or 1) / LEAF_STEPS / trees
+        )
         return replace(
             model, scale=scale, bias=(round(self.centre / scale),), tolerance=(trees + 1) * scale / 2
         )

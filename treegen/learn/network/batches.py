@@ -38,16 +38,16 @@ class Batches:
                 self._find_neighbours(np.flatnonzero(labels == label))
         self._waiting = np.zeros(0, "i8")
 
-    def draw(self, into: np.ndarray) -> np.ndarray:
-        """Fill `into`, which is (inputs, batch), and return the rows that were drawn."""
-        count = into.shape[1]
+    def draw(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the rows that were drawn, and their nudged values as (columns, rows)."""
         while len(self._waiting) < count:
             self._waiting = np.append(self._waiting, self._epoch())
         rows = self._waiting[:count]
         self._waiting = self._waiting[count:]
         luck = self.random.random((count, 5), "f4")
-        _nudge(self.values, rows, self.neighbours, np.float32(self.jitter), self.noise, luck, into)
-        return rows
+        nudged = np.empty((self.values.shape[1], count), "f4")
+        _nudge(self.values, rows, self.neighbours, np.float32(self.jitter), self.noise, luck, nudged)
+        return rows, nudged
 
     def _epoch(self) -> np.ndarray:
         """Return every row about as many times as its weight says, in random order."""

@@ -31,7 +31,9 @@ class Layer:
     def weights(self, parameters: np.ndarray) -> np.ndarray:
         """Return a view of (units, sources)."""
         width = self.sources.stop - self.sources.start
-        return parameters[self.weight_start : self.weight_start + self.units * width].reshape(self.units, width)
+        return parameters[self.weight_start : self.weight_start + self.units * width].reshape(
+            self.units, width
+        )
 
     def biases(self, parameters: np.ndarray) -> np.ndarray:
         return parameters[self.bias_start : self.bias_start + self.units]

@@ -14,7 +14,9 @@ EXTRA_ERRORS = 0.08  # stopping early may change this many answers for each one 
 LEAST_CHANGES = 0.0003  # and it may always change this share of all the answers
 
 
-def sparse_network(shape: Shape, whole: np.ndarray, order: np.ndarray, scalings: Sequence[Scaling], shift: int) -> Network:
+def sparse_network(
+    shape: Shape, whole: np.ndarray, order: np.ndarray, scalings: Sequence[Scaling], shift: int
+) -> Network:
     """Return the network with the parameters `whole` and its values in this order. It never stops early."""
     uses = np.zeros(shape.values, int)
     for stage in reversed(shape.stages):

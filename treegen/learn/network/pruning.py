@@ -1,9 +1,10 @@
 """Choosing the weights that are worth their bytes.
 
-A weight's worth is about what the loss would grow by without it, as in Optimal Brain Damage. Its cost depends on
-its neighbours: a unit can step only so far from one source to the next, and longer gaps take bytes to bridge.
-So for a given price of a byte, dynamic programming finds each unit's best chain of weights, and the bridges
-become weights that learn like any other. Bisection finds the price at which the chains have the wanted length.
+A weight's worth is about what the loss would grow by without it, as in Optimal Brain Damage. Its cost
+depends on its neighbours: a unit can step only so far from one source to the next, and longer gaps take
+bytes to bridge. So for a given price of a byte, dynamic programming finds each unit's best chain of
+weights, and the bridges become weights that learn like any other. Bisection finds the price at which the
+chains have the wanted length.
 """
 
 from __future__ import annotations
@@ -37,7 +38,10 @@ def best_weights(shape: Shape, worth: np.ndarray, order: np.ndarray, count: int)
         chosen = np.zeros(shape.weights, "?")
         is_used = earned > price
         for stage in shape.stages:
-            for layer, units in ((stage.hidden, is_used[stage.made]), (stage.totals, np.ones(stage.totals.units))):
+            for layer, units in (
+                (stage.hidden, is_used[stage.made]),
+                (stage.totals, np.ones(stage.totals.units)),
+            ):
                 sources = order[layer.sources]
                 steps = sources[is_used[sources]][::-1] - layer.sources.start
                 _best_chains(layer.weights(worth), np.flatnonzero(units), steps, price, layer.weights(chosen))
@@ -65,7 +69,9 @@ def _earned(shape: Shape, worth: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _best_chains(worth: np.ndarray, units: np.ndarray, steps: np.ndarray, price: float, chosen: np.ndarray) -> None:
+def _best_chains(
+    worth: np.ndarray, units: np.ndarray, steps: np.ndarray, price: float, chosen: np.ndarray
+) -> None:
     """Flag each unit's best chain. `steps` are the sources in the order that a unit passes them."""
     gains = np.zeros(len(steps) + 1)  # of the best chain that ends at each step; the first is the start
     before = np.zeros(len(steps) + 1, np.int64)

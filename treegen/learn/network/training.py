@@ -12,19 +12,17 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from treegen.data.table import Table
 from treegen.errors import DoesNotFit
 from treegen.jit import kernel
 from treegen.learn.budget import Limits
-from treegen.learn.grow.targets import Standard
+from treegen.learn.grow.targets import Standard, TrainingSet
 from treegen.learn.network.batches import Batches
 from treegen.learn.network.dense import Backpropagation, Shape
 from treegen.learn.network.export import sparse_network, with_early_stops
 from treegen.learn.network.pruning import best_weights, source_order
 from treegen.learn.network.scaling import SPREAD, choose_scalings
-from treegen.learn.search.deadline import Deadline
+from treegen.learn.recipe import Effort
 from treegen.model.model import Model
 from treegen.model.network import (
     BIAS_STEP,
@@ -36,6 +34,7 @@ from treegen.model.network import (
 )
 
 BATCH = 256
+USUAL_WEIGHTS = 12_000  # a larger network takes shorter steps
 WARM_UP = 50  # steps
 # The phases, as shares of the steps.
 PRUNING_START = 0.1
@@ -43,9 +42,8 @@ PRUNING_END = 0.6
 ROUNDING_START = 0.7
 COOLING_START = 0.4
 PRUNINGS = 20
-POWER = 0.5
 ORDER_SETTLED = 0.5  # after this share of the prunings, the values keep their order
-EARLY_LOSS = 0.08  # how much an earlier stage's loss counts, against the last one's
+EARLY_LOSS = 0.2  # how much an earlier stage's loss counts, against the last one's
 STOP_ROWS = 12_000  # nudged rows on which the early stops are set
 STOP_JITTER = 0.3  # they are nudged this much further than in training, to be as hard as new rows
 
@@ -55,49 +53,27 @@ class NetworkParameters:
     widths: tuple[int, ...] = (1, 2, 3)  # the stages' shares of the hidden units; (0,) is a linear model
     jitter: float = 0.4  # how far rows move among their neighbours
     noise: float = 0.02  # in standard deviations of each input
-    outliers: float = 0.002  # the share of each input's values, at each end, that may saturate
-    density: float = 0.25  # the share of the first weights that is kept
-    learning_rate: float = 0.04
+    close_ups: bool = False  # inputs with long tails are offered magnified too
+    density: float = 0.3  # the share of the first weights that is kept
+    learning_rate: float = 0.03
     weight_decay: float = 0.05
 
 
-def train_network(
-    table: Table,
-    weights: np.ndarray,
-    empty: Model,
-    limits: Limits,
-    parameters: NetworkParameters,
-    steps: int,
-    seed: int,
-    deadline: Deadline,
-) -> Model:
-    """Return a network that keeps the limits. `weights` are the rows', and `empty` is the model to fill."""
-    with threadpool_limits(1), np.errstate(under="ignore"):  # more threads would change the rounding
-        training = _Training(table, weights, empty, limits, parameters, seed)
-        training.run(steps, deadline)
-        return training.finished()
-
-
-class _Training:
-    def __init__(
-        self,
-        table: Table,
-        weights: np.ndarray,
-        empty: Model,
-        limits: Limits,
-        parameters: NetworkParameters,
-        seed: int,
-    ) -> None:
+class Training:
+    def __init__(self, data: TrainingSet, limits: Limits, parameters: NetworkParameters, seed: int) -> None:
+        table, weights, empty = data
         self.empty = replace(empty, kind="network", link="softmax")
         self.limits = limits
         self.parameters = parameters
-        self.scalings = choose_scalings(table, empty.input_type, parameters.outliers)
+        self.scalings = choose_scalings(table, empty.input_type, parameters.close_ups)
         if not self.scalings or len(empty.bias) > MAX_UNITS:
             raise DoesNotFit("A network needs an input that varies, and at most 255 classes.")
         random = np.random.default_rng(seed)
         self.target = Standard(table.y) if empty.task.loss == "squared" else None
         self.labels = np.zeros(len(table), "i4") if self.target else table.y
         values = scaled_inputs(self.scalings, table.x, empty.input_type) / np.float32(SPREAD)
+        if self.target:  # as a further column, so that it moves with its row
+            values = np.c_[values, self.target.values.astype("f4")]
         self.batches = Batches(values, self.labels, weights, parameters.jitter, parameters.noise, random)
 
         self.shape = shape = self._first_shape()
@@ -127,20 +103,24 @@ class _Training:
                 break
         return shape
 
-    def run(self, steps: int, deadline: Deadline) -> None:
+    def run(self, steps: int, effort: Effort) -> None:
         prunings = np.linspace(PRUNING_START * steps, PRUNING_END * steps, PRUNINGS + 1).astype(int)[1:]
         done_at = {int(step): (at + 1) / PRUNINGS for at, step in enumerate(prunings)}
+        top_rate = self.parameters.learning_rate * min(1, USUAL_WEIGHTS / self.shape.weights) ** 0.35
         self.net.parameters[:] = self.exact
         for step in range(steps):
-            deadline.check()
+            effort.check_time()
             if step in done_at:
                 self._prune(done_at[step])
             if step == int(ROUNDING_START * steps):
                 self._choose_steps()
-            rows = self.batches.draw(self.net.inputs)
-            self.net.backward(self._loss_gradients(self.net.forward(), rows))
+            rows, values = self.batches.draw(self.net.inputs.shape[1])
+            self.net.inputs[:] = values[: self.shape.inputs]
+            self.net.backward(
+                self._loss_gradients(self.net.forward(), values[-1] if self.target else self.labels[rows])
+            )
             pace = min(1, (step + 1) / WARM_UP, (1 - step / steps) / (1 - COOLING_START))
-            rate = pace * self.parameters.learning_rate
+            rate = pace * top_rate
             _adam(
                 self.kept,
                 self.net.gradients,
@@ -152,21 +132,21 @@ class _Training:
                 self.net.parameters,
             )
 
-    def _loss_gradients(self, totals: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def _loss_gradients(self, totals: np.ndarray, truth: np.ndarray) -> np.ndarray:
         """Turn the totals, in place, into the gradients of squared error or of log loss."""
         if self.target:
-            totals -= self.target.values[rows]
+            totals -= truth
             totals[:-1] = 0  # a number has no lead, so only the last stage answers
             return totals
         totals -= totals.max(axis=1, keepdims=True)
         np.exp(np.maximum(totals, -30, out=totals), out=totals)  # smaller floats are slow to work with
         totals /= totals.sum(axis=1, keepdims=True)
-        totals[:, self.labels[rows], np.arange(len(rows))] -= 1
+        totals[:, truth, np.arange(len(truth))] -= 1
         totals[:-1] *= EARLY_LOSS
         return totals
 
     def _worth(self) -> np.ndarray:
-        return (self.exact**2 * self.moments[1] ** POWER).astype("f8")
+        return (self.exact**2 * self.moments[1] ** 0.5).astype("f8")
 
     def _prune(self, done: float) -> None:
         """Remove weights. `done` is the share of the prunings that this one completes."""
@@ -233,8 +213,7 @@ class _Training:
         if self.target:
             return model
         self.batches.jitter += STOP_JITTER
-        values = np.empty((self.shape.inputs, STOP_ROWS), "f4")
-        rows = self.batches.draw(values)
+        rows, values = self.batches.draw(STOP_ROWS)
         used = [self.scalings.index(scaling) for scaling in model.network.inputs]
         scaled = np.clip(np.rint(values[used].T * SPREAD), -128, 127)
         network = with_early_stops(model.network, model.network.totals_by_stage(scaled), self.labels[rows])

@@ -1,8 +1,14 @@
-"""The budget search: the most accurate model that fits, judged on the training rows alone."""
+"""The budget search: the most accurate model that fits, judged on the training rows alone.
+
+It is a race between families of recipes. Each family's first recipe is tried, then the rest of the promising
+families, and then the best recipe at smaller sizes. Of the models that are as good as the best within noise,
+a much faster one is preferred. That recipe then learns again from all the rows.
+"""
 
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,141 +16,155 @@ import numpy as np
 
 from treegen.data.table import Table
 from treegen.errors import InputError
-from treegen.learn.grow.targets import empty_model
+from treegen.learn.budget import Limits
+from treegen.learn.grow.targets import TrainingSet
 from treegen.learn.options import Options
-from treegen.learn.search.menu import choices_for, starters_for
-from treegen.learn.search.runner import LEAST_BOOSTED, Lab
+from treegen.learn.recipe import Recipe
+from treegen.learn.search.menu import FAMILIES, TREE
+from treegen.learn.search.runner import TrialRunner
 from treegen.learn.search.trials import Trial
-from treegen.learn.search.tuner import Tuner
-from treegen.learn.trees.tree import fitted_tree
+from treegen.learn.trees.tree import report_rare_classes, whole_tree
+from treegen.model import predictor
 from treegen.model.model import Model, SearchPoint
+from treegen.model.network import leads
 from treegen.progress import log, progress_bar
 from treegen.words import counted
 
 FEW_ROWS = 30  # with fewer, no trial could tell one model from another
-LEAST_TREE = 100  # bytes
-TUNING_FLASH = 5000  # well above this, recipes are tuned here, where trials are quick, and then scaled up
-BATCH = 4  # recipes tried at once; fixed, so that the number of cores changes nothing
-MUCH_SMALLER = 0.6  # of the bytes
-NOISE = 0.5  # standard errors
+MOST_FLASH = 64 * 1024  # more would take longer and gain next to nothing
+FLASH_PER_ROW = 40  # and so would more than this for each training row, beside LEAST_FLASH
+LEAST_FLASH = 2048
+RACING_FLASH = 4096  # well above this, recipes are compared here, where trials are quick
+PROMISING = 1.2  # a family goes on if its loss is within this factor of the best
+SMALLER_SIZES = (0.6, 0.35)  # of the best model's bytes
+NOISE = 0.7  # standard errors of loss that twice the speed makes up for,
+SMALL_SHARE = 0.05  # if that is no more than this share of the loss
+MOST_DOUBLINGS = 2.5
 PATIENCE = 3  # seconds after Ctrl-C
 
 
 def learn_auto(table: Table, options: Options) -> Model:
-    empty = empty_model(table, options, "boost")
-    options = replace(options, input_type=empty.input_type.name)
-    if len(table) < FEW_ROWS or np.ptp(table.y) == 0:
-        _check_pick(options, 1)
-        log.info("There is too little here to compare models on, so this is a plain tree.")
-        return fitted_tree(table, options)[0]
+    data = TrainingSet.of(table, options)
+    limits = Limits.of(options)
     with progress_bar("Searching", 1) as show:
-        search, patience = Search(Lab(table, options, empty, show)), math.inf
+        started = time.time()
+        tree = whole_tree(data, options)
+        if tree.rare_weights:  # or the search would choose a model that never gives those answers
+            report_rare_classes(tree.rare_weights)
+            data = TrainingSet.of(table, replace(options, class_weight=tree.rare_weights))
+        runner = TrialRunner(data, options, started, show)
+        if len(table) < FEW_ROWS or np.ptp(table.y) == 0 or not runner.folds:
+            _check_pick(options, 1)
+            log.info("There is too little here to compare models on, so this is a plain tree.")
+            return tree.within(limits)
+        patience = math.inf
         try:
-            search.explore()
+            _race(runner, limits)
         except KeyboardInterrupt:
             log.warning("Interrupted. Keeping the best model so far.")
             patience = PATIENCE
-        if not (points := search.frontier()):
-            return fitted_tree(table, options)[0]
+        if runner.is_out_of_time:
+            _report_lack_of_time(runner.trials)
+        if not runner.trials:
+            return tree.within(limits)
+        favourite = _favourite(runner.trials)
+        points = _frontier(runner.trials, favourite)
         _check_pick(options, len(points))
-        chosen = points[options.pick - 1] if options.pick else search.favourite(points)
-        model = search.ship(chosen, patience)
-    shipped = replace(chosen, model=model, cost=search.lab.limits.cost(model) or chosen.cost)
+        chosen = points[options.pick - 1] if options.pick else favourite
+        model = tree.within(chosen.limits) if chosen.recipe == TREE else _ship(runner, chosen, patience)
+    shipped = replace(chosen, model=model, cost=chosen.limits.cost(model) or chosen.cost)
     listed = tuple(_listed(shipped if point is chosen else point, point is chosen) for point in points)
     return replace(model, flash=options.flash, search=listed)
 
 
-class Search:
-    def __init__(self, lab: Lab) -> None:
-        self.lab, self.tuner = lab, Tuner(choices_for(lab.folds[0].lesson), lab.options.seed)
-        is_large = lab.budget > 1.5 * TUNING_FLASH and lab.limits.cycles is None
-        self.tuning_flash = TUNING_FLASH if is_large else lab.budget
+def _race(runner: TrialRunner, limits: Limits) -> None:
+    useful = min(MOST_FLASH, LEAST_FLASH + FLASH_PER_ROW * len(runner.data.table))
+    full = limits.within(useful)
+    racing = limits.within(RACING_FLASH) if (full.flash or 0) > 1.5 * RACING_FLASH else full
+    runner.run([(TREE, limits)])  # first, as it is what there is time for when there is time for nothing
+    runner.run([(family[0], racing) for family in FAMILIES if family[0] != TREE])
+    if not runner.trials or _best(runner.trials).is_perfect:
+        return
 
-    def explore(self) -> None:
-        self.lab.try_trees([self.lab.limits.flash])
-        if self.lab.budget >= LEAST_BOOSTED:
-            self._tune()
-        self._try_other_sizes()
+    def leaders() -> list[tuple[Trial, Sequence[Recipe]]]:
+        """Return the best trial of each promising family, with the family."""
+        bar = PROMISING * _best(runner.trials).loss
+        found: list[tuple[Trial, Sequence[Recipe]]] = []
+        for family in FAMILIES:
+            own = [trial for trial in runner.trials if trial.recipe in family and trial.loss <= bar]
+            if own:
+                found.append((_best(own), family))
+        return found
 
-    def _tune(self) -> None:
-        lab, tuner = self.lab, self.tuner
-        scaled = (r.scaled(self.tuning_flash / TUNING_FLASH) for r in starters_for(lab.folds[0].lesson))
-        starters = list(dict.fromkeys(map(tuner.nearest, scaled)))
-        batch, starters, later = starters[:2], starters[2:], 1 + 1.6 * (lab.budget / self.tuning_flash - 1)
-        while batch:
-            lab.prepare(batch)
-            before = lab.work
-            found = lab.try_recipes([(recipe, self.tuning_flash) for recipe in batch])
-            tuner.record(batch, [trial.loss if trial else None for trial in found])
-            each = (lab.work - before) / len(batch)
-            if lab.share_of_time > 0.7 or any(trial.is_perfect for trial in lab.trials):
-                return
-            has_room = lab.work + (BATCH + later) * each < lab.allowed
-            batch, starters = starters or (tuner.suggest(BATCH) if has_room else []), []
+    runner.run([(recipe, racing) for _, family in leaders() for recipe in family[1:]])
+    best = _best(runner.trials)
+    wanted = [(best.recipe, limits.within(round(share * best.cost.flash))) for share in SMALLER_SIZES]
+    smallest = min(trial.cost.flash for trial in runner.trials)
+    wanted.append((TREE, limits.within(smallest // 2)))
+    if racing != full:  # only a model that filled its budget can use a larger one
+        cramped = [trial for trial, _ in leaders() if trial.cost.flash > 0.7 * RACING_FLASH]
+        wanted = [(trial.recipe, full) for trial in cramped if trial.limits == racing] + wanted
+    runner.run(wanted)
 
-    def _try_other_sizes(self) -> None:
-        """The two best recipes at the full budget; the best at halves of its size; and below that, trees."""
-        lab, believed = self.lab, self.tuner.believed
-        if not (best := self._best()):
-            return
-        sizes = [best.cost.flash >> n for n in range(1, (best.cost.flash // LEAST_TREE).bit_length())]
-        leaders, wanted = sorted(believed, key=believed.__getitem__)[:2], []
-        if lab.budget > self.tuning_flash and not best.is_perfect:
-            wanted += [(recipe, lab.budget) for recipe in leaders]
-            wanted += [(recipe, lab.budget // 2) for recipe in leaders[: lab.budget > 4 * self.tuning_flash]]
-        wanted += [(recipe, size) for recipe in leaders[:1] for size in sizes if size >= LEAST_BOOSTED]
-        lab.try_recipes([(recipe.scaled(size / self.tuning_flash), size) for recipe, size in wanted])
-        tree = min((trial.cost.flash for trial in lab.trials if trial.recipe is None), default=0)
-        lab.try_trees([size for size in sizes if size < min(tree, 4 * LEAST_BOOSTED)])
 
-    def frontier(self) -> list[Trial]:
-        """Smallest first: the best trial, and the much smaller ones that nothing smaller still beats."""
-        if not (best := self._best()):
-            return []
-        points: list[Trial] = []
-        for trial in sorted(self.lab.trials, key=lambda trial: (trial.cost.flash, self._loss(trial))):
-            is_step = not points or self._loss(trial) < self._loss(points[-1])
-            if trial is best or (is_step and trial.cost.flash < MUCH_SMALLER * best.cost.flash):
-                if trial is not best and points and points[-1].cost.flash > 0.85 * trial.cost.flash:
-                    points.pop()
-                points.append(trial)
-        return points
+def _best(trials: Sequence[Trial]) -> Trial:
+    return min(trials, key=lambda trial: trial.loss)
 
-    def favourite(self, points: Sequence[Trial]) -> Trial:
-        """The smallest point that is as good as the best, within noise."""
-        best, half_a_row = points[-1], 0 if self.lab.table.schema.is_regression else 0.5
-        for trial in points:
-            noise = NOISE * float(np.std(trial.losses - best.losses)) * len(best.losses) ** 0.5
-            if (self._loss(trial) - self._loss(best)) * len(best.losses) <= max(half_a_row, noise):
-                return trial
-        return best
 
-    def ship(self, chosen: Trial, patience: float) -> Model:
-        """The chosen point, learned from all the rows or, when there is no time for that, as it was tried."""
-        lab, model = self.lab, None
-        try:
-            model = lab.relearn(chosen, patience)
-        except KeyboardInterrupt:
-            log.warning("Interrupted. Keeping the best model so far.")
-        if model is None:
-            trees = chosen.model.trees
-            count = lab.limits.largest(
-                lambda n: lab.limits.cost(replace(chosen.model, trees=trees[:n])), len(trees)
-            )
-            if not count:
-                return fitted_tree(lab.table, lab.options)[0]
-            model = replace(chosen.model, trees=trees[:count])
-        # The same answers, with probabilities as sure as the trial bore out.
-        return replace(model, scale=model.scale * chosen.sharpness) if model.link == "softmax" else model
+def _favourite(trials: Sequence[Trial]) -> Trial:
+    """Return the best trial, unless a faster one is as good within noise."""
+    best = _best(trials)
+    half_a_row = 0.5 if best.model.task.loss == "log" else 0
 
-    def _best(self) -> Trial | None:
-        return min(self.lab.trials, key=self._loss, default=None)
+    def merit(trial: Trial) -> tuple[float, int]:
+        extra = trial.losses - best.losses
+        standard_error = extra.std() * len(extra) ** 0.5
+        noise = max(half_a_row, min(NOISE * standard_error, SMALL_SHARE * best.losses.sum()))
+        doublings = min(math.log2(best.time / trial.time), MOST_DOUBLINGS)
+        return noise * doublings - extra.sum(), -trial.cost.flash
 
-    def _loss(self, trial: Trial) -> float:
-        """The luckiest of many trials flatters its recipe, so tuned ones go by what the tuner believes."""
-        if trial.recipe and trial.budget == self.tuning_flash:
-            return self.tuner.believed.get(trial.recipe, trial.loss)
-        return trial.loss
+    return max(trials, key=merit)
+
+
+def _frontier(trials: Sequence[Trial], favourite: Trial) -> list[Trial]:
+    """Return, smallest first, the favourite and each trial that beats all those of about its size or less."""
+
+    def is_beaten(trial: Trial) -> bool:
+        return any(
+            other.cost.flash < 1.15 * trial.cost.flash
+            and (other.loss, at) < (trial.loss, trials.index(trial))
+            for at, other in enumerate(trials)
+        )
+
+    points = [trial for trial in trials if trial is favourite or not is_beaten(trial)]
+    return sorted(points, key=lambda trial: trial.cost.flash)
+
+
+def _ship(runner: TrialRunner, chosen: Trial, patience: float) -> Model:
+    """Return the chosen recipe learned from all the rows or, with no time for that, as it was tried."""
+    model = None
+    try:
+        model = runner.relearn(chosen, patience)
+    except KeyboardInterrupt:
+        log.warning("Interrupted. Keeping the best model so far.")
+    if model is None:
+        log.warning("The model learned only from the rows of one trial, about three quarters of the table.")
+        model = chosen.model
+    if model.link == "softmax":  # the same answers, with probabilities as sure as the trial bore out
+        x = runner.folds[0].test.table.x
+        tried, final = (leads(predictor.totals(m, x)).mean() for m in (chosen.model, model))
+        return replace(model, scale=chosen.model.scale * chosen.sharpness * (tried + 1) / (final + 1))
+    return model
+
+
+def _report_lack_of_time(trials: Sequence[Trial]) -> None:
+    if all(trial.recipe == TREE for trial in trials):
+        log.warning(
+            "--time ended the search before anything but a plain tree was tried, so this is that tree. "
+            "Give it more time, or leave --time out."
+        )
+    else:
+        log.info(f"--time ended the search after {counted(len(trials), 'trial')}.")
 
 
 def _check_pick(options: Options, count: int) -> None:
@@ -152,7 +172,6 @@ def _check_pick(options: Options, count: int) -> None:
         raise InputError(f"There is no point {options.pick} in this search. Choose --pick from 1 to {count}.")
 
 
-def _listed(trial: Trial, chosen: bool) -> SearchPoint:
-    model, inputs = trial.model, len(trial.model.used_inputs)
-    title = f"{model.size_text}, {counted(inputs, 'input')}"
-    return SearchPoint(title, trial.cost.flash, trial.cost.cycles, trial.error, chosen)
+def _listed(trial: Trial, is_chosen: bool) -> SearchPoint:
+    title = f"{trial.model.size_text}, {counted(len(trial.model.used_inputs), 'input')}"
+    return SearchPoint(title, trial.cost.flash, trial.cost.cycles, trial.error, is_chosen)

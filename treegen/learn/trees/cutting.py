@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from treegen.learn.budget import SPLIT_BYTES, Limits
+from treegen.learn.budget import Limits
 from treegen.learn.grow.grower import Grown
 from treegen.model.model import Model
 
@@ -15,8 +15,9 @@ def cut_to_fit(grown: Sequence[Grown], assemble: Callable[[Sequence[Grown]], Mod
     """The model with as many of the trees' splits as the limits allow, taken best first."""
     splits = sum(tree.splits for tree in grown)
     # Costing a large model takes long, so one that is unlikely to fit is not tried whole.
-    may_fit = limits.flash is None or splits * SPLIT_BYTES <= limits.flash
-    if may_fit and limits.allow(whole := assemble(grown)):
+    stumps = assemble([tree.keeping(tree.depth == 0) for tree in grown])
+    room = limits.likely_splits(stumps)
+    if splits <= room and limits.allow(whole := assemble(grown)):
         return whole
     worth = np.concatenate([_worth(tree) for tree in grown])
     gain, depth = (np.concatenate([getattr(tree, name) for tree in grown]) for name in ("gain", "depth"))
@@ -35,10 +36,10 @@ def cut_to_fit(grown: Sequence[Grown], assemble: Callable[[Sequence[Grown]], Mod
     def most_of(nodes: np.ndarray, guess: int, slack: float) -> np.ndarray:
         return nodes[: limits.largest(lambda size: limits.cost(make(nodes[:size])), len(nodes), guess, slack)]
 
-    if not limits.allow(stumps := make(above(1))):
+    if not limits.allow(stumps):
         raise limits.refuse(stumps)
     if limits.cycles is None:
-        best = most_of(ranked, (limits.flash or 0) // SPLIT_BYTES, 0.015)
+        best = most_of(ranked, room, 0.015)
         return make(best) if len(best) > len(above(1)) else stumps
     # The worst case follows the depth: find how many levels fit whole, then see if going deeper pays.
     cap = 1
@@ -56,7 +57,8 @@ def cut_to_fit(grown: Sequence[Grown], assemble: Callable[[Sequence[Grown]], Mod
 def _worth(tree: Grown) -> np.ndarray:
     """By node: the best average gain that its split leads to, but no more than its parent's."""
     is_split = tree.child > 0
-    total, count = np.where(is_split, tree.gain, 0), is_split.astype("f8")
+    total = np.where(is_split, tree.gain, 0)
+    count = is_split.astype("f8")
     for level in reversed(tree.levels()):
         for child in (tree.child[level], tree.child[level] + 1):
             lifts = total[child] * count[level] > total[level] * count[child]

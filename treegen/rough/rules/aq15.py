@@ -10,7 +10,7 @@ import numpy as np
 
 from treegen.data.table import Table
 from treegen.errors import InputError
-from treegen.jit import interpreted_if
+from treegen.jit import job_of
 from treegen.learn.budget import Limits
 from treegen.learn.options import Options
 from treegen.model.conditions import Condition
@@ -23,7 +23,7 @@ from treegen.rough.rules.star import NEGATIVE, best_rule, distances
 from treegen.rough.rules.voting import RuleWeights, Vote, as_rules, fit_to, tests_that_fit, with_rules
 
 BEAM, MAX_BEAM = 3, 1000
-SMALL_JOB = 300  # cells, over the whole beam
+STEPS_PER_CELL = 300  # roughly, for each rule of the beam
 TALL = 20_000  # rows; a taller table gets a beam of 1
 COVERS = 3  # times that each row is to be covered; more rules outvote the accidents of a seed
 ENOUGH = 1000  # rules; past these no further cover is begun
@@ -36,7 +36,7 @@ def learn_aq15(table: Table, options: Options) -> Model:
         raise InputError(f"The beam must hold from 1 to {MAX_BEAM:,} rules, not {beam}.")
     examples = Examples(table, options, "aq15")
     limits = Limits.of(options)
-    with interpreted_if(table.x.size * beam < SMALL_JOB):
+    with job_of(table.x.size * beam * STEPS_PER_CELL):
         votes, room = _Search(examples, beam).cover(np.random.default_rng(options.seed), limits)
     if sum(vote.tests for vote in votes) < 1.5 * room:  # or there is no need to price them all
         model = with_rules(examples, *voting_by_counts(examples, as_rules(examples, votes)))

@@ -6,13 +6,14 @@ Selection is gradient boosting of rules on the logistic loss, as in MLRules, wit
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from treegen.data.table import Table
 from treegen.errors import DoesNotFit
-from treegen.jit import interpreted_if
+from treegen.jit import job_of
 from treegen.learn.budget import Limits
 from treegen.learn.options import Options
 from treegen.model.model import Model
@@ -26,7 +27,7 @@ from treegen.rough.rules.examples import Examples, Grid
 from treegen.rough.rules.shorten import RIDGE, shorten
 from treegen.rough.rules.voting import RuleWeights, Vote, fit_to, with_rules
 
-SMALL_JOB = 100  # cells
+STEPS_PER_CELL = 1000  # roughly, with local reducts
 MAX_ROUNDS = 3000
 PATIENCE = 50  # rounds without a new rule that end the search
 RATE = 0.5
@@ -42,7 +43,7 @@ def learn_rules(table: Table, options: Options) -> Model:
     limits = Limits.of(options)
     if options.shorten:
         # Other kinds of reduct are found in full, which a few rows of many columns can make a long job.
-        with interpreted_if(table.x.size < SMALL_JOB and options.reducts in (None, "local")):
+        with job_of(table.x.size * STEPS_PER_CELL if options.reducts in (None, "local") else math.inf):
             weighted = _select(examples, options)
         return fit_to(weighted, limits)
     rules, bias = voting_by_counts(examples, whole_rules(examples, options))

@@ -14,14 +14,14 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.errors import InputError
-from treegen.jit import interpreted_if, kernel
+from treegen.jit import job_of, kernel
 
 UNIT = 16  # a running mean counts in sixteenths
 LIMIT = 2**24  # readings are held within this, so that the means fit 32 bits
 PACE = 8  # the most samples that one push gives the window
 MAX_SHIFT = 8
 MAX_COUNT = 4096
-SMALL_JOB = 20_000  # cells
+STEPS_PER_CELL = 5
 WAITING, READY, TAKING, PADDING = range(4)  # for stillness; for a start; an event; the rest of its window
 
 
@@ -71,7 +71,7 @@ class Trigger:
         moved = movement(whole[:, channels] >> drops, self.fast, self.slow)
         starting = (moved > starts).any(axis=1)
         moving = (moved > stops).any(axis=1)
-        with interpreted_if(len(whole) < SMALL_JOB):
+        with job_of(len(whole) * STEPS_PER_CELL):
             found = _segment(starting, moving, size - self.lead, self.gap, self.rest)
         first, padded, ends, active = found[found[:, 3] >= self.shortest].T
         # Each sample goes in once until the event is over, and then PACE times.
@@ -84,7 +84,7 @@ class Trigger:
 
 def movement(whole: np.ndarray, fast: int, slow: int) -> np.ndarray:
     """Return each channel's movement at each sample."""
-    with interpreted_if(whole.size < SMALL_JOB):
+    with job_of(whole.size * STEPS_PER_CELL):
         return _band_pass(np.ascontiguousarray(np.clip(whole, -LIMIT, LIMIT) * UNIT, "i8"), fast, slow)
 
 
