@@ -1,6 +1,6 @@
 """CPU time of read_table against pandas.read_csv: python benchmarks/loading.py [CSV ...]
 
-Without arguments it makes four tables of a million rows.
+Without arguments it makes four tables of a million rows, and also times a folder of 2,000 small files.
 """
 
 import sys
@@ -32,6 +32,16 @@ def made_tables(folder):
         yield path
 
 
+def made_folder(folder):
+    rng = np.random.default_rng(0)
+    folder.mkdir()
+    for at in range(2000):
+        rows = np.c_[np.arange(100) * 20, rng.normal(size=(100, 6))]
+        path = folder / f"{('walk', 'run', 'sit')[at % 3]}_{at}.csv"
+        np.savetxt(path, rows, ["%d", *["%.3f"] * 6], ",", header="timestamp,ax,ay,az,gx,gy,gz", comments="")
+    return folder
+
+
 def seconds(read, path):
     start = time.process_time()
     read(path)
@@ -44,3 +54,5 @@ with tempfile.TemporaryDirectory() as scratch:
             [[seconds(pd.read_csv, table), seconds(read_table, table)] for _ in range(5)], axis=0
         )
         print(f"{table.name}: pandas {theirs:.3f} s, treegen {ours:.3f} s, ratio {ours / theirs:.2f}")
+    if not sys.argv[1:]:
+        print(f"2,000 files of 100 rows: {seconds(read_table, made_folder(Path(scratch) / 'takes')):.2f} s")

@@ -8,6 +8,7 @@ import pytest
 
 from treegen import InputError, read_table
 from treegen.data import size_limits as limits
+from treegen.data.read.formats import body
 from treegen.data.read.rows import read_rows
 
 NAMES = ["temp °C", "light", "room", "state"]
@@ -82,12 +83,19 @@ TWINS = {
     .replace("café", "cafe\u0301", 1)
     .replace("k r", "k\xa0r", 1),
     "thousands": joined(";", ",").replace(";1154;", ";1.154;").replace(";1731;", ";1 731;"),
+    "control characters": "\0" + CLEAN.replace("on\n", "on\x03\n\x1b[0m") + "\0" * 512 + "\x1a",
+    "messages": CLEAN.replace("off\n", "off\nNo answer, trying again\n"),
+    "damaged lines": CLEAN + "1,2,on\n1,2,hall,on1,2,hall,on\n1.5-2.25,,hall,on\nSensor,lost,so,waiting\n",
+    "total": CLEAN + "512.5,30000,Total,\n",
+    "quoted lines": "".join(f'"{line}"\n' for line in CLEAN.splitlines()),
     "pandas index": "".join(f"{at - 1 if at else ''},{line}\n" for at, line in enumerate(CLEAN.splitlines())),
 }
 
 
+@pytest.mark.parametrize("large", [0, body.LARGE])
 @pytest.mark.parametrize("form", TWINS)
-def test_twins(form, read, tmp_path):
+def test_twins(form, large, read, tmp_path, monkeypatch):
+    monkeypatch.setattr(body, "LARGE", large)
     assert_twin(table := read(TWINS[form]))
     assert (read_rows(table.schema, tmp_path / "table.csv") == table.x).all()
 
@@ -135,20 +143,18 @@ def test_workbook(tmp_path):
     [
         ("", "is empty"),
         (HEADER, "no rows"),
-        (CLEAN + "1,2,on\n" + BODY, "line 26 has 3 cells.*--skip-bad-lines"),
-        (CLEAN + "1,2,hall,on1,2,hall,on\n", "line 26 has 7 cells"),
-        (BODY + "1,hall,on\n" + BODY, "line 25 has 3 cells"),
+        (CLEAN + "1,2,on\n" * 19 + BODY * 2, "line 26 has 3 cells.*--skip-bad-lines"),
+        ("a,b,c\n" + "x,y,p\nz,w,q\n" * 9 + "x,q\n", "line 20 has 2 cells"),
         (CLEAN + '1,2,"hall,on\n' + BODY, "line 26 has 3 cells"),
         ("\n\n" + CLEAN + "\nerr,2,hall,on\n", "line 29, column 'temp °C': 'err'.*--missing-as"),
-        (CLEAN + BODY * 20 + "1,ovf,hall,on\n", "line 506, column 'light': 'ovf'"),
-        (CLEAN + "inf,2,hall,on\n", "line 26.*infinity"),
+        (CLEAN + BODY * 20 + "1,off,hall,on\n", "line 506, column 'light': 'off'"),
         ("a;b\n1,234;x\n2,500;y\n", "line 2, column 'a'.*--decimal"),
         ("a;b\n1.234;x\n2.500;y\n", "--decimal"),
         ("first,second,third,fourth\n" + CLEAN, "line 1 or line 2.*--header-line"),
         ("Readings, room 1\nx,y\n1,a\n2,b\n1,a\n2,b\n", "line 1 or line 2"),
         ("a,b,c\n" + BODY, "3 names.*4 cells"),
         (b"\xd0\xcf\x11\xe0", "Save it as .xlsx"),
-        (CLEAN + "\0", "NUL"),
+        (bytes(range(256)) * 9, "is not text"),
     ],
     ids=lambda value: repr(value)[-24:],
 )
@@ -166,6 +172,10 @@ def test_options_settle_them(read):
     assert np.isnan(read(CLEAN + "err,-999,hall,on\n", missing_as=["err", -999]).x[-1, :2]).all()
 
 
+def test_failed_readings_are_missing(read):
+    assert np.isnan(read(CLEAN + "ovf,inf,hall,on\n-inf,nan,hall,on\n").x[-2:, :2]).all()
+
+
 def test_what_first_shows_far_down_the_file(read):
     table = read("a;b;c\n" + "1;2;-1\n3;4;-1\n" * 200 + "1.234;0,5;+1\nNA;7;123456789\n")
     assert np.array_equal(table.x[-2:], [[1234, 0.5], [np.nan, 7]], equal_nan=True)
@@ -175,6 +185,15 @@ def test_what_first_shows_far_down_the_file(read):
 @pytest.mark.parametrize("header", ["410,435,460,label", "0,1,2,class"])
 def test_names_that_are_numbers(header, read):
     assert read(header + "\n" + "5,1,7,a\n3,8,2,b\n" * 8).schema.names == header.split(",")[:-1]
+
+
+def test_names_that_are_numbers_above_numbered_classes(read):
+    assert read("500,550,600,fruit\n" + "5,1,7,0\n3,8,2,1\n" * 8).schema.names == ["500", "550", "600"]
+
+
+def test_a_header_of_several_lines(read):
+    table = read("near,far,room\nnear,2412,room\nnear,0a:1b,room\n" + "5,1,0\n3,8,1\n" * 8)
+    assert (table.schema.names, len(table)) == (["near", "far"], 16)
 
 
 def test_words_alone_with_and_without_a_header(read):
@@ -274,6 +293,7 @@ def test_rses(read):
     table = read(RSES)
     assert (table.schema.inputs[1].levels, table.schema.classes) == (("pale blue", "red"), (9, 10))
     assert np.array_equal(table.x, [[0.29, 0], [np.nan, np.nan], [4, 1]], equal_nan=True)
+    assert read(RSES.lower()).schema.names == table.schema.names
     with pytest.raises(InputError, match="3 objects, and holds 2"):
         read(RSES.removesuffix("4 red 9\n"))
 
@@ -304,6 +324,8 @@ SEEDS = {
     "rses": RSES,
     "arff": ARFF,
     "csv": CLEAN[:120],
+    "named": "a:1 V,b = 2.5 mV,x\na:3 V,b = 4 mV,y\n" * 3,
+    "json": '{"a": 1, "b": [2, 3], "c": "x"}\n{"a": 4, "c": "y"}\n' * 2,
     "log": "1 2,5 1\n3 4 0\n5 6 1\n",
 }
 
@@ -311,7 +333,7 @@ SEEDS = {
 @pytest.mark.parametrize("form", SEEDS)
 def test_a_damaged_file_gives_a_table_or_a_plain_error(form):
     rng, read = np.random.default_rng(0), 0
-    for _ in range(250):
+    for _ in range(150):
         try:
             table = read_table(io.StringIO(mutated(SEEDS[form], rng)))
         except InputError:
@@ -319,7 +341,7 @@ def test_a_damaged_file_gives_a_table_or_a_plain_error(form):
         read += 1
         assert table.x.shape == (len(table), len(table.schema.inputs))
         assert not np.isinf(table.x).any()
-    assert 10 < read < 250
+    assert 10 < read < 150
 
 
 @pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS"])

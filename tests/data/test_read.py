@@ -43,6 +43,7 @@ def first_input(cells, **options):
         (["1", "2", "None"], ("1", "2", "None")),
         (range(40), tuple(range(40))),
         (SENSOR, None),
+        (RNG.integers(14, 36, N), None),
         (RNG.integers(2000, size=N), None),
     ],
 )
@@ -83,13 +84,11 @@ def test_words_never_turn_readings_into_levels(cells):
     ("name", "cells"),
     [
         ("k", range(1, N + 1)),
-        ("k", RNG.permutation(N)),
         ("SampleID", RNG.permutation(10_000)[:N]),
         ("row", np.cumsum(RNG.integers(1, 9, N))),
         ("Day", [f"D{n}" for n in range(N)]),
         ("millis", MILLIS[: N // 3]),
         ("k", MILLIS),
-        ("timestamp", RNG.permutation(MILLIS)),
         ("Time (s)", np.arange(N) / 10),
         ("t", np.arange(N) // 4),
         ("when", 1_700_000_000 + 60 * np.arange(N)),
@@ -109,8 +108,9 @@ def test_bookkeeping_is_left_out_and_reported(name, cells, caplog):
         ("temperature", np.sort(SENSOR)),
         ("humidity", np.linspace(20, 60, N)),
         ("distance", np.sort(RNG.permutation(4000)[:N])),
-        ("angle", range(0, 3 * N, 3)),
-        ("Distance (cm)", range(N)),
+        ("timestamp", RNG.permutation(MILLIS)),
+        ("echo_micros", RNG.permutation(4000)[:N]),
+        ("NO", RNG.permutation(4000)[:N]),
         ("x1", RNG.permutation(N)),
         ("echo_time", RNG.permutation(4000)[:N]),
         ("t", 20 + np.cumsum(SENSOR).round(1)),
@@ -129,20 +129,45 @@ def test_a_lone_input_that_counts_is_kept_unless_its_name_says_otherwise():
         read({"id": range(N), "y": ["a", "b"]})
 
 
-@pytest.mark.parametrize("rows", [12, N])
-@pytest.mark.parametrize("task", ["classification", "regression"])
-def test_a_count_is_kept_when_it_alone_decides_the_target(rows, task):
-    def inputs(name, other, y):
-        return read_table(pd.DataFrame({name: count, "other": other, "y": y}), task=task).schema.names
+@pytest.mark.parametrize("name", ["distance", "depth", "Zeit"])
+@pytest.mark.parametrize("cells", [range(N), MILLIS])
+@pytest.mark.parametrize("y", [np.arange(N) // 60, np.arange(N) * 1.5])
+def test_a_steady_rise_that_the_target_follows_is_asked_about(name, cells, y):
+    columns = {name: cells, "other": SENSOR, "y": y}
+    with pytest.raises(InputError, match=f"--drop '{name}'.*--keep '{name}'"):
+        read(columns)
+    assert read(columns, keep=name).schema.names == [name, "other"]
 
-    count = np.arange(rows)
-    y = 1 * (count >= rows // 2) if task == "classification" else count * 1.5
-    for noise in (count % 2, np.array(["u", "v", "w"])[count % 3], 5):
-        assert inputs("dial", noise, y) == ["dial", "other"]
-        assert inputs("Trial no.", noise, y) == ["other"]
-    # In a table sorted by its target, a row number decides it too, and must not crowd out the readings.
-    assert inputs("plant", y / y.max() + SENSOR[:rows] / 9, y) == ["other"]
-    assert inputs("plant", 5, count % 2) == ["other"]
+
+@pytest.mark.parametrize(("name", "cells"), [("Id", range(N)), ("millis", MILLIS), ("arduino_time", MILLIS)])
+def test_a_named_count_or_clock_is_left_out_unasked(name, cells):
+    assert read({name: cells, "other": SENSOR, "y": np.arange(N) // 60}).schema.names == ["other"]
+
+
+def test_rare_words_never_turn_whole_numbers_into_codes():
+    with pytest.raises(InputError, match="--missing-as 'ERR'"):
+        first_input([*[1, 2, 3, 4, 5] * 4, "ERR"])
+    assert first_input([*[0, 1, 2] * 6, "3+"]).levels == ("0", "1", "2", "3+")
+
+
+def test_a_label_that_comes_first():
+    axes = {"ax": SENSOR, "ay": SENSOR[::-1], "az": SENSOR * 2}
+    assert read({"Label": ["a", "b"], **axes}).schema.target.name == "Label"
+    for first in ({"class": ["a", "b"]}, {"move": ["a", "b"]}, {"spot": np.arange(N) // 40}):
+        with pytest.raises(InputError, match=f"--target '{next(iter(first))}'"):
+            read(first | axes)
+    assert read({"sex": ["f", "m", "m"], "size": SENSOR, "mass": SENSOR * 2}).schema.target.name == "mass"
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_readings_alone_are_not_learned(header):
+    text = pd.DataFrame(RNG.integers(40, 47, (N, 3)), columns=["s9", "s10", "s11"]).to_csv(
+        None, index=False, header=header
+    )
+    with pytest.raises(InputError, match=r"no label.*one class's file"):
+        read_table(io.StringIO(text))
+    table = read_table(io.StringIO(text), task="anomaly")
+    assert (table.x.shape, table.labelled) == ((N, 3), False)
 
 
 @pytest.mark.parametrize(("name", "cells"), [("id", range(N)), ("millis", MILLIS)])

@@ -35,6 +35,11 @@ COLUMNS: dict[str, dict[str, Any]] = {
         "metavar": "HZ",
         "help": "Samples a second.  [default: from a time column or the file]",
     },
+    "channels": {
+        "type": click.IntRange(1),
+        "metavar": "N",
+        "help": "Each line holds a whole window, in which N channels take turns.",
+    },
     "exact_labels": {"is_flag": True, "help": "Keep spellings such as Yes and yes apart."},
 }
 SPELLING: dict[str, dict[str, Any]] = {
@@ -53,7 +58,11 @@ SPELLING: dict[str, dict[str, Any]] = {
     },
     "header_file": {"metavar": "FILE", "help": "An Rseslib header for the data."},
     "sheet": {"metavar": "NAME", "help": "The sheet of a workbook.  [default: the first]"},
-    "skip_bad_lines": {"is_flag": True, "help": "Leave out lines with too few or too many cells."},
+    "skip_bad_lines": {"is_flag": True, "help": "Leave out damaged lines, however many."},
+    "label_from": {
+        "type": click.Choice(["name", "full-name", "folder"]),
+        "help": "What labels each file. A full name keeps its number.",
+    },
 }
 
 
@@ -75,4 +84,4 @@ def read_data(path: str | Sequence[str], options: dict[str, Any]) -> Table:
     """Reads the table, and removes the data options from the command's keywords."""
     from treegen.data.read.tables import read_table
 
-    return read_table(path, **take_data_options(options))
+    return read_table(path, window=options.get("window"), **take_data_options(options))

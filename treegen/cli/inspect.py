@@ -11,29 +11,30 @@ from treegen.cli.data_options import data_options, take_data_options
 from treegen.words import columns, counted, listed, plain
 
 if TYPE_CHECKING:
-    from treegen.data.read.tables import Understood
+    from treegen.data.read.tables import ReadResult
 
 MOST_CLASSES = 40
 
 
 @click.command("inspect")
-@click.argument("data")
+@click.argument("data", nargs=-1, required=True)
 @data_options
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-def command(data: str, as_json: bool, **options: Any) -> None:
-    """Show how a table is understood: its columns, classes and contradictions."""
-    from treegen.data.read.tables import understand
+def command(data: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Show how a table is result: its columns, classes and contradictions."""
+    from treegen.data.read.tables import read_source
 
-    facts = _facts(understand(data, **take_data_options(options)))
+    facts = _facts(read_source(data, **take_data_options(options)))
     click.echo(json.dumps(facts) if as_json else "\n".join(_report(facts)))
 
 
-def _facts(understood: Understood) -> dict[str, Any]:
+def _facts(result: ReadResult) -> dict[str, Any]:
     import numpy as np
 
     from treegen.data.survey import contradictions
 
-    table, schema = understood.table, understood.table.schema
+    table = result.table
+    schema = table.schema
     described = []
     for column, values in zip((*schema.inputs, schema.target), (*table.x.T, table.y)):
         gaps = np.isnan(values)
@@ -45,29 +46,41 @@ def _facts(understood: Understood) -> dict[str, Any]:
             about |= {"kind": "nominal", "levels": column.levels, "counts": counts.tolist()}
         described.append(about)
     found = contradictions(table)
-    examples = [
-        [{"line": understood.line_of(row), "target": _target(understood, row)} for row in rows[:4]]
-        for rows in found.examples
-    ]
+    examples = [[_example(result, row) for row in rows[:4]] for rows in found.examples]
     return {
         "rows": len(table),
         "inputs": described[:-1],
         "target": described[-1],
-        "dropped": understood.dropped,
-        "unlabelled": understood.unlabelled,
+        "dropped": result.dropped,
+        "unlabelled": result.sheet.rows - len(table),
+        "rate": schema.rate,
+        "recordings": 1 if table.recordings is None else len(np.unique(table.recordings)),
+        "files": result.file_labels,
         "contradictions": vars(found) | {"examples": examples},
     }
 
 
-def _target(understood: Understood, row: int) -> Any:
-    value, classes = understood.table.y[row].item(), understood.table.schema.classes
-    return classes[value] if classes else value
+def _example(result: ReadResult, row: int) -> dict[str, Any]:
+    value = result.table.y[row].item()
+    classes = result.table.schema.classes
+    file, line = result.sheet.place(result.rows[row])
+    place = {"line": line} if result.sheet.file_of is None else {"file": file, "line": line}
+    return place | {"target": classes[value] if classes else value}
+
+
+def _place(example: dict[str, Any]) -> str:
+    line = f"line {example['line']} ({example['target']!r})"
+    return f"{plain(example['file'])} {line}" if "file" in example else line
 
 
 def _report(facts: dict[str, Any]) -> list[str]:
     target, rows, found = facts["target"], facts["rows"], facts["contradictions"]
     goal = counted(len(target["levels"]), "class", "classes") if "levels" in target else "regression"
     lines = [f"{counted(rows, 'row')}, {counted(len(facts['inputs']), 'input')}, {goal}", ""]
+    if facts["recordings"] > 1:
+        lines[0] += f", {facts['recordings']:,} recordings"
+    if facts["rate"]:
+        lines[0] += f", {facts['rate']:g} Hz"
     lines += _aligned(
         [("Column", "Kind", "Missing", "Range or levels")]
         + [(c["name"], c["kind"], f"{c['missing']:,}", _values(c)) for c in facts["inputs"]]
@@ -91,9 +104,7 @@ def _report(facts: dict[str, Any]) -> list[str]:
         lines[-1] += (
             f" No model can be right on more than {rows - found['unavoidable']:,} of the {rows:,} rows."
         )
-    return lines + [
-        "  " + ", ".join(f"line {r['line']} ({r['target']!r})" for r in group) for group in found["examples"]
-    ]
+    return lines + ["  " + ", ".join(map(_place, group)) for group in found["examples"]]
 
 
 def _values(column: dict[str, Any]) -> str:

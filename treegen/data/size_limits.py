@@ -4,6 +4,7 @@ from treegen.errors import InputError
 
 MAX_FILE_BYTES = 1_000_000_000
 MAX_WORKBOOK_BYTES = 500_000_000  # unpacked
+MAX_FILES = 100_000  # in a folder
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 10_000
 MAX_CELLS = 200_000_000

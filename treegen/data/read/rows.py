@@ -9,13 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from treegen.data.read.bookkeeping import names_recordings
-from treegen.data.read.formats import open_sheet
+from treegen.data.read.columns.levels import label_key, match_levels, written
+from treegen.data.read.columns.numbers import NO_NUMBER, only_numbers, read_numbers
+from treegen.data.read.columns.order import names_recordings
+from treegen.data.read.file_labels import fill_labels, label_cells, labels_from, tell_labels
+from treegen.data.read.files import open_sources
 from treegen.data.read.formats.memory import memory_sheet
-from treegen.data.read.levels import label_key, match_levels, written
-from treegen.data.read.numbers import NO_NUMBER, only_numbers, read_numbers
-from treegen.data.read.sheet import Sheet, Spelling, find_name, fold, name_key
+from treegen.data.read.options import LABEL_SOURCES, ReadOptions
+from treegen.data.read.sheet import Cells, Sheet, find_name, fold, name_key
 from treegen.data.read.tables import labelled_rows, stack
+from treegen.data.read.timing import find_timing, same_rate
+from treegen.data.read.unfold import unfolded, window_columns
 from treegen.data.table import UNNAMED_TARGET, Column, Schema, Table
 from treegen.errors import InputError
 from treegen.progress import log
@@ -46,31 +50,36 @@ def encode_rows(schema: Schema, rows: Any) -> np.ndarray:
     numeric = not any(column.is_nominal for column in schema.inputs)
     if numeric and type(rows) is np.ndarray and rows.dtype.kind in "biuf" and rows.shape[1:] == (width,):
         return np.ascontiguousarray(rows, "f8")
-    return _inputs(schema, *_located(schema, memory_sheet(rows, Spelling(), source="The data")))
+    return _inputs(schema, *_located(schema, memory_sheet(rows, ReadOptions(), source="The data")))
 
 
-def read_rows(schema: Schema, source: Any, **spelling: Any) -> np.ndarray:
+def read_rows(schema: Schema, source: Any, **options: Any) -> np.ndarray:
     """Coded rows from a file. Columns are matched by name, and any others are ignored."""
     if schema.window:
         return schema.window.table(
-            schema, read_samples(schema.window, source, schema.target, False, **spelling)
+            schema, read_samples(schema.window, source, schema.target, False, schema.rate, **options)
         ).x
-    return _inputs(schema, *_located(schema, _open(schema, source, spelling)))
+    return _inputs(schema, *_located(schema, _open(schema, source, options)))
 
 
-def read_labelled(schema: Schema, source: Any, **spelling: Any) -> Table:
+def read_labelled(schema: Schema, source: Any, **options: Any) -> Table:
     """The rows of a file that have a target. A class that the schema lacks is -1."""
     if schema.window:
         return schema.window.table(
-            schema, read_samples(schema.window, source, schema.target, True, **spelling)
+            schema, read_samples(schema.window, source, schema.target, True, schema.rate, **options)
         )
-    return _labelled(schema, _open(schema, source, spelling))
+    return _labelled(schema, _open(schema, source, options, labelled=True))
 
 
-def read_samples(window: Window, source: Any, target: Column, labelled: bool, **spelling: Any) -> Table:
-    """The samples in a file. Unless they are `labelled`, its target is ignored, as a board never sees one."""
-    schema = Schema(window.channels, target)
-    sheet = _open(schema, source, spelling)
+def read_samples(
+    window: Window, source: Any, target: Column, labelled: bool, rate: float | None = None, **options: Any
+) -> Table:
+    """The samples in files. Unless they are `labelled`, the target is ignored, as a board never sees one."""
+    schema = Schema(window.channels, target, rate=rate)
+    sheet = _open(schema, source, options, labelled)
+    columns = [at for at in window_columns(sheet) if sheet.names[at] != target.name]
+    if len(columns) >= 2 * len(schema.inputs) and not set(schema.names) <= set(sheet.names):
+        sheet = unfolded(sheet, columns, schema.names)
     ticks = source.ticks if isinstance(source, Table) else _ticks(window, schema, sheet)
     if labelled:
         return window.checked(_labelled(schema, sheet, ticks), sheet.source)
@@ -82,15 +91,24 @@ def _encode_samples(window: Window, rows: Any) -> Table:
     schema, ticks = Schema(window.channels, Column("target")), rows.ticks if isinstance(rows, Table) else None
     x = encode_rows(schema, rows)
     if hasattr(rows, "columns"):
-        ticks = _ticks(window, schema, memory_sheet(rows, Spelling(), source="The data"))
+        ticks = _ticks(window, schema, memory_sheet(rows, ReadOptions(), source="The data"))
     return window.checked(Table(schema, x, np.zeros(len(x)), ticks), "The data")
 
 
 def _ticks(window: Window, schema: Schema, sheet: Sheet) -> np.ndarray | None:
     """The recording column is the one that training had, or else one that is called so."""
-    spare = (name for name in sheet.names if name not in [*schema.names, schema.target.name])
-    name = window.recording or next(filter(names_recordings, spare), None)
-    return sheet.ticks(find_name(sheet.names, name) if name and sheet.rows else None)
+    if not sheet.rows:
+        return None
+    used = set(map(name_key, [*schema.names, schema.target.name]))
+    spare = [at for at, name in enumerate(sheet.names) if name_key(name) not in used]
+    name = window.recording or next(filter(names_recordings, (sheet.names[at] for at in spare)), None)
+    timing = find_timing(sheet, find_name(sheet.names, name) if name else None, spare)
+    if timing.rate and schema.rate and not same_rate(timing.rate, schema.rate):
+        raise InputError(
+            f"{sheet.source} was sampled at {timing.rate:g} Hz, and the model learned at {schema.rate:g} Hz. "
+            "Give samples of that rate, or learn another model."
+        )
+    return timing.ticks
 
 
 def _labelled(schema: Schema, sheet: Sheet, ticks: np.ndarray | None = None) -> Table:
@@ -98,7 +116,7 @@ def _labelled(schema: Schema, sheet: Sheet, ticks: np.ndarray | None = None) -> 
     x, at = _inputs(schema, sheet, places), places[-1]
     if not sheet.rows:
         raise InputError(f"{sheet.source} has no rows.")
-    if schema.is_regression:
+    if not schema.target.is_nominal:
         y = only_numbers(sheet, at, read_numbers(sheet, at)).astype("f8")
         gaps = ~np.isfinite(y)
     else:
@@ -114,15 +132,31 @@ def _meaning(schema: Schema) -> list[tuple[str, Any]]:
     return [(column.name, column.levels) for column in schema.inputs]
 
 
-def _open(schema: Schema, source: Any, spelling: dict[str, Any]) -> Sheet:
-    columns = (*schema.inputs, schema.target)
-    labels = [column.name for column in columns if column.is_nominal]
-    return open_sheet(source, Spelling(**spelling), labels, [column.name for column in columns])
+def _open(schema: Schema, source: Any, options: dict[str, Any], labelled: bool = False) -> Sheet:
+    """Labels that no column has come from the part of the paths that names the classes."""
+    read_options = ReadOptions(**options)
+    sheet = open_sources(source, read_options, [*schema.names, schema.target.name])
+    at = find_name(sheet.names, schema.target.name)
+    if not (labelled and sheet.files and schema.classes):
+        return sheet
+    if at is not None:
+        fill_labels(sheet, at)
+        return sheet
+    parts = [read_options.label_from] if read_options.label_from else LABEL_SOURCES
+    labels = {part: labels_from(sheet.files, part) for part in parts}
+    unknown = {part: match_levels(schema.classes, labels[part]).count(None) for part in parts}
+    part = min(parts, key=unknown.__getitem__)
+    has_own = not sheet.named and len(sheet.names) > len(schema.inputs) and _holds_classes(schema, sheet, -1)
+    if unknown[part] < len(sheet.files) and not has_own:
+        tell_labels(sheet.files, labels[part], part)
+        sheet.cells.append(label_cells(sheet, labels[part]))
+        sheet.names.append(schema.target.name)
+    return sheet
 
 
 def _located(schema: Schema, sheet: Sheet, with_target: bool = False) -> tuple[Sheet, list[int]]:
     """The sheet, and where each input is in it, then the target if that is wanted."""
-    wanted = schema.names + [schema.target.name] * with_target
+    wanted = [*schema.names, schema.target.name] if with_target else schema.names
     exact = {name: at for at, name in enumerate(sheet.names)}
     spare = Counter(name_key(name) for name in exact.keys() - set(wanted))
     near = {
@@ -134,7 +168,18 @@ def _located(schema: Schema, sheet: Sheet, with_target: bool = False) -> tuple[S
     if with_target and sheet.named and places[-1] < 0 <= min(places[:-1]):
         places[-1] = _renamed_target(schema, sheet, places)
     if -1 not in places and (sheet.named or sheet.is_text):
+        sheet.require(places, "The model needs it.")
         return sheet, places
+    if (
+        not sheet.is_ordered
+        and max(places[: len(schema.inputs)]) >= 0
+        and not (with_target and places[-1] < 0)
+    ):
+        for name in (name for name, at in zip(wanted, places) if at < 0):  # a key that no line has
+            log.warning("%s has no key %r, so that input is missing.", sheet.source, name)
+            sheet.names.append(name)
+            sheet.cells.append(Cells(np.full(sheet.rows, np.nan)))
+        return _located(schema, sheet, with_target)
     if sheet.named:
         absent = [name for name, at in zip(wanted, places) if at < 0]
         raise InputError(
@@ -159,7 +204,9 @@ def _renamed_target(schema: Schema, sheet: Sheet, places: list[int]) -> int:
     at, *others = [at for at in range(len(sheet.names)) if at not in places] or [-1]
     if at < 0 or others or schema.target.name != UNNAMED_TARGET:
         return -1
-    if not (at == len(sheet.names) - 1 if schema.is_regression else _holds_classes(schema, sheet, at)):
+    if not (
+        at == len(sheet.names) - 1 if not schema.target.is_nominal else _holds_classes(schema, sheet, at)
+    ):
         return -1
     log.warning("Column %r is taken as the true answers.", sheet.names[at])
     return at
@@ -187,7 +234,9 @@ def _inputs(schema: Schema, sheet: Sheet, places: list[int]) -> np.ndarray:
             codes, _ = _level_codes(sheet, at, column, as_codes, "are treated as missing")
             columns.append(np.where(codes < 0, np.nan, codes))
         else:
-            columns.append(only_numbers(sheet, at, read_numbers(sheet, at)))
+            numbers = only_numbers(sheet, at, read_numbers(sheet, at))
+            is_whole_text = column.whole and sheet.is_text  # where inf marks a failed reading, as in training
+            columns.append(np.where(np.isinf(numbers), np.nan, numbers) if is_whole_text else numbers)
     return stack(columns)
 
 

@@ -5,39 +5,16 @@ from __future__ import annotations
 import functools
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from treegen.errors import InputError
+from treegen.words import listed, listing
 
-INVISIBLE = re.compile(r"[\ufeff\u200b\u200e\u200f\xad]|\x1b\[[0-9;]*m")  # the last is a terminal colour
-
-
-@dataclass(frozen=True)
-class Spelling:
-    """How a file is written. None, or nothing, leaves it to the reader."""
-
-    separator: str | None = None  # one character, "tab" or "space"
-    decimal: str | None = None  # "." or ","
-    encoding: str | None = None
-    header_line: int | None = None  # the line with the column names; 0 when there is none
-    header_file: str | None = None  # an Rseslib header
-    sheet: str | None = None  # in a workbook
-    missing_as: Collection[str] = ()  # more ways to write a missing cell
-    skip_bad_lines: bool = False
-
-    def __post_init__(self) -> None:
-        missing = [self.missing_as] if isinstance(self.missing_as, str | int | float) else self.missing_as
-        object.__setattr__(self, "missing_as", tuple(tidy(str(marker)) for marker in missing))
-        separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(self.separator or "", self.separator)
-        object.__setattr__(self, "separator", separator)
-        if separator is not None and not (len(separator) == 1 and separator in " \t,;|:~^/"):
-            raise InputError(f"--separator is {separator!r}. Choose tab, space, or one of , ; | : ~ ^ /")
-        if self.decimal not in (None, ".", ","):
-            raise InputError(f"--decimal is {self.decimal!r}. Choose '.' or ','.")
+INVISIBLE = re.compile(r"[\ufeff\u200b\u200e\u200f\xad]")
 
 
 @dataclass(eq=False)
@@ -59,6 +36,34 @@ class Cells:
         codes, values = pd.factorize(items if hasattr(items, "dtype") else np.array(items, object))
         plain = [value.item() if isinstance(value, np.generic) else value for value in values]
         return Cells(values=plain, codes=codes, **declared)
+
+    @staticmethod
+    def joined(parts: Sequence[Cells]) -> Cells:
+        """One column made of these, end to end."""
+
+        def spelled() -> Cells:
+            places: dict[Any, int] = {}
+            codes = []
+            for values, own_codes in map(Cells.spelled, parts):
+                recode = [places.setdefault(value, len(places)) for value in values]
+                codes.append(np.array([*recode, -1], "i4")[own_codes])
+            return Cells(values=list(places), codes=np.concatenate(codes))
+
+        if len(parts) == 1:
+            return parts[0]
+        numbers = [part.numbers for part in parts if part.numbers is not None]
+        whole = Cells(np.concatenate(numbers), respell=spelled) if len(numbers) == len(parts) else spelled()
+        levels = dict.fromkeys(level for part in parts for level in part.levels)
+        return replace(whole, kind=parts[0].kind, levels=list(levels))
+
+    def take(self, rows: np.ndarray) -> Cells:
+        def spelled() -> Cells:
+            values, codes = self.spelled()
+            return replace(self, numbers=None, values=values, codes=codes[rows])
+
+        if self.numbers is None:
+            return spelled()
+        return replace(self, numbers=self.numbers[rows], values=(), codes=None, respell=spelled)
 
     def __len__(self) -> int:
         return len(self.spelled()[1] if self.numbers is None else self.numbers)
@@ -84,7 +89,7 @@ class Sheet:
     names: list[str]
     cells: list[Cells]
     rows: int
-    line_of: Callable[[int], int] | None = None  # a row's line in the file
+    lines: np.ndarray | None = None  # by row: its line in its file
     repeated: Collection[str] = ()  # names that the source gives to several columns
     named: bool = True  # False when the names are made up
     target: str | None = None  # where the source declares one
@@ -93,20 +98,39 @@ class Sheet:
     decimal_given: bool = False
     point_is_usual: bool = True  # so 1.234 is not in doubt
     missing: Collection[str] = ("", "?")  # markers, in any kind of column
-    breaks: Callable[[], np.ndarray | None] = lambda: None  # the rows after a blank or skipped line
+    breaks: np.ndarray | None = None  # by row: whether it follows a blank or damaged line
+    rate: float | None = None  # samples a second, where the source states it
+    has_labels: bool = True  # False for a format that holds nothing but readings
+    is_ordered: bool = True  # False where the order of the columns means nothing, as in JSON
+    files: Sequence[str] = ()  # the paths that it was read from
+    file_of: np.ndarray | None = None  # by row: its place in `files`, if there are several
+    takes: np.ndarray | None = None  # by row: the number of its file, or of the line that held its window
+    lacking: dict[str, list[str]] = field(default_factory=dict)  # by column: the files that do not have it
 
-    def ticks(self, recording: int | None) -> np.ndarray | None:
-        """For `Table.ticks`. Time also breaks where the column `recording` changes."""
-        breaks = self.breaks()
-        if recording is not None:
-            codes = self.cells[recording].spelled()[1]
-            changes = np.diff(codes, prepend=codes[:1]) != 0
-            breaks = changes if breaks is None else breaks | changes
-        return None if breaks is None else np.cumsum(1 + breaks)
+    def take(self, rows: np.ndarray) -> Sheet:
+        by_row = {name: getattr(self, name) for name in ("lines", "breaks", "file_of", "takes")}
+        taken = {name: values[rows] for name, values in by_row.items() if values is not None}
+        return replace(self, cells=[cells.take(rows) for cells in self.cells], rows=len(rows), **taken)
+
+    def require(self, columns: Iterable[int], way_out: str) -> None:
+        """Refuse columns that only some of the files have, and name the files that are the odd ones."""
+        for name in (self.names[at] for at in columns):
+            if lacking := self.lacking.get(name):
+                having = sorted(set(self.files) - set(lacking))
+                odd, verb = (lacking, "lack") if len(lacking) <= len(having) else (having, "add")
+                raise InputError(
+                    f"{listing(odd, 3)} {verb}{'s' if len(odd) == 1 else ''} the column {listed([name])}, "
+                    f"unlike {(having if odd is lacking else lacking)[0]}. {way_out}"
+                )
+
+    def place(self, row: int | np.integer) -> tuple[str, int]:
+        """A row's file, and its line there."""
+        source = self.source if self.file_of is None else self.files[self.file_of[row]]
+        return source, int(row + 1 if self.lines is None else self.lines[row])
 
     def where(self, row: int | np.integer, column: int) -> str:
-        place = f"line {self.line_of(int(row))}" if self.line_of else f"row {row + 1}"
-        return f"{self.source}, {place}, column {self.names[column]!r}"
+        source, number = self.place(row)
+        return f"{source}, {'row' if self.lines is None else 'line'} {number}, column {self.names[column]!r}"
 
 
 def tidy(text: str) -> str:

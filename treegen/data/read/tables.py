@@ -2,50 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from treegen.data.read.association import decides, is_related
-from treegen.data.read.bookkeeping import RECORDING, ROW_NUMBER, is_named_so, judge_numbers, names_recordings
-from treegen.data.read.formats import open_sheet
+from treegen.data.read.columns.kinds import EncodedColumn, encode_input, encode_target
+from treegen.data.read.columns.order import RECORDING, STEADY_RISE, comes_in_runs
+from treegen.data.read.columns.roles import Names, assign_roles, find_column, group_codes, select
+from treegen.data.read.files import open_sources
 from treegen.data.read.formats.memory import column_cells, memory_sheet
-from treegen.data.read.kinds import Coded, code_input, code_target
-from treegen.data.read.numbers import read_numbers
-from treegen.data.read.sheet import Cells, Sheet, Spelling, find_name
+from treegen.data.read.options import ReadOptions
+from treegen.data.read.sheet import Sheet
+from treegen.data.read.timing import find_timing
+from treegen.data.read.unfold import unfolded_to_learn
 from treegen.data.size_limits import MAX_TEXT
 from treegen.data.splits.holdout import with_ranges
 from treegen.data.table import Schema, Table, target_name
 from treegen.errors import InputError
 from treegen.progress import log
-from treegen.words import counted, listed
+from treegen.words import counted, either, listed
 
-Names = str | int | Iterable[str | int] | None  # a list of names or positions, or "a,b"
 TASKS = ("classification", "regression", "anomaly")
 
 
 @dataclass(frozen=True, eq=False)
-class Understood:
-    """A table, and what was left out to make it."""
+class ReadResult:
+    """A table, and how it was made of its source."""
 
     table: Table
     dropped: dict[str, str]  # why, by column
-    unlabelled: int  # rows
-    line_of: Callable[[int], int]  # where a row of the table came from
+    file_labels: dict[str, str]  # by file, where its name or folder labelled it
+    sheet: Sheet
+    rows: np.ndarray  # the rows of the sheet that are in the table: those with a target
 
 
 def read_table(source: Any, target: str | int | None = None, nominal: Names = None, **options: Any) -> Table:
-    """The table in a file ("-" is standard input), a DataFrame, an array or lists of rows.
+    """The table in a file ("-" is standard input), a folder, a list of those, a DataFrame, an array or rows.
 
     The target is the last column unless named, and `nominal` is "all" or names. For the other
-    options see `understand` and `Spelling`.
+    options see `read_source` and `ReadOptions`.
     """
-    return understand(source, target, nominal, **options).table
+    return read_source(source, target, nominal, **options).table
 
 
-def understand(
+def read_source(
     source: Any,
     target: str | int | None = None,
     nominal: Names = None,
@@ -57,75 +59,83 @@ def understand(
     recording: str | int | None = None,
     group: str | int | None = None,
     rate: float | None = None,
+    channels: int | None = None,
+    window: int | str | None = None,
     task: str | None = None,
     exact_labels: bool = False,
-    **spelling: Any,
-) -> Understood:
+    **options: Any,
+) -> ReadResult:
     """`columns` are the only inputs; `keep` ("all" or names) saves those that look like row numbers.
 
-    `recording` is the column that tells recordings apart, by default one that is called so. It is no input.
+    `recording` and `group` are the columns that tell recordings, and people or machines, apart.
+    `channels`, or the `window` that will be learned, says how to read a whole window on each line.
     """
     _check_task(task)
-    sheet = open_sheet(source, Spelling(**spelling), labels=[-1 if target is None else target])
+    read_options = ReadOptions(**options)
+    sheet = open_sources(source, read_options)
     if not sheet.rows:
         raise InputError(f"{sheet.source} has no rows to learn from.")
-    unwanted = _select(sheet, drop, "--drop")
-    if recording is None:
-        at_recording = next((at for at, name in enumerate(sheet.names) if names_recordings(name)), None)
-    else:
-        unwanted.add(at_recording := _find(sheet, recording, "--recording"))
-    at_group = None if group is None else _find(sheet, group, "--group")
-    if at_group is not None:
-        unwanted.add(at_group)
-    labelled = task != "anomaly" or target is not None or bool(read_numbers(sheet, -1).words)
-    if not labelled:
-        sheet.names.append(target_name("label", sheet.names))
-        sheet.cells.append(Cells(values=["normal"], codes=np.zeros(sheet.rows, "i4")))
+    if not sheet.named and sheet.is_text:
+        log.info("%s has no header, so its columns are called column1, column2 and so on.", sheet.source)
+    if channels or window:
+        named = {"--target": target, "--recording": recording, "--group": group}
+        spare = [find_column(sheet, name, option) for option, name in named.items() if name is not None]
+        sheet = unfolded_to_learn(sheet, spare, channels, window)
+    unwanted = select(sheet, drop, "--drop")
+    chosen = select(sheet, columns, "--columns")
+    kept = chosen | select(sheet, keep, "--keep")
+    roles = assign_roles(sheet, target, recording, group, unwanted, kept, task, read_options.label_from)
+    kinds = _given_kinds(sheet, nominal, numeric, roles.target)
     if task == "anomaly":
         task = "classification"
-    at_target = _find_target(sheet, sheet.target if target is None else target, unwanted)
-    kinds = _given_kinds(sheet, nominal, numeric, at_target)
-    task = task or {"nominal": "classification", "numeric": "regression"}.get(kinds.get(at_target, ""))
+    task = task or {"nominal": "classification", "numeric": "regression"}.get(kinds.get(roles.target, ""))
 
-    chosen = _select(sheet, columns, "--columns")
-    kept = chosen | _select(sheet, keep, "--keep")
-    wanted = sorted((chosen or set(range(len(sheet.names)))) - unwanted - {at_target})
+    spare = sorted(set(range(len(sheet.names))) - unwanted - {roles.target, roles.group})
+    wanted = [
+        at for at in spare if (at in chosen or not chosen) and (at != roles.recording or recording is None)
+    ]
     if not wanted:
         raise InputError(
-            f"{sheet.source} has no input column beside the target {sheet.names[at_target]!r}. "
+            f"{sheet.source} has no input column beside the target {sheet.names[roles.target]!r}. "
             "Check --separator, --columns and --drop."
         )
-    if target is None and task is None and sheet.target is None:
-        _refuse_bookkeeping(sheet, at_target)
-    answers = code_target(sheet, at_target, task, exact_labels)
-    found = {at: code_input(sheet, at, kinds.get(at), exact_labels, at in kept) for at in wanted}
-    if at_recording == at_target or (recording is None and at_recording in kept):
-        at_recording = None
-    elif at_recording in found:
-        found[at_recording] = RECORDING
+    answers = encode_target(sheet, roles.target, task, exact_labels)
+    found = {
+        at: RECORDING
+        if at == roles.recording
+        else encode_input(sheet, at, kinds.get(at), exact_labels, None if at in kept else roles.starts)
+        for at in wanted
+    }
     found |= _sweeps(sheet, found, answers)
+    inputs = {at: column for at, column in found.items() if isinstance(column, EncodedColumn)}
+    sheet.require(inputs, "Make the files match, or leave the column out with --drop.")
     dropped = _left_out(sheet, found)
-    table = _assemble([coded for coded in found.values() if isinstance(coded, Coded)], answers)
-    recording = None if at_recording is None else sheet.names[at_recording]
-    table = replace(table, ticks=sheet.ticks(at_recording), recording=recording, labelled=labelled)
-    table = replace(table, schema=replace(table.schema, rate=rate))
-    if at_recording is not None and len(sheet.cells[at_recording].spelled()[0]) > 1:
-        table = replace(table, recordings=sheet.cells[at_recording].spelled()[1])
-    if at_group is not None:
-        table = replace(table, groups=sheet.cells[at_group].spelled()[1], group=sheet.names[at_group])
+    timing = find_timing(sheet, roles.recording, [at for at in spare if at not in inputs], rate)
+    if timing.note:
+        log.info("%s", timing.note)
+    table = _assemble(list(inputs.values()), answers)
+    table = replace(
+        table,
+        schema=replace(table.schema, rate=timing.rate),
+        ticks=timing.ticks,
+        recordings=timing.recordings,
+        recording=None if roles.recording is None else sheet.names[roles.recording],
+        groups=None if roles.group is None else group_codes(sheet, roles.group),
+        group=None if roles.group is None else sheet.names[roles.group],
+        labelled=roles.labelled,
+    )
     if answers.column.optional:
-        table = with_ranges(table.timed().take(labelled_rows(sheet, at_target, answers.gaps)))
-        gaps = np.isnan(table.x).any(axis=0).tolist()
-        inputs = tuple(replace(column, optional=gap) for column, gap in zip(table.schema.inputs, gaps))
-        table = replace(table, schema=replace(table.schema, inputs=inputs))
-    if len(table.schema.classes) == 1 and labelled:
-        log.warning("The target, column %r, has only one class. Check --target.", sheet.names[at_target])
+        table = _with_targets(table, labelled_rows(sheet, roles.target, answers.gaps))
+    if len(table.schema.classes) == 1 and roles.labelled and not roles.file_labels:
+        log.warning("The target, column %r, has only one class. Check --target.", sheet.names[roles.target])
+    return ReadResult(table, dropped, roles.file_labels, sheet, np.flatnonzero(~answers.gaps))
 
-    def line_of(row: int) -> int:
-        row = int(np.flatnonzero(~answers.gaps)[row])
-        return sheet.line_of(row) if sheet.line_of else row + 1
 
-    return Understood(table, dropped, sheet.rows - len(table), line_of)
+def _with_targets(table: Table, labelled: np.ndarray) -> Table:
+    table = with_ranges(table.timed().take(labelled))
+    gaps = np.isnan(table.x).any(axis=0).tolist()
+    inputs = tuple(replace(column, optional=gap) for column, gap in zip(table.schema.inputs, gaps))
+    return replace(table, schema=replace(table.schema, inputs=inputs))
 
 
 def table_from(
@@ -142,17 +152,16 @@ def table_from(
     Columns without names are called x0, x1, ...
     """
     _check_task(task)
-    sheet = memory_sheet(X, Spelling(), names, "X")
+    sheet = memory_sheet(X, ReadOptions(), names, "X")
     cells, rows = column_cells(y, "y")
     if rows != sheet.rows or not rows or not sheet.names:
         raise InputError(
             f"X has {counted(sheet.rows, 'row')} and {counted(len(sheet.names), 'column')}, and y has "
             f"{counted(rows, 'value')}. Give at least one row and column, and a value of y for each row."
         )
-    nominals = _select(sheet, nominal, "nominal")
+    nominals = select(sheet, nominal, "nominal")
     inputs = [
-        code_input(sheet, at, "nominal" if at in nominals else None, True, True)
-        for at in range(len(sheet.names))
+        encode_input(sheet, at, "nominal" if at in nominals else None, True) for at in range(len(sheet.names))
     ]
     if cells.numbers is None:  # labels are the caller's own objects, even "", "?" and "3"
         values = cells.spelled()[0]
@@ -161,10 +170,10 @@ def table_from(
     name = target or getattr(y, "name", None)
     name = target_name(name if isinstance(name, str) else "y", sheet.names)
     labels = Sheet("y", [name], [cells], rows, is_text=False)
-    answers = code_target(labels, 0, task, True)
+    answers = encode_target(labels, 0, task, True)
     if answers.column.optional:
         raise InputError(f"y is missing in row {answers.gaps.argmax() + 1}. Fill it, or leave the row out.")
-    return _assemble([coded for coded in inputs if isinstance(coded, Coded)], answers)
+    return _assemble([coded for coded in inputs if isinstance(coded, EncodedColumn)], answers)
 
 
 def labelled_rows(sheet: Sheet, at: int, gaps: np.ndarray) -> np.ndarray:
@@ -191,15 +200,15 @@ def stack(columns: Sequence[np.ndarray]) -> np.ndarray:
 
 def _given_kinds(sheet: Sheet, nominal: Names, numeric: Names, at_target: int) -> dict[int, str]:
     """By column. "all" leaves the target out."""
-    kinds = dict.fromkeys(_select(sheet, nominal, "--nominal", but=at_target), "nominal")
-    numerics = _select(sheet, numeric, "--numeric", but=at_target)
+    kinds = dict.fromkeys(select(sheet, nominal, "--nominal", but=at_target), "nominal")
+    numerics = select(sheet, numeric, "--numeric", but=at_target)
     if nominal != "all" and (both := [sheet.names[at] for at in numerics if at in kinds]):
         raise InputError(f"--nominal and --numeric both name {listed(both)}. Choose one.")
     kinds |= dict.fromkeys(numerics, "numeric")
     return kinds
 
 
-def _left_out(sheet: Sheet, found: dict[int, Coded | str]) -> dict[str, str]:
+def _left_out(sheet: Sheet, found: dict[int, EncodedColumn | str]) -> dict[str, str]:
     """Why each column that is no input was left out. The user hears of them."""
     dropped = {sheet.names[at]: reason for at, reason in found.items() if isinstance(reason, str)}
     if len(dropped) == len(found):
@@ -212,36 +221,26 @@ def _left_out(sheet: Sheet, found: dict[int, Coded | str]) -> dict[str, str]:
     return dropped
 
 
-def _refuse_bookkeeping(sheet: Sheet, at: int) -> None:
-    """A log that ends in its row number or clock would otherwise be learned as a regression."""
-    if not is_named_so(name := sheet.names[at]):
-        return
-    numbers = read_numbers(sheet, at).numbers
-    if reason := judge_numbers(name, numbers, not (np.floor(numbers) < numbers).any(), False):
-        raise InputError(
-            f"{sheet.source}: the last column, {name!r}, looks like {reason}. Name the target with --target."
-        )
-
-
-def _sweeps(sheet: Sheet, found: dict[int, Coded | str], target: Coded) -> dict[int, Coded]:
-    """Columns that count like row numbers, but are not named so and are all that there is to learn from."""
-    others, sweeps = [coded for coded in found.values() if isinstance(coded, Coded)], {}
-    for at, name in enumerate(sheet.names):
-        if found.get(at) != ROW_NUMBER or is_named_so(name):
-            continue
-        counter = code_input(sheet, at, "numeric", True, True)
-        assert isinstance(counter, Coded)
-        if not others or (decides(counter, target) and not any(is_related(c, target) for c in others)):
-            sweeps[at] = counter
-            log.warning(
-                "Kept column %r: it counts like a row number, but no other column tells of the target. "
-                "--drop %r leaves it out.",
-                *(name, name),
+def _sweeps(sheet: Sheet, found: dict[int, EncodedColumn | str], target: EncodedColumn) -> dict[int, Any]:
+    """The steadily rising columns to keep. Where that decides the result, the user chooses."""
+    rising = [at for at, column in found.items() if column == STEADY_RISE]
+    if not any(isinstance(column, EncodedColumn) for column in found.values()):
+        return {at: encode_input(sheet, at, "numeric", True) for at in rising}
+    if rising and not target.gaps.all():
+        answers = target.values[~target.gaps]
+        if not target.column.is_nominal:
+            answers = np.searchsorted(np.quantile(answers, [1 / 3, 2 / 3]), answers)
+        if comes_in_runs(answers):
+            name = sheet.names[rising[0]]
+            raise InputError(
+                f"{sheet.source}: column {name!r} rises steadily through the file, and the target follows. "
+                f"If it is a clock or a counter, leave it out with --drop {name!r}. If it is a reading, "
+                f"keep it with --keep {name!r}."
             )
-    return sweeps
+    return {}
 
 
-def _assemble(inputs: list[Coded], target: Coded) -> Table:
+def _assemble(inputs: list[EncodedColumn], target: EncodedColumn) -> Table:
     for coded in (*inputs, target):
         if len(coded.column.name) > MAX_TEXT:
             raise InputError(
@@ -254,28 +253,4 @@ def _assemble(inputs: list[Coded], target: Coded) -> Table:
 
 def _check_task(task: str | None) -> None:
     if task not in (None, *TASKS):
-        raise InputError(f"There is no task {task!r}. Choose {' or '.join(TASKS)}.")
-
-
-def _find_target(sheet: Sheet, name: str | int | None, unwanted: set[int]) -> int:
-    if name is not None:
-        return _find(sheet, name, "--target")
-    return max(set(range(len(sheet.names))) - unwanted, default=0)
-
-
-def _select(sheet: Sheet, names: Names, option: str, but: int | None = None) -> set[int]:
-    if names is None:
-        return set()
-    if isinstance(names, str):
-        if names == "all":
-            return set(range(len(sheet.names))) - {but}
-        names = [names] if find_name(sheet.names, names) is not None else filter(None, names.split(","))
-    return {_find(sheet, name, option) for name in (names if isinstance(names, Iterable) else [names])}
-
-
-def _find(sheet: Sheet, name: str | int, option: str) -> int:
-    if (at := find_name(sheet.names, name)) is None:
-        raise InputError(
-            f"{option}: {sheet.source} has no column {name!r}. It has {listed(sheet.names, 30)}."
-        )
-    return at
+        raise InputError(f"There is no task {task!r}. Choose {either(TASKS)}.")

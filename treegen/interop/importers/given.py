@@ -12,8 +12,9 @@ from scipy import sparse
 
 from treegen.data.input_types import InputType, choose_input_type
 from treegen.data.read.formats import open_sheet
+from treegen.data.read.options import ReadOptions
 from treegen.data.read.rows import encode_rows, read_labelled, read_rows
-from treegen.data.read.sheet import Spelling, find_name, name_key
+from treegen.data.read.sheet import find_name, name_key
 from treegen.data.read.tables import read_table
 from treegen.data.table import Schema, Table
 from treegen.errors import InputError
@@ -73,7 +74,7 @@ class Given:
         """The inputs' names and, where a file has one, the target's. Data name unnamed inputs."""
         target = None
         if self.is_file:
-            sheet = open_sheet(self.data, Spelling(**self.spelling))
+            sheet = open_sheet(self.data, ReadOptions(**self.spelling))
             found = list(sheet.names)
             if self.labels is not None:
                 if (at := find_name(found, self.labels)) is None:

@@ -9,12 +9,14 @@ from typing import Any
 
 from treegen.data.read.formats.arff import arff_sheet
 from treegen.data.read.formats.delimited import delimited_sheet
+from treegen.data.read.formats.logs import is_named_log, json_sheet, log_sheet
 from treegen.data.read.formats.memory import memory_sheet
 from treegen.data.read.formats.rses import rses_sheet
 from treegen.data.read.formats.rseslib import rseslib_sheet
-from treegen.data.read.formats.text import Text, as_utf8, open_text
+from treegen.data.read.formats.text import BLOCK, Text, as_utf8, open_text
 from treegen.data.read.formats.workbook import workbook_sheet
-from treegen.data.read.sheet import Sheet, Spelling
+from treegen.data.read.options import ReadOptions
+from treegen.data.read.sheet import Sheet
 from treegen.errors import InputError
 
 ZIP_START = b"PK\x03\x04"
@@ -22,37 +24,46 @@ OTHER_FILES = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as .xlsx or CSV",
     b"\x1f\x8b": "compressed. Unpack it first",
     b"PAR1\x15": "a Parquet file. Save it as CSV",
-    b'{\n"format"': "a model file. Check the order of the arguments",
 }
+MONITOR_STAMP = re.compile(rb"(?m)^\d\d:\d\d:\d\d\.\d{3} -?> ")  # Arduino IDE, PlatformIO
+PRINTED_TUPLE = re.compile(rb"(?m)^[(\[](-?\d[^()\[\]\n]*,[^()\[\]\n]*)[)\]]$")  # MicroPython's print
+JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*([\[{"\]]|[-\d.,\s]+\]\s*\Z))')
 
 
-def open_sheet(
-    source: Any, spelling: Spelling, labels: Sequence[str | int] = (), known: Sequence[str] = ()
-) -> Sheet:
-    """`labels` are the columns likely to be wanted as written; `known` are a model's inputs and target."""
+def open_sheet(source: Any, options: ReadOptions, known: Sequence[str] = ()) -> Sheet:
+    """One file, stream or table in memory. `known` are the names of a model's inputs and target."""
     if not (isinstance(source, str | os.PathLike) or hasattr(type(source), "read")):
-        return memory_sheet(source, spelling)
+        return memory_sheet(source, options)
     text = open_text(source)
-    if text.head.startswith(ZIP_START):
-        return workbook_sheet(text, spelling, labels, known)
+    if text.data.startswith(ZIP_START):
+        return workbook_sheet(text, options, known)
     for start, what in OTHER_FILES.items():
-        if text.head.startswith(start):
+        if text.data.startswith(start):
             raise InputError(f"{text.source} is {what}.")
-    return _text_sheet(as_utf8(text, spelling.encoding), spelling, labels, known)
+    return _text_sheet(as_utf8(text, options.encoding), options, known)
 
 
-def _text_sheet(text: Text, spelling: Spelling, labels: Sequence[str | int], known: Sequence[str]) -> Sheet:
+def _text_sheet(text: Text, options: ReadOptions, known: Sequence[str]) -> Sheet:
     """Each format is known by its first line that is no comment."""
-    if spelling.header_file:
-        return rseslib_sheet(text, as_utf8(open_text(spelling.header_file), spelling.encoding), spelling)
-    first = re.search(rb"(?m)^[ \t]*([^\s%$].*)", text.head)
+    if options.header_file:
+        return rseslib_sheet(text, as_utf8(open_text(options.header_file), options.encoding), options)
+    head = text.data[:BLOCK]
+    first = re.search(rb"(?m)^[ \t]*([^\s%$].*)", head)
     opening = first[1].strip() if first else b""
     if opening == b"\\beginheader":
-        return rseslib_sheet(text, None, spelling)
+        return rseslib_sheet(text, None, options)
     if opening.lower().startswith(b"@relation"):
-        return arff_sheet(text.source, text.read().decode(), spelling)
-    if opening.startswith((b"TABLE", b"#")) and all(
-        re.search(rb"(?m)^[ \t]*%b[ \t]" % word, text.head) for word in (b"TABLE", b"ATTRIBUTES")
+        return arff_sheet(text, options)
+    if opening.upper().startswith((b"TABLE", b"#")) and all(
+        re.search(rb"(?im)^[ \t]*%b[ \t]" % word, head) for word in (b"TABLE", b"ATTRIBUTES")
     ):
-        return rses_sheet(text.source, text.read().decode(), spelling)
-    return delimited_sheet(text, spelling, labels, known)
+        return rses_sheet(text.source, text.data.decode(), options)
+    if JSON_START.match(head):
+        return json_sheet(text, options)
+    if MONITOR_STAMP.search(head, 0, 4096):
+        text = Text(text.source, MONITOR_STAMP.sub(b"", text.data))
+    if PRINTED_TUPLE.search(text.data, 0, 4096):
+        text = Text(text.source, PRINTED_TUPLE.sub(rb"\1", text.data))
+    if not (options.separator or options.header_line) and is_named_log(text):
+        return log_sheet(text, options)
+    return delimited_sheet(text, options, known)

@@ -3,59 +3,90 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from treegen.data.read.sheet import Cells, Sheet, Spelling, distinct_names
+from treegen.data.read.columns.numbers import number_cells
+from treegen.data.read.formats.text import Text
+from treegen.data.read.options import ReadOptions
+from treegen.data.read.sheet import Cells, Sheet, distinct_names
 from treegen.data.size_limits import check_size
 from treegen.errors import InputError
 from treegen.words import listed
 
-# Weka writes two things that liac-arff refuses: a comment after a declaration, and date attributes.
-_ATTRIBUTE = r"""(?im)^([ \t]*@attribute[ \t]+(?:'[^'\n]*'|"[^"\n]*"|\S+))"""
-COMMENT = re.compile(_ATTRIBUTE + r"([ \t]+(?:\w+|\{.*?\}))[ \t]*%[^}\n]*$")
-DATE = re.compile(_ATTRIBUTE + r"[ \t]+date\b.*")
-INTEGER = re.compile(_ATTRIBUTE + r"[ \t]+integer\b")  # which it would cut to whole numbers
+TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[{}]|%.*|[^\s,{}%]+""")
+ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+NUMERIC = ("numeric", "real", "integer")
 
 
-def arff_sheet(source: str, text: str, spelling: Spelling) -> Sheet:
-    import arff
+class Attribute(NamedTuple):
+    name: str
+    kind: str
+    levels: list[str]
 
-    start = re.search(r"(?im)^[ \t]*@data\b", text)
+
+def arff_sheet(text: Text, options: ReadOptions) -> Sheet:
+    start = re.search(rb"(?im)^[ \t]*@data\b", text.data)
     if not start:
-        raise InputError(f"{source} has no @data line, so it is cut short or is not ARFF.")
-    head, body = text[: start.start()], text[start.start() :]
-    check_size(source, body.count("\n") - 1, head.lower().count("@attribute"))
-    head = INTEGER.sub(r"\1 numeric", DATE.sub(r"\1 string", COMMENT.sub(r"\1\2", head)))
-    lines = (head.replace("\t", " ") + body).split("\n")
-    try:
-        content = arff.load(lines)
-    except Exception as error:  # liac-arff also lets through the errors of a bad escape or index
-        number = getattr(error, "line", 0)
-        where = f", line {number} ({listed([lines[number - 1]])})" if 0 < number <= len(lines) else ""
-        fault = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", type(error).__name__).lower()
-        raise InputError(
-            f"{source}{where} is not valid ARFF: {fault}. Correct it, or save it as CSV."
-        ) from None
-    attributes, rows = content["attributes"], content["data"]
-    first = head.count("\n") + 1
-    numbers = [at for at, line in enumerate(lines[first:], first + 1) if line.strip()[:1] not in ("", "%")]
-    return Sheet(
-        source,
-        distinct_names([name for name, _ in attributes]),
-        [_cells(kind, [row[at] for row in rows]) for at, (_, kind) in enumerate(attributes)],
-        len(rows),
-        numbers.__getitem__,
-        missing=spelling.missing_as,
-    )
+        raise InputError(f"{text.source} has no @data line, so it is cut short or is not ARFF.")
+    header_lines = text.data.count(b"\n", 0, start.start()) + 1
+    check_size(text.source, text.line_count - header_lines, text.data[: start.start()].count(b"@") - 1)
+    attributes: list[Attribute] = []
+    rows: dict[int, list[str]] = {}  # by line
+    for number, line in enumerate(text.data.decode().split("\n"), 1):
+        tokens = [token for token in TOKEN.findall(line) if token[0] != "%"]
+        try:
+            if tokens and number > header_lines:
+                rows[number] = _row(tokens, attributes)
+            elif tokens and tokens[0].lower() not in ("@relation", "@data"):
+                attributes.append(_attribute(tokens))
+        except ValueError as error:
+            raise InputError(
+                f"{text.source}, line {number} ({listed([line])}) is not valid ARFF: {error}. "
+                "Correct it, or save it as CSV."
+            ) from None
+    cells = [_cells(column, [row[at] for row in rows.values()]) for at, column in enumerate(attributes)]
+    names = distinct_names([column.name for column in attributes])
+    return Sheet(text.source, names, cells, len(rows), np.array(list(rows)), missing=options.missing_as)
 
 
-def _cells(kind: str | list[str], items: list[Any]) -> Cells:
-    if isinstance(kind, list):
-        return Cells.of(items, kind="nominal", levels=[level for level in kind if level is not None])
-    if kind == "STRING":
-        return Cells.of(items)
-    numbers = np.array(items, "f8")
-    spelled = (None if item is None else repr(float(item)).removesuffix(".0") for item in items)
-    return Cells(numbers, kind="numeric", respell=lambda: Cells.of(list(spelled)))
+def _unquoted(token: str) -> str:
+    if token[0] not in "'\"":
+        return token
+    if len(token) < 2 or token[-1] != token[0]:
+        raise ValueError("a quote is never closed")
+    return re.sub(r"\\(.)", lambda found: ESCAPES.get(found[1], found[1]), token[1:-1])
+
+
+def _attribute(tokens: list[str]) -> Attribute:
+    if len(tokens) > 2 and tokens[0].lower() == "@attribute":
+        if tokens[2] == "{" and tokens[-1] == "}":
+            return Attribute(_unquoted(tokens[1]), "nominal", list(map(_unquoted, tokens[3:-1])))
+        if tokens[2].lower() in (*NUMERIC, "string", "date"):
+            return Attribute(_unquoted(tokens[1]), tokens[2].lower(), [])
+    raise ValueError("expected @attribute, a name, and numeric, string, date or {levels}")
+
+
+def _row(tokens: list[str], attributes: list[Attribute]) -> list[str]:
+    """A token for each attribute. A sparse row leaves out zeros and first levels."""
+    if tokens[0] == "{" and tokens[-1] == "}" and len(tokens) % 2 == 0:
+        given = dict(zip(tokens[1:-1:2], tokens[2:-1:2]))
+        zeros = (repr(column.levels[0]) if column.levels else "0" for column in attributes)
+        tokens = [given.pop(str(at), zero) for at, zero in enumerate(zeros)] + list(given)
+    if len(tokens) != len(attributes):
+        raise ValueError(f"it has {len(tokens)} values where {len(attributes)} belong")
+    for token, column in zip(tokens, attributes):
+        value = _unquoted(token)
+        if column.kind == "nominal" and token != "?" and value not in column.levels:
+            raise ValueError(f"bad nominal value {listed([value])}")
+    return tokens
+
+
+def _cells(column: Attribute, tokens: list[str]) -> Cells:
+    if column.kind in NUMERIC:
+        cells = number_cells(list(map(_unquoted, tokens)))
+        cells.kind = "numeric"
+        return cells
+    values = [None if token == "?" else _unquoted(token) for token in tokens]
+    return Cells.of(values, kind="nominal" if column.kind == "nominal" else None, levels=column.levels)

@@ -1,4 +1,4 @@
-"""CSV, TSV and Serial Monitor logs."""
+"""CSV, TSV, and logs of bare numbers."""
 
 from __future__ import annotations
 
@@ -7,97 +7,91 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
+from treegen.data.read.columns.numbers import decimal_mark, is_number
+from treegen.data.read.damage import without_damage
 from treegen.data.read.formats.body import Body
 from treegen.data.read.formats.heading import MOST_TITLES, find_heading
-from treegen.data.read.formats.text import Line, Text
-from treegen.data.read.numbers import is_number
-from treegen.data.read.sheet import Cells, Sheet, Spelling, distinct_names, find_name, tidy
+from treegen.data.read.formats.text import BLOCK, Line, NoData, Text
+from treegen.data.read.options import ReadOptions
+from treegen.data.read.sheet import Cells, Sheet, distinct_names, find_name, tidy
+from treegen.data.read.timing import stated_rate
 from treegen.data.size_limits import check_size
-from treegen.errors import InputError
 from treegen.progress import log
 from treegen.words import listed
 
-HEAD_LINES, HEAD_CELLS = 4 * MOST_TITLES, 50_000
-MONITOR_STAMP = re.compile(rb"^\d\d:\d\d:\d\d\.\d{3} -?> ", re.MULTILINE)  # Arduino IDE, PlatformIO
-SEP_LINE = re.compile(rb'"?sep=([ \t,;|:~^/])"?[,;\t \r]*\n', re.IGNORECASE)
+HEAD_LINES = 2 * MOST_TITLES
+SEP_LINE = re.compile(rb'"?sep=([ \t,;|:~^/])"?[,;\t ]*\n', re.IGNORECASE)
+QUOTED_LINE = re.compile(rb'(?m)^"((?:[^"\n]|"")*)"$')  # as a spreadsheet saves a CSV that it did not split
 
 
-def delimited_sheet(
-    text: Text, spelling: Spelling, labels: Sequence[str | int], known: Sequence[str]
-) -> Sheet:
-    source, separator, line_count = text.source, spelling.separator, text.survey.lines
-    check_size(source, line_count - MOST_TITLES, 1)
-    if match := SEP_LINE.match(text.head):
-        separator, text = separator or match[1].decode(), Text(source, text.read()[match.end() - 1 :])
-    if MONITOR_STAMP.search(text.head, 0, 4096):
-        text = Text(source, MONITOR_STAMP.sub(b"", text.read()))
-    separator = separator or _find_separator(text, known)
-    if separator == " ":
-        text = Text(source, b"\n".join(map(bytes.strip, text.read().replace(b"\t", b" ").split(b"\n"))))
-    heading = find_heading(source, _head(text, separator), spelling.header_line, known)
-    check_size(source, line_count - MOST_TITLES, heading.width)
-    if heading.skipped:
-        numbers = [line.number for line in heading.skipped]
-        start = listed([separator.join(heading.skipped[0].cells)])
-        tell = log.warning if any(is_number(c) for line in heading.skipped for c in line.cells) else log.info
-        tell("%s: passed over line%s %s (%s).", source, "s" * (len(numbers) > 1), listed(numbers), start)
-    if not (heading.header or known):
-        log.info("%s has no header, so its columns are called column1, column2 and so on.", source)
+def delimited_sheet(text: Text, options: ReadOptions, known: Sequence[str]) -> Sheet:
+    source = text.source
+    check_size(source, text.line_count - MOST_TITLES, 1)
+    text, separator = _separated(text, options.separator, known)
+    heading = find_heading(source, _head(text, separator), options.header_line, known)
+    check_size(source, text.line_count - MOST_TITLES, heading.width)
+    if titles := [line for line in heading.skipped if not line.cells[0].startswith("#")]:
+        tell = log.warning if any(is_number(cell) for line in titles for cell in line.cells) else log.info
+        numbers = listed([line.number for line in titles])
+        tell("%s: passed over line %s (%s).", source, numbers, listed([separator.join(titles[0].cells)]))
 
     given = list(heading.header.cells) if heading.header else [""] * heading.width
     if given[0] not in known:
         given[0] = re.sub(r"^# (?!of )", "", given[0])  # as numpy.savetxt writes a header
     names = distinct_names(given)
-    if not heading.body:
-        return Sheet(source, names, [Cells(np.empty(0)) for _ in names], 0)
-    # Among rows to predict that have no target, each must get its answer, or the rest are out of line.
-    keep_empty = bool(known and heading.header) and find_name(names, known[-1]) is None
-    body = Body(text, separator, heading, spelling, {find_name(names, label) for label in labels}, keep_empty)
-    cells = body.read()
+    decimal = options.decimal or decimal_mark({cell for line in heading.body[-20:] for cell in line.cells})
+    # Without a sign of the mark so far, 1.234 has a point unless commas or semicolons hint otherwise.
+    in_doubt = separator != "," and (b"," in text.data or (separator == ";" and b"." in text.data))
+    body = Body(text, separator, heading, decimal or (None if in_doubt else "."))
+    cells, lines = body.read()
     while len(names) > 1 and not given[len(names) - 1] and _is_blank(cells[-1]):
         del names[-1], cells[-1]
-    check_size(source, len(cells[0]), len(cells))
-    return Sheet(
-        *(source, names, cells, len(cells[0]), body.line_of),
+    check_size(source, len(lines), len(cells))
+    sheet = Sheet(
+        *(source, names, cells, len(lines), lines),
         repeated=[name for name, count in Counter(given).items() if name and count > 1],
         named=heading.header is not None,
-        decimal=body.decimal,
-        decimal_given=spelling.decimal is not None,
+        decimal=decimal or decimal_mark(tidy(text) for column in cells for text in column.values[:1000]),
+        decimal_given=options.decimal is not None,
         point_is_usual=separator != ";",
-        missing=("", "?", *spelling.missing_as),
-        breaks=lambda: body.breaks(len(cells[0])),
+        missing=("", "?", *options.missing_as),
+        rate=stated_rate(source, [" ".join(line.cells) for line in (*heading.skipped, *body.misfits)]),
     )
+    # Among rows to predict that have no target, each must get its answer, or the rest are out of line.
+    keep_empty = bool(known and heading.header) and find_name(names, known[-1]) is None
+    misfits = [line for line in body.misfits if not line.cells[0].startswith("#")]
+    return without_damage(sheet, heading.numeric, misfits, options.skip_bad_lines, keep_empty)
 
 
-def _find_separator(text: Text, known: Sequence[str]) -> str:
-    start = text.head.decode(errors="ignore").split("\n", HEAD_LINES)[:HEAD_LINES]
-    lines = [line[:2000].strip("\r") for line in start if line.strip() and not line.startswith("```")]
-    if lines and lines[0].strip() in known:
-        return "|"  # one column, whose cells may hold spaces and decimal commas
-    lines = lines[-20:]
-    common = [mark for mark in ",;\t|" if 2 * sum(mark in line for line in lines) >= len(lines)]
-    if len(common) > 1 and lines:
-        import clevercsv
+def _separated(text: Text, separator: str | None, known: Sequence[str]) -> tuple[Text, str]:
+    """The text without wrappings, and what separates its cells."""
+    import clevercsv
 
-        dialect = clevercsv.Detector().detect("\n".join(lines), delimiters=common, method="consistency")
-        return (dialect and dialect.delimiter) or common[-1]
-    return common[0] if common else " "
+    data = text.data
+    if match := SEP_LINE.match(data):
+        separator = separator or match[1].decode()
+        data = data[match.end() - 1 :]
+    head = [line for line in data[:BLOCK].split(b"\n", HEAD_LINES)[:HEAD_LINES] if line.strip()]
+    if head and all(map(QUOTED_LINE.fullmatch, head)) and re.search(b"[,;\t]", head[0]):
+        data = QUOTED_LINE.sub(lambda found: found[1].replace(b'""', b'"'), data)
+        return _separated(Text(text.source, data), separator, known)
+    if not separator and head and head[0].strip().decode(errors="ignore") in known:
+        separator = "|"  # one column, whose cells may hold spaces and decimal commas
+    if not separator:
+        sample = b"\n".join(line[:2000].strip(b" ") for line in head[-12:]).decode(errors="ignore")
+        dialect = clevercsv.Detector().detect(sample, delimiters=list(",;\t|"), method="consistency")
+        separator = (dialect and dialect.delimiter) or " "
+    if separator == " ":
+        data = b"\n".join(b" ".join(line.split()) for line in data.split(b"\n"))
+    return (text if data is text.data else Text(text.source, data)), separator
 
 
 def _head(text: Text, separator: str) -> list[Line]:
-    if separator != " ":  # before a line of millions of cells is split
-        check_size(text.source, 1, text.head.count(separator.encode(), 0, text.offset(2)))
-    head: list[Line] = []
-    for number, cells in itertools.islice(text.lines(separator), HEAD_LINES):
-        check_size(text.source, 1, len(cells))
-        if any(cells := list(map(tidy, cells))):
-            head.append(Line(number, cells))
-        if len(head) > 2 * MOST_TITLES and len(head) * len(cells) > HEAD_CELLS:
-            break
+    check_size(text.source, 1, text.data.count(separator.encode(), 0, text.data.find(b"\n")))
+    tidied = (Line(number, list(map(tidy, cells))) for number, cells in text.lines(separator))
+    head = list(itertools.islice((line for line in tidied if any(line.cells)), HEAD_LINES))
     if not head:
-        raise InputError(f"{text.source} is empty. Give a table with a row for each example.")
+        raise NoData(f"{text.source} is empty. Give a table with a row for each example.")
     return head
 
 

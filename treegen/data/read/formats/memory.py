@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from treegen.data.read.sheet import Cells, Sheet, Spelling, distinct_names
+from treegen.data.read.options import ReadOptions
+from treegen.data.read.sheet import Cells, Sheet, distinct_names
 from treegen.data.size_limits import check_size
 from treegen.data.table import Column, Table
 from treegen.errors import InputError
@@ -15,7 +16,7 @@ from treegen.words import counted
 
 
 def memory_sheet(
-    data: Any, spelling: Spelling, names: Sequence[str] | None = None, source: str = "The table"
+    data: Any, options: ReadOptions, names: Sequence[str] | None = None, source: str = "The table"
 ) -> Sheet:
     given: list[Any] | None = None
     if isinstance(data, Table):
@@ -37,9 +38,9 @@ def memory_sheet(
         rows,
         named=given is not None,
         is_text=False,
-        decimal=spelling.decimal,
-        decimal_given=spelling.decimal is not None,
-        missing=("", "?", *spelling.missing_as),
+        decimal=options.decimal,
+        decimal_given=options.decimal is not None,
+        missing=("", "?", *options.missing_as),
     )
 
 

@@ -5,8 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+import numpy as np
+
 from treegen.data.read.formats.text import Line
-from treegen.data.read.sheet import Cells, Sheet, Spelling, distinct_names
+from treegen.data.read.options import ReadOptions
+from treegen.data.read.sheet import Cells, Sheet, distinct_names
 from treegen.data.size_limits import check_size
 from treegen.errors import InputError
 from treegen.words import counted, listed
@@ -15,7 +18,7 @@ TOKEN = re.compile(r""""([^"]*)"|'([^']*)'|([^\s,]+)""")
 MISSING = ("?", "missing", "null")
 
 
-def rses_sheet(source: str, text: str, spelling: Spelling) -> Sheet:
+def rses_sheet(source: str, text: str, options: ReadOptions) -> Sheet:
     lines = _lines(source, text)
     _take(source, lines, "TABLE and a name")
     width = _count(source, lines, "ATTRIBUTES")
@@ -47,8 +50,8 @@ def rses_sheet(source: str, text: str, spelling: Spelling) -> Sheet:
         Cells.of([None if cells[at].lower() in MISSING else cells[at] for _, cells in rows], kind=kind)
         for at, kind in enumerate(kinds.values())
     ]
-    names, numbers = distinct_names(list(kinds)), [row.number for row in rows]
-    return Sheet(source, names, columns, count, numbers.__getitem__, missing=spelling.missing_as)
+    numbers = np.array([row.number for row in rows])
+    return Sheet(source, distinct_names(list(kinds)), columns, count, numbers, missing=options.missing_as)
 
 
 def _lines(source: str, text: str) -> Iterator[Line]:
@@ -70,7 +73,7 @@ def _take(source: str, lines: Iterator[Line], what: str) -> Line:
 
 def _count(source: str, lines: Iterator[Line], keyword: str) -> int:
     number, words = _take(source, lines, keyword)
-    if not re.fullmatch(rf"{keyword} [0-9]{{1,18}}", " ".join(words)):
+    if not re.fullmatch(rf"{keyword} [0-9]{{1,18}}", " ".join(words), re.IGNORECASE):
         raise InputError(
             f"{source}, line {number}: expected {keyword} and a count, but found {listed(words)}."
         )

@@ -5,8 +5,11 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+import numpy as np
+
 from treegen.data.read.formats.text import Line, Text
-from treegen.data.read.sheet import Cells, Sheet, Spelling, distinct_names, tidy
+from treegen.data.read.options import ReadOptions
+from treegen.data.read.sheet import Cells, Sheet, distinct_names, tidy
 from treegen.data.size_limits import MAX_COLUMNS, check_size
 from treegen.errors import InputError
 from treegen.words import counted, listed
@@ -23,10 +26,10 @@ class Attribute:
     levels: list[str]
 
 
-def rseslib_sheet(text: Text, header: Text | None, spelling: Spelling) -> Sheet:
+def rseslib_sheet(text: Text, header: Text | None, options: ReadOptions) -> Sheet:
     """A `header` file stands in for any header above the data."""
     source = text.source
-    check_size(source, text.survey.lines - MAX_COLUMNS, 1)
+    check_size(source, text.line_count - MAX_COLUMNS, 1)
     lines, declared = _lines(text), []
     if any(line == "\\beginheader" for _, line in lines[:1]):
         end = next((at for at, (_, line) in enumerate(lines) if line == "\\endheader"), None)
@@ -43,14 +46,14 @@ def rseslib_sheet(text: Text, header: Text | None, spelling: Spelling) -> Sheet:
         names,
         [Cells.of([cells[at] for _, cells in rows], kind=a.kind, levels=a.levels) for at, a in used],
         len(rows),
-        [row.number for row in rows].__getitem__,
+        np.array([row.number for row in rows]),
         target=next((name for name, (_, a) in zip(names, used) if a.role == "decision"), None),
-        missing=("", *markers, *spelling.missing_as),
+        missing=("", *markers, *options.missing_as),
     )
 
 
 def _lines(text: Text) -> list[tuple[int, str]]:
-    stripped = enumerate(map(str.strip, text.read().decode().split("\n")), 1)
+    stripped = enumerate(map(str.strip, text.data.decode().split("\n")), 1)
     return [(number, line) for number, line in stripped if line and not line.startswith("#")]
 
 

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
 import functools
 import io
-import itertools
 import os
 import re
 import sys
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
-
-import numpy as np
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from treegen.data.size_limits import MAX_FILE_BYTES
 from treegen.errors import InputError
 from treegen.progress import log
 
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-BLOCK = 1 << 18
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+CONTROLS = bytes({*range(32), 127} - set(b"\t\n\r"))
+COLOUR = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")  # and the other commands to a terminal
+BLOCK = 1 << 20
+
+
+class NoData(InputError):
+    """A file holds no table at all, so a folder is read without it."""
 
 
 class Line(NamedTuple):
@@ -29,67 +31,29 @@ class Line(NamedTuple):
     cells: list[str]
 
 
-class Survey(NamedTuple):
-    lines: int
-    has_quote: bool
-    has_nul: bool
-    foreign: bytes  # the first stretch of lines that is not plain ASCII
-
-
+@dataclass(frozen=True)
 class Text:
-    """Bytes in memory, or in a file that is read only as far as needed."""
-
-    def __init__(self, source: str, content: bytes | Path) -> None:
-        self.source, self.content = source, content  # `source` is what messages call it
-        with self.open() as stream:
-            self.head = stream.read(4 * BLOCK)
-
-    def open(self) -> BinaryIO:
-        return io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
-
-    def read(self) -> bytes:
-        return self.content if isinstance(self.content, bytes) else self.content.read_bytes()
-
-    def blocks(self) -> Iterator[bytes]:
-        """Of whole lines."""
-        with self.open() as stream:
-            while block := stream.read(BLOCK):
-                yield block + stream.readline()
+    source: str  # what messages call it
+    data: bytes
 
     @functools.cached_property
-    def survey(self) -> Survey:
-        lines, has_quote, has_nul, foreign = 0, False, False, b""
-        for block in self.blocks():
-            lines += int(np.count_nonzero(np.frombuffer(block, "u1") == ord("\n")))
-            has_quote, has_nul = has_quote or b'"' in block, has_nul or b"\0" in block
-            if not foreign and (has_nul or not block.isascii()):
-                foreign = block[:BLOCK]
-        return Survey(lines, has_quote, has_nul, foreign)
+    def line_count(self) -> int:
+        return self.data.count(b"\n")
 
-    @property
-    def ends_line(self) -> bool:
-        with self.open() as stream:
-            stream.seek(-1, io.SEEK_END)
-            return stream.read() == b"\n"
-
-    def offset(self, number: int) -> int:
-        """Where a line starts."""
-        with self.open() as stream:
-            return sum(map(len, itertools.islice(stream, number - 1)))
-
-    def lines(self, separator: str, or_width: int | None = None) -> Iterator[Line]:
-        """Those that hold anything, or have so many cells. Slower than pandas, but it knows their numbers."""
-        with io.TextIOWrapper(self.open(), "utf-8", newline="") as stream:
-            reader, number = csv.reader(stream, delimiter=separator, skipinitialspace=True), 1
-            try:
-                for cells in reader:
-                    if "".join(cells).strip() or len(cells) == or_width:
-                        yield Line(number, cells)
-                    number = reader.line_num + 1
-            except csv.Error as error:
-                raise InputError(
-                    f"{self.source}, line {number}: {error}. Look for a quote that is never closed."
-                ) from None
+    def lines(self, separator: str) -> Iterator[Line]:
+        """Every line that is not blank. This is slower than pandas, but it knows their numbers."""
+        stream = io.TextIOWrapper(io.BytesIO(self.data), "utf-8", newline="")
+        reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
+        number = 1
+        try:
+            for cells in reader:
+                if cells:
+                    yield Line(number, cells)
+                number = reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{self.source}, line {number}: {error}. Look for a quote that is never closed."
+            ) from None
 
 
 def open_text(source: Any) -> Text:
@@ -100,11 +64,9 @@ def open_text(source: Any) -> Text:
         return _from_stream("The stream", source)
     name = os.fspath(source)
     try:
-        if os.path.isfile(name):
-            _check_length(name, os.path.getsize(name))
-            return Text(name, Path(name).absolute())
-        with open(name, "rb") as pipe:
-            return _from_stream(name, pipe)
+        with open(name, "rb") as file:
+            _check_length(name, size := os.fstat(file.fileno()).st_size)
+            return Text(name, file.read()) if size else _from_stream(name, file)  # a pipe has no size
     except InputError:
         raise
     except (OSError, ValueError) as error:
@@ -125,44 +87,26 @@ def _check_length(name: str, size: int) -> None:
 
 
 def as_utf8(text: Text, encoding: str | None) -> Text:
-    """In UTF-8, with a line feed at the end of each line."""
-    if encoding or text.survey.foreign:
-        text = _recoded(text, encoding or _detected(text))
-    if re.search(rb"\r[^\n]", text.head):
-        text = Text(text.source, re.sub(rb"\r\n?", b"\n", text.read()))
-    _refuse_nul(text)
-    return text
-
-
-def _detected(text: Text) -> str:
+    """In UTF-8, with a line feed at the end of each line and no other control character but tabs."""
     import chardet
 
-    found = chardet.detect(text.survey.foreign, max_bytes=BLOCK, include_encodings=ENCODINGS)["encoding"]
-    if found is None:
-        _refuse_nul(text)
-        raise InputError(f"{text.source} is not text. Check the file, or name its encoding with --encoding.")
-    if not found.lower().startswith(("utf", "ascii")):
+    data = text.data
+    found = encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
+    if not encoding and found == "Windows-1252":
         log.info("Read %s as %s. If its letters look wrong, use --encoding.", text.source, found)
-    return found
-
-
-def _recoded(text: Text, encoding: str) -> Text:
     try:
-        if codecs.lookup(encoding).name != "utf-8" or text.head.startswith(codecs.BOM_UTF8):
-            return Text(text.source, text.read().decode(encoding).removeprefix("\ufeff").encode())
-        for block in text.blocks():  # only checked, so that a large file need not be held in memory
-            block.decode()
+        if found != "ascii":
+            data = (
+                data.decode(found or "utf-8", "strict" if encoding else "replace").lstrip("\ufeff").encode()
+            )
+            if data.count("\ufffd".encode()) > len(text.data) / 10:
+                raise UnicodeError("too many bytes stand for no letter")
     except (LookupError, UnicodeError) as error:
-        reason = getattr(error, "reason", error)
         raise InputError(
-            f"{text.source} is not text in {encoding} ({reason}). Name its encoding with --encoding."
+            f"{text.source} is not text in {found or 'any usual encoding'} "
+            f"({getattr(error, 'reason', error)}). Check the file, or name its encoding with --encoding."
         ) from None
-    return text
-
-
-def _refuse_nul(text: Text) -> None:
-    if text.survey.has_nul:
-        line = text.read().partition(b"\0")[0].count(b"\n") + 1
-        raise InputError(
-            f"{text.source}, line {line} holds a NUL byte. Remove it, or check the file and --encoding."
-        )
+    data = (COLOUR.sub(b"", data) if b"\x1b" in data else data).translate(None, CONTROLS)
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return Text(text.source, data)

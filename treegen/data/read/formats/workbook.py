@@ -13,21 +13,20 @@ from typing import Any
 
 from treegen.data.read.formats.delimited import delimited_sheet
 from treegen.data.read.formats.text import Text
-from treegen.data.read.sheet import Sheet, Spelling, find_name
+from treegen.data.read.options import ReadOptions
+from treegen.data.read.sheet import Sheet, find_name
 from treegen.data.size_limits import MAX_WORKBOOK_BYTES, check_size
 from treegen.errors import InputError
 from treegen.progress import log
 from treegen.words import listed
 
 
-def workbook_sheet(
-    book: Text, spelling: Spelling, labels: Sequence[str | int], known: Sequence[str]
-) -> Sheet:
+def workbook_sheet(book: Text, options: ReadOptions, known: Sequence[str]) -> Sheet:
     source = book.source
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which hold no data
-            rows = _rows(source, book.read(), spelling.sheet)
+            rows = _rows(source, book.data, options.sheet)
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
@@ -38,9 +37,7 @@ def workbook_sheet(
     check_size(source, len(rows), width)
     first = min((next(at for at, cell in enumerate(row) if cell) for row in rows if row), default=0)
     csv.writer(text, lineterminator="\n").writerows((row + [""] * (width - len(row)))[first:] for row in rows)
-    return delimited_sheet(
-        Text(source, text.getvalue().encode()), replace(spelling, separator=","), labels, known
-    )
+    return delimited_sheet(Text(source, text.getvalue().encode()), replace(options, separator=","), known)
 
 
 def _rows(source: str, data: bytes, title: str | None) -> list[list[str]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Number
 from typing import Any
@@ -13,10 +13,11 @@ import numpy as np
 
 from treegen.data.read.sheet import Cells, Sheet, tidy
 from treegen.errors import InputError
-from treegen.words import listed
+from treegen.words import counted, listed
 
-# Among numbers these mean a missing value. Among words they are words.
-NO_NUMBER = frozenset(("", "?", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>"))
+# Among numbers these mean a missing value. Among words they are words. Arduino prints ovf for a huge float.
+NO_NUMBER = frozenset(("", "?", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>", "ovf"))
+PLAIN_NUMBERS = re.compile(r"[-+.0-9eEna \0]*")
 
 _FORMS = {
     mark: re.compile(
@@ -53,12 +54,31 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
     return None if lead == 0 else "." if lead > 0 else ","
 
 
+def number_cells(texts: Sequence[str]) -> Cells:
+    """A column that should hold numbers with decimal points. If it holds anything else, it stays text."""
+    written = "\0".join(texts)
+    if "\0\0" in f"\0{written}\0" or not PLAIN_NUMBERS.fullmatch(written):
+        plain = ["nan" if text.strip().lower() in NO_NUMBER else text for text in texts]
+        if not PLAIN_NUMBERS.fullmatch("\0".join(plain)):
+            return Cells.of(texts)
+    else:
+        plain = list(texts)
+    try:
+        return Cells(np.array(plain, "f8"), respell=lambda: Cells.of(written.split("\0")))
+    except ValueError:
+        return Cells.of(texts)
+
+
 @dataclass(frozen=True, eq=False)
-class Reading:
+class NumberColumn:
     """A column read as numbers."""
 
     numbers: np.ndarray  # NaN where a cell is missing or is a word
     words: dict[Any, int]  # the values that are not numbers, each with how many cells hold it
+
+    @property
+    def is_wordy(self) -> bool:
+        return bool(self.words) and sum(self.words.values()) > int(np.isfinite(self.numbers).sum())
 
     def first_word(self, cells: Cells) -> tuple[int, Any]:
         """Its row, and the word."""
@@ -67,22 +87,22 @@ class Reading:
         return row, values[codes[row]]
 
 
-def read_numbers(sheet: Sheet, at: int) -> Reading:
+def read_numbers(sheet: Sheet, at: int) -> NumberColumn:
     cells = sheet.cells[at]
     markers = [n for text in sheet.missing if (n := to_number(text.replace(",", "."))) is not None]
     if cells.numbers is not None:
-        reading = Reading(cells.numbers, {})
+        reading = NumberColumn(cells.numbers, {})
     else:
         values, codes = cells.spelled()
         parsed = _parse(sheet, at, [tidy(value) if isinstance(value, str) else value for value in values])
         words = {value: n for value, n, number in zip(values, cells.tally, parsed) if n and number is None}
         numbers = np.array([*parsed, math.nan], "f8")
-        reading = Reading(
+        reading = NumberColumn(
             np.broadcast_to(np.nan, len(codes)) if np.isnan(numbers).all() else numbers[codes], words
         )
     if markers:
         numbers = np.where(np.isin(reading.numbers, markers), np.nan, reading.numbers)
-        return Reading(numbers, reading.words)
+        return NumberColumn(numbers, reading.words)
     return reading
 
 
@@ -117,12 +137,12 @@ def _as_float(value: Any) -> float | None:
         return None
 
 
-def only_numbers(sheet: Sheet, at: int, reading: Reading, way_out: str = "") -> np.ndarray:
+def only_numbers(sheet: Sheet, at: int, reading: NumberColumn, way_out: str = "") -> np.ndarray:
     """The numbers of a column that may hold nothing else."""
     if reading.words:
         row, word = reading.first_word(sheet.cells[at])
         others = sum(reading.words.values()) - 1
-        more = f" (nor {'is 1 more cell' if others == 1 else f'are {others:,} more cells'})" * bool(others)
+        more = f" (and {counted(others, 'more cell')} like it)" if others else ""
         raise InputError(
             f"{sheet.where(row, at)}: {listed([word])} is not a number{more}. Correct it, "
             f"or read it as a missing value with --missing-as {listed([word])}{way_out}."

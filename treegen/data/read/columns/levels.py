@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from treegen.data.read.numbers import NO_NUMBER, to_number
+from treegen.data.read.columns.numbers import NO_NUMBER, to_number
 from treegen.data.read.sheet import Sheet, fold, tidy
 from treegen.data.table import Label
 from treegen.progress import log

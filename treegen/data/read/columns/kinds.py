@@ -1,0 +1,166 @@
+"""Deciding what each column of a sheet is: numbers, levels, classes, or nothing to learn from."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from treegen.data.read.columns.levels import find_levels
+from treegen.data.read.columns.numbers import NumberColumn, only_numbers, read_numbers
+from treegen.data.read.columns.order import TIME_STAMP, judge_numbers, judge_words
+from treegen.data.read.sheet import Sheet, tidy
+from treegen.data.size_limits import MAX_CLASSES, MAX_LEVELS, MAX_TEXT
+from treegen.data.table import Column
+from treegen.errors import InputError
+from treegen.progress import log
+from treegen.words import listed
+
+FEW_NUMBERS = 10  # so many whole numbers are classes, or can be levels beside words, as in 2, 3, 4, 5more
+MEASUREMENT = re.compile(
+    r"(?i)[+-]?\d+(?:[.,]\d+)? ?([^\d\s+.,-]{1,5})|([$€£¥]|[^\d:=]+[:=]) ?[+-]?\d[\d.,]*|(0x)[\da-f]+"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedColumn:
+    column: Column
+    values: np.ndarray  # numbers with NaN for missing, or int32 level codes with -1
+
+    @property
+    def gaps(self) -> np.ndarray:
+        return self.values < 0 if self.column.is_nominal else np.isnan(self.values)
+
+
+def encode_input(
+    sheet: Sheet, at: int, kind: str | None, exact: bool, starts: np.ndarray | None = None
+) -> EncodedColumn | str:
+    """An input column, or why it is none. `kind` is the user's choice. Without `starts` it is always kept."""
+    cells, name = sheet.cells[at], sheet.names[at]
+    starts = None if kind else starts
+    kind = kind or cells.kind
+    if kind == "time" and starts is not None:
+        return TIME_STAMP
+    if kind in ("nominal", "time"):
+        return _nominal(sheet, at, exact)
+    column = read_numbers(sheet, at)
+    if kind is None and column.is_wordy:
+        _refuse_units(sheet, at, column)
+        if starts is not None and (reason := judge_words(cells, column)):
+            return reason
+    if kind is None and column.words and _are_levels(column):
+        return _nominal(sheet, at, exact)
+    encoded = _numeric(
+        sheet, at, only_numbers(sheet, at, column, f", or the column as levels with --nominal {name!r}")
+    )
+    if starts is None:
+        return encoded
+    return "empty" if encoded.column.low is None else judge_numbers(name, encoded.values, starts) or encoded
+
+
+def encode_target(sheet: Sheet, at: int, task: str | None, exact: bool) -> EncodedColumn:
+    task = task or {"numeric": "regression", "nominal": "classification"}.get(sheet.cells[at].kind or "")
+    if task == "classification":
+        return _nominal(sheet, at, exact, is_target=True)
+    name = sheet.names[at]
+    column = read_numbers(sheet, at)
+    if task is None and (column.is_wordy or _are_classes(name, column.numbers)):
+        return _nominal(sheet, at, exact, is_target=True)
+    way_out = ", or the column as classes with --task classification"
+    encoded = _numeric(sheet, at, only_numbers(sheet, at, column, way_out))
+    if task is None:
+        log.warning(
+            "The target %r is read as a quantity (regression). --task classification reads it as classes.",
+            name,
+        )
+    return encoded
+
+
+def _are_levels(column: NumberColumn) -> bool:
+    """Words beside a few whole numbers are levels if they are as common, or are like `5+`."""
+    values, counts = np.unique(column.numbers[~np.isnan(column.numbers)], return_counts=True)
+    if not len(values) or (column.is_wordy and len(values) <= len(column.words)):
+        return True
+    word, count = max(column.words.items(), key=lambda pair: pair[1])
+    is_level = count > 1 and (count >= 0.75 * np.median(counts) or any(map(str.isdigit, str(word))))
+    return bool(
+        is_level and len(values) <= FEW_NUMBERS and counts.mean() >= 2 and (values == np.rint(values)).all()
+    )
+
+
+def _are_classes(name: str, numbers: np.ndarray) -> bool:
+    """Whole numbers are classes if they are few, or if they recur and are numbered from 0 or 1."""
+    if (np.floor(numbers) < numbers).any():
+        return False
+    values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+    if len(values) <= FEW_NUMBERS:
+        return True
+    is_numbered = values[0] in (0, 1) and np.ptp(values) < 1.1 * len(values)
+    is_even = (
+        counts.min() >= 2 and counts.max() <= 1.25 * counts.min()
+    )  # as when each class was given its turn
+    is_called_so = re.search("(?i)class|label|category", name) and counts.mean() >= 2
+    if len(values) < 1000 and (
+        is_called_so or (is_numbered and (is_even or (counts.mean() >= 3 and len(values) <= 64)))
+    ):
+        log.warning(
+            "The target %r is read as %d classes. --task regression reads it as a quantity.",
+            name,
+            len(values),
+        )
+        return True
+    return False
+
+
+def _refuse_units(sheet: Sheet, at: int, column: NumberColumn) -> None:
+    """Readings such as `23.5 C` must become neither levels nor an identifier."""
+    words = [tidy(str(word)) for word in list(column.words)[:200]]
+    units = [match[match.lastindex or 0] for match in map(MEASUREMENT.fullmatch, words) if match]
+    if len(words) > FEW_NUMBERS and len(units) >= 0.9 * len(words) and len(set(units)) <= 3:
+        row, word = column.first_word(sheet.cells[at])
+        raise InputError(
+            f"{sheet.where(row, at)}: cells such as {listed([word])} are numbers with text "
+            f"attached. Leave a plain number, or read them as levels with --nominal {sheet.names[at]!r}."
+        )
+
+
+def _numeric(sheet: Sheet, at: int, numbers: np.ndarray) -> EncodedColumn:
+    optional = not (np.isfinite(low := numbers.min()) & np.isfinite(high := numbers.max()))
+    known = numbers
+    if optional:
+        if not sheet.is_text and np.isinf(numbers).any():
+            raise InputError(
+                f"{sheet.where(row := np.isinf(numbers).argmax(), at)}: a model cannot learn from infinity. "
+                f"Correct it, or read it as a missing value with --missing-as={numbers[row]}."
+            )
+        numbers = np.where(
+            np.isinf(numbers), np.nan, numbers
+        )  # a sketch prints inf for a reading that failed
+        known = numbers[~np.isnan(numbers)]
+        if not len(known):
+            return EncodedColumn(Column(sheet.names[at], whole=True, optional=True), numbers)
+        low, high = known.min(), known.max()
+    whole = known.dtype.kind != "f" or all((part == np.rint(part)).all() for part in (known[:100], known))
+    return EncodedColumn(Column(sheet.names[at], None, whole, optional, float(low), float(high)), numbers)
+
+
+def _nominal(sheet: Sheet, at: int, exact: bool, is_target: bool = False) -> EncodedColumn:
+    name, (values, _) = sheet.names[at], sheet.cells[at].spelled()
+    limit, what = (MAX_CLASSES, "classes") if is_target else (MAX_LEVELS, "levels")
+    way_out = "Check --target and --task" if is_target else f"Group them, or use --drop {name!r}"
+    too_many = InputError(
+        f"{sheet.source}: column {name!r} is past the limit of {limit:,} {what}. {way_out}."
+    )
+    if len(values) > 4 * limit:  # more than merging spellings could save
+        raise too_many
+    levels, codes = find_levels(sheet, at, exact, is_target)
+    if len(levels) > limit:
+        raise too_many
+    for code, level in enumerate(levels):
+        if len(str(level)) > MAX_TEXT or level in (np.inf, -np.inf):
+            raise InputError(
+                f"{sheet.where((codes == code).argmax(), at)}: {listed([level])} cannot be a label, which is "
+                f"finite and has at most {MAX_TEXT:,} characters. Look for a quote that is never closed."
+            )
+    return EncodedColumn(Column(name, levels, optional=bool((codes < 0).any())), codes)

@@ -1,0 +1,131 @@
+"""The lines that sketches print: bare numbers, `name:value` and `Name = value` cells, and JSON objects.
+
+Log files and `capture` both read their lines here.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from treegen.data.read.sheet import tidy
+
+NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+UNIT = re.compile(
+    r"(?i)[(\[].*[)\]]|.*[°%/²³µ*^].*|-|[kmcnuh]?(m|g|s|t|v|a|w|l|pa|hz|bar|ohm)|c|f|k|db[ma]?|lu?x|pp[mb]|rpm|"
+    r"rad|raw|dps|bpm|[a-z]*(deg|unit|volt|count|sec|meter|metre)[a-z]*"
+)
+_VALUE = re.compile(rf"({NUMBER.pattern}|(?i:-?(?:nan|inf|ovf))\b)(?![-+.:,/]?\d)")
+_TIME_OR_ADDRESS = re.compile(r"\b\d\d?:\d\d?:\d\d?|\dT\d\d:\d\d(:\d\d)?|^\d\d?:\d\d|\b\w\w(:\w\w){5}\b")
+_ASSIGNMENT = re.compile(r"(?<![:=<>!])[:=]")
+_CONTROLS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
+DEEPEST = 8  # levels of a JSON object
+
+Shape = tuple[str, ...]  # each cell's name, or "" where the line gives none
+
+
+class Record(NamedTuple):
+    names: Shape
+    values: tuple[str, ...]  # as printed, so that no digit changes
+    suffixes: tuple[str, ...]  # what follows each number, such as its unit
+
+
+def parse_line(line: str) -> Record | None:
+    """The cells of a line, or None if it holds no number, as a message does."""
+    line = _CONTROLS.sub("", line).strip()
+    if line.startswith("{"):
+        cells = _json_cells(line)
+    else:
+        cells = [cell for part in split_cells(line) for cell in _cells(part)]
+    if not any(_VALUE.fullmatch(value) for _, value, _ in cells) and not (cells and line.startswith("{")):
+        return None
+    return Record(*zip(*cells))
+
+
+def split_cells(line: str) -> list[str]:
+    """The parts between commas, semicolons, tabs and bars. One of these may end the line."""
+    if re.search("[;\t]", line):
+        line = re.sub(r"([:=]\s*[-+]?\d+),(?=\d+[^,]*(?:[;\t]|$))", r"\1.", line)  # a decimal comma
+    line = re.sub(r"([:=])\s+", r"\1", line.rstrip(",;| \t"))
+    return [part.strip() for part in re.split(r" *[,;|]\s*|\s*\t\s*", line)]
+
+
+def _cells(part: str) -> Iterator[tuple[str, str, str]]:
+    """Each name, value and suffix in text such as `Humidity:45 % Air temp:23 C`."""
+    masked = _TIME_OR_ADDRESS.sub(
+        lambda found: found[0].replace(":", "\0"), part
+    )  # these colons name nothing
+    name, *pieces = (piece.replace("\0", ":") for piece in _ASSIGNMENT.split(masked))
+    if not pieces:
+        words = part.split()
+        yield from (
+            ("", word, "") for word in (words if words and all(map(_VALUE.fullmatch, words)) else [part])
+        )
+        return
+    lead = re.match(r"[-+]?\d[^a-zA-Z]*\s", name)  # a time or a count before the first name
+    if lead:
+        yield from _cells(lead[0].strip(" ->"))
+        name = name[lead.end() :]
+    for at, piece in enumerate(pieces, 1):
+        number = _VALUE.match(piece)
+        value = number[0] if number else piece.strip() if at == len(pieces) else piece.partition(" ")[0]
+        rest = piece[len(value) :]
+        suffix = rest
+        if at < len(pieces):  # the rest is a unit, if any, and then the next name
+            first, _, others = rest.strip().partition(" ")
+            suffix = first if others and (rest[0] != " " or UNIT.fullmatch(first)) else ""
+        yield tidy(name).lstrip(">- "), value, suffix.strip()
+        name = rest.strip()[len(suffix) :]
+
+
+def _json_cells(line: str) -> list[tuple[str, str, str]]:
+    if line.startswith("{'"):
+        line = line.replace("'", '"')  # a dict that MicroPython printed
+    try:
+        found = json.loads(line.rstrip(","), parse_float=str, parse_int=str, parse_constant=str)
+        return [(name, value, "") for name, value in _flattened("", found, DEEPEST)]
+    except (ValueError, RecursionError):
+        return []
+
+
+def _flattened(name: str, value: Any, depth: int) -> Iterator[tuple[str, str]]:
+    """`{"acc": {"x": 1}}` has the column `acc.x`, and `{"acc": [1]}` has `acc.0`."""
+    if not isinstance(value, dict | list):
+        yield name, "" if value is None else value if isinstance(value, str) else json.dumps(value)
+    elif depth:
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _flattened(f"{name}.{key}" if name else str(key), item, depth - 1)
+
+
+class Assembler:
+    """Joins records into rows. A sketch may print one row on several lines, each with names of its own."""
+
+    def __init__(self, records: Sequence[Record | None]) -> None:
+        """The shape of a row is learned from `records`, where None is a blank line or a message."""
+        shapes = Counter(record.names for record in records if record)
+        commonest, count = shapes.most_common(1)[0]
+        usual = [shape for shape in shapes if any(shape) and 2 * shapes[shape] > count]
+        if len(usual) < 2 or not any(commonest):
+            usual = [commonest]
+        # A log may start in the middle of a row, and a blank line or a message shows where rows start.
+        starts = Counter(after.names for before, after in pairwise(records) if after and not before)
+        first = usual.index(max(usual, key=starts.__getitem__))
+        self.shapes = usual[first:] + usual[:first]
+        self.names = sum(self.shapes, ())
+        self._started: list[Record] = []
+
+    def add(self, record: Record) -> Record | None:
+        """The row that this record completes, if it does."""
+        if record.names != self.shapes[len(self._started)]:
+            self._started = []
+            if record.names != self.shapes[0]:
+                return None
+        self._started.append(record)
+        if len(self._started) < len(self.shapes):
+            return None
+        parts, self._started = self._started, []
+        return Record(*(sum(field, ()) for field in zip(*parts)))
