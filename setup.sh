@@ -13,7 +13,7 @@ END
 }
 
 BOARD_PACKAGES="g++ gcc gcc-avr avr-libc arduino-core-avr avrdude libsimavr-dev libelf-dev"
-TEST_PACKAGES="arduino-builder clang qemu-system-arm qemu-system-misc
+TEST_PACKAGES="arduino-builder clang cmake git make qemu-system-arm qemu-system-misc
     gcc-arm-none-eabi libnewlib-arm-none-eabi libstdc++-arm-none-eabi-newlib
     gcc-riscv64-unknown-elf gcc-xtensa-lx106"
 PYTHON=${PYTHON:-python3}
@@ -69,6 +69,19 @@ install_browser_on_ubuntu() {
     ln -sf "$browser" .venv/bin/chromium
 }
 
+# Debian 12 has no MicroPython, so there it comes from conda-forge.
+install_micropython() {
+    command -v micropython >/dev/null && return
+    if apt-cache show micropython 2>/dev/null | grep -q .; then
+        install_packages micropython
+        return
+    fi
+    conda=$(command -v micromamba || command -v mamba || command -v conda) ||
+        fail "the tests need micropython, and apt has none. Install it, or install micromamba to fetch it."
+    "$conda" create -q -y -p "$PWD/.venv/micropython" --override-channels -c conda-forge micropython >&2
+    ln -sf ../micropython/bin/micropython .venv/bin/micropython
+}
+
 install() {
     "$PYTHON" -c 'import sys; sys.exit(sys.version_info < (3, 10))' ||
         fail "treegen needs Python 3.10 or later. Name one with PYTHON=python3.12 ./setup.sh ..."
@@ -91,6 +104,7 @@ install() {
         install_packages libclang-rt-dev
     fi
     PATH="$PWD/.venv/bin:$PATH"
+    [ "$1" != test ] || install_micropython
 }
 
 job=${1:-}

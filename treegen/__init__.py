@@ -15,6 +15,7 @@ _HOMES = {
     "evaluate": "experiments",
     "from_file": "interop.importers",
     "from_sklearn": "interop.importers",
+    "generate": "device.export",
     "load": "model.file",
     "read_table": "data.read.tables",
     "train": "learn",

@@ -17,17 +17,23 @@ from treegen.cli.options import PATH
 @click.argument("folder", metavar="DIR", type=PATH)
 @click.option("--port", metavar="PORT", help="The board's port, or auto.  [default: the virtual board]")
 @click.option("--data", metavar="DATA", type=PATH, help="[default: the held-out rows]")
+@click.option(
+    "--model", metavar="MODEL", type=PATH, help="A MicroPython module's model file.  [default: found]"
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 @spelling_options
-def command(folder: Path, port: str | None, data: Path | None, as_json: bool, **options: Any) -> None:
-    """Check that a board answers exactly as the model does.
+def command(
+    folder: Path, port: str | None, data: Path | None, model: Path | None, as_json: bool, **options: Any
+) -> None:
+    """Check that a board answers exactly as the model does. DIR can also be a MicroPython module.
 
     Exits with 1 if it does not, and with 3 if the board fails or holds another model.
     """
     from treegen.device.validate import validate
+    from treegen.model.file import load
     from treegen.views.text.summary import validation_summary
 
-    validation = validate(folder, port, data, **take_data_options(options))
+    validation = validate(folder, port, data, load(model) if model else None, **take_data_options(options))
     click.echo(validation_summary(validation.model, validation), err=as_json)
     if as_json:
         click.echo(json.dumps(validation.to_json()))

@@ -31,8 +31,8 @@ def write_generated(
     were edited. `untracked` ones are written in the same step, whatever is there.
     """
     written = _read_record(folder)
-    wanted = {name: _digest(text.encode()) for name, text in files.items()}
-    present = {name: _digest((folder / name).read_bytes()) for name in files if (folder / name).exists()}
+    wanted = {name: digest(text.encode()) for name, text in files.items()}
+    present = {name: digest((folder / name).read_bytes()) for name in files if (folder / name).exists()}
     edited = [name for name in present if present[name] not in (written.get(name), wanted[name])]
     kept = [name for name in edited if not force and name not in exact and written.get(name) == wanted[name]]
     in_the_way = [name for name in edited if name not in kept]
@@ -41,7 +41,7 @@ def write_generated(
             f"Nothing was written, because this would overwrite your own work in {folder}: "
             f"{', '.join(in_the_way)}. Choose another folder, or add --force to replace it and keep a copy."
         )
-    backups = {name: _backup_path(folder / name) for name in in_the_way}
+    backups = {name: backup_path(folder / name) for name in in_the_way}
     changes: dict[Path, str | bytes | None] = {}
     changes |= {backup: (folder / name).read_bytes() for name, backup in backups.items()}
     changes |= {folder / n: files[n] for n in files if n not in kept and present.get(n) != wanted[n]}
@@ -61,7 +61,7 @@ def write_generated(
 def is_edited(folder: Path, name: str) -> bool:
     """The file is there, and is not as it was generated."""
     path = folder / name
-    return path.is_file() and _digest(path.read_bytes()) != _read_record(folder).get(name)
+    return path.is_file() and digest(path.read_bytes()) != _read_record(folder).get(name)
 
 
 def edited_headers(folder: Path, header: str) -> list[str]:
@@ -77,10 +77,10 @@ def _read_record(folder: Path) -> dict[str, str]:
         return {}
 
 
-def _digest(content: bytes) -> str:
+def digest(content: bytes) -> str:
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()  # git may change line ends
 
 
-def _backup_path(path: Path) -> Path:
+def backup_path(path: Path) -> Path:
     names = (path.with_name(f"{path.name}.{number}.bak") for number in itertools.count(1))
     return next(name for name in names if not name.exists())

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import time
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ from treegen.boards import Board, find_board
 from treegen.codegen.probes.deciding import deciding_rows
 from treegen.codegen.probes.rows import probe_rows
 from treegen.data.input_types import to_board
-from treegen.data.table import Table
 from treegen.device.link import streaming
 from treegen.device.link.ports import Port, choose_port
 from treegen.device.link.protocol import GIVE_UP, PREDICT, VIRTUAL_GIVE_UP, Link
@@ -23,9 +23,11 @@ from treegen.device.project.generated import edited_headers
 from treegen.device.simulate.stand_in import Device, NothingToRunOn, virtual_device
 from treegen.device.validate.checks import Check, list_checks
 from treegen.device.validate.figures import mean_time, model_figures
+from treegen.device.validate.micropython import validate_module
 from treegen.device.validate.mismatches import first_mismatches
 from treegen.device.validate.offered import run_checks
 from treegen.device.validate.result import Outcome, Validation
+from treegen.device.validate.rows import users_rows
 from treegen.errors import InputError
 from treegen.model.file import fingerprint, load
 from treegen.model.model import Model
@@ -35,23 +37,33 @@ from treegen.progress import log, progress_bar
 MEGA_BOOT = 2  # seconds; a hello sent sooner would keep it in its bootloader for longer
 
 
-def validate(folder: Folder, port: Folder | None = None, data: Any = None, **spelling: Any) -> Validation:
+def validate(
+    folder: Folder, port: Folder | None = None, data: Any = None, model: Model | None = None, **spelling: Any
+) -> Validation:
     """Compare the board with the host on `data`, by default the held-out rows, and on probe rows.
 
     With a port, that board is asked as it is. With none, the project is built and run on the virtual board.
     The header's other functions and its constants are checked on the virtual board in either case.
     `data` is a file or a DataFrame, and `spelling` says how a file is written, as for `read_table`.
     A model with a window is sent raw samples, and each window counts as a row.
+    `folder` can also be a MicroPython module, whose `model` is by default the model file beside it.
     """
+    if Path(folder).suffix == ".py" and Path(folder).is_file():
+        return validate_module(Path(folder), port, model, data, spelling)
+    if Path(folder).suffix == ".h" or Path(folder, "library.properties").exists():
+        raise InputError(
+            "validate takes a project or a MicroPython module. A project holds the same header, and a "
+            "library has a self-test: see its README.md."
+        )
+    if model:
+        raise InputError(
+            "A project holds its own model, so leave --model out. It is for a MicroPython module."
+        )
     project = read_project(folder)
     model = load(project.model_path)
     board = _current_board(project)
     header = project.header.read_text("utf-8", errors="replace")
-    x, labelled, samples = _rows(model, data, spelling)
-    if not len(x):
-        log.info(
-            "There are no held-out rows beside the model, so only probe rows are used. --data adds rows."
-        )
+    x, labelled, samples = users_rows(model, data, spelling)
     probes = probe_rows(model)
     close_calls = deciding_rows(model)
 
@@ -127,30 +139,6 @@ def _outcomes(project: Project, board: Board, model: Model, checks: list[Check])
         return tuple(run_checks(project, board, model, checks))
     except NothingToRunOn:  # a real board has answered, and this computer has no virtual one
         return tuple(Outcome(check.title) for check in checks)
-
-
-def _rows(model: Model, data: Any, spelling: dict[str, Any]) -> tuple[np.ndarray, Table | None, Table | None]:
-    """The user's coded rows, the same with their labels if they have any, and the samples behind them."""
-    schema, window, held = model.schema, model.window, model.holdout
-    if data is None:
-        return held.x if held else np.empty((0, len(schema.inputs))), held, model.held_samples
-    from treegen.data.read.rows import read_labelled, read_rows, read_samples
-
-    def read(labelled: bool) -> tuple[np.ndarray, Table | None, Table | None]:
-        if window:
-            samples = read_samples(window, data, schema.target, labelled, **spelling)
-            table = window.table(schema, samples)
-            return table.x, table if labelled else None, samples
-        if labelled:
-            return (table := read_labelled(schema, data, **spelling)).x, table, None
-        return read_rows(schema, data, **spelling), None, None
-
-    try:
-        return read(labelled=True)
-    except InputError as error:
-        found = read(labelled=False)  # if this works, it was only the labels that were wanting
-        log.warning("The board is compared with the host, but not scored. %s", error)
-        return found
 
 
 def _real_device(project: Project, board: Board, port: Folder) -> Device:

@@ -1,0 +1,75 @@
+"""Modules are run on a real MicroPython interpreter. TREEGEN_MICROPYTHON can name another port of it."""
+
+import ast
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.random_models import random_model, random_rows
+from tests.random_networks import random_network
+from treegen.codegen.backends.micropython.module import render_module
+from treegen.codegen.probes.rows import probe_rows
+from treegen.data.input_types import to_board
+from treegen.data.table import Column
+from treegen.device.validate.micropython import run_module
+
+
+def check(model, optimize):
+    records = np.concatenate(
+        [random_rows(model, 0), to_board(model.schema, probe_rows(model), model.input_type)]
+    )
+    _, _, _, *answers = run_module(render_module(model, "m", optimize), records)
+    with np.errstate(invalid="ignore"):  # a signalling NaN
+        assert answers == model.answers(records.astype("f8")).tolist()
+
+
+def imported(model):
+    module = {}
+    exec(render_module(model, "m").encode(), module)
+    return module
+
+
+@pytest.mark.parametrize("seed", range(45))
+def test_trees_answer_as_the_host_does(seed):
+    check(random_model(seed), ("balanced", "speed", "size")[seed % 3])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_networks_answer_as_the_host_does(seed):
+    check(random_network(seed), "balanced")
+
+
+@pytest.mark.parametrize("input_type", ["float", "int16"])
+def test_none_and_nan_are_missing(input_type):
+    for seed in range(6):
+        model = random_model(seed, input_type=input_type, style="hard", width=3, sums=False)
+        inputs = tuple(replace(column, optional=True) for column in model.schema.inputs)
+        model = replace(model, schema=replace(model.schema, inputs=inputs))
+        predict = imported(model)["predict"]
+        expected = model.answers(np.full((1, 3), np.nan))[0]
+        assert predict([None] * 3) == predict((float("nan"),) * 3) == expected
+    with pytest.raises(ValueError, match="needs 3 values"):
+        predict([0])
+
+
+def test_a_float_forest_needs_no_float_and_no_long_integer():
+    model = random_model(1, input_type="float", style="hard", trees=6, leaves=150, sums=False)
+    numbers = [
+        node.value
+        for node in ast.walk(ast.parse(render_module(model, "m", "speed")))
+        if isinstance(node, ast.Constant)
+    ]
+    assert not any(isinstance(number, float) for number in numbers)
+    assert max(number for number in numbers if isinstance(number, int)) < 2**30
+
+
+def test_users_text_stays_text():
+    labels = ("'''\nraise SystemExit", "é\\", "\r\0")
+    model = random_model(0, style="hard", width=1, input_type="uint8", sums=False)
+    classes = (*labels, *range(300))[: len(model.bias)]
+    inputs = (replace(model.schema.inputs[0], name="a\rraise SystemExit"),)
+    schema = replace(model.schema, inputs=inputs, target=Column("coding: utf-7\nraise SystemExit", classes))
+    model = replace(model, schema=schema)
+    assert imported(model)["LABELS"] == classes
+    assert run_module(render_module(model, "m"), random_rows(model, 0, 1))[2] == classes

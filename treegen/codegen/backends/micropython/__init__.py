@@ -1,0 +1,1 @@
+"""The back end for MicroPython and CircuitPython: one module of plain Python."""
