@@ -5,7 +5,7 @@ import numpy as np
 from treegen.data.input_types import INPUT_TYPES
 from treegen.data.table import Column, Schema
 from treegen.model.model import Model
-from treegen.model.sums import MAX_TERMS, Term, sum_values
+from treegen.model.sums import MAX_TERMS, Term, WeightedSum, sum_values
 from treegen.model.tree import TreeBuilder
 
 STYLES = ("single", "hard", "weighted", "leaf-weighted", "per-class", "soft", "signed", "regression")
@@ -80,7 +80,8 @@ def random_model(
         forest.append(tree.build())
     biased = style in ("per-class", "signed", "regression", "leaf-weighted") and rng.random() < 0.7
     bias = tuple(rng.integers(-size, size, outputs).tolist()) if biased else (0,) * outputs
-    return Model(name, str(style), Schema(inputs, target), kind, tuple(forest), bias, sums=made)
+    derived = tuple(map(WeightedSum, made))
+    return Model(name, str(style), Schema(inputs, target), kind, tuple(forest), bias, derived=derived)
 
 
 def _random_sum(rng, columns, kind):

@@ -17,7 +17,7 @@ from treegen.codegen.names import c_names
 from treegen.data.input_types import INPUT_TYPES, choose_input_type
 from treegen.data.table import Column, Schema, Table
 from treegen.model.model import Model
-from treegen.model.sums import Term
+from treegen.model.sums import Term, WeightedSum
 from treegen.model.tree import TreeBuilder
 
 UNO = BOARDS["uno"]
@@ -122,7 +122,7 @@ def test_a_readable_sum_that_cannot_cross_its_threshold_draws_no_warning(thresho
     model = chain(1, Column("t", whole=True), input_type="uint8")
     feature, limits = np.array([1, -1, -1], "i4"), np.array([threshold, 0, 0], "f8")
     trees = (replace(model.trees[0], feature=feature, threshold=limits),)
-    model = replace(model, sums=((Term(0),),), trees=trees)
+    model = replace(model, derived=(WeightedSum((Term(0),)),), trees=trees)
     check_on_host([Case(model, render_header(model, UNO, "readable"), random_rows(model, 0))])
 
 

@@ -94,19 +94,13 @@ def feature_name(model: Model, feature: int) -> str:
     inputs = model.schema.inputs
     if feature < len(inputs):
         return inputs[feature].name
-    terms = model.sums[feature - len(inputs)]
-    unit = min(term.exponent for term in terms)
-    words = [
-        f"{'+' if sign > 0 else '-'} {f'{2 ** (exponent - unit)}*' * (exponent > unit)}{inputs[column].name}"
-        for column, sign, exponent in terms
-    ]
-    return " ".join(words).removeprefix("+ ")
+    return model.derived[feature - len(inputs)].title(inputs)
 
 
 def threshold_text(model: Model, feature: int, threshold: float) -> str:
     """The shortest number that means this threshold, in the units of `feature_name`."""
     if (at := feature - len(model.schema.inputs)) >= 0:
-        return f"{threshold / 2.0 ** min(term.exponent for term in model.sums[at]):.7g}"
+        return model.derived[at].threshold_text(threshold)
     return str(np.float32(threshold) if model.input_type.is_float else int(threshold)).removesuffix(".0")
 
 

@@ -16,10 +16,11 @@ from treegen.data.table import Schema, Table
 from treegen.errors import InputError
 from treegen.model import predictor, services
 from treegen.model.conditions import spare_leaves
+from treegen.model.derived import AnyRowInput
 from treegen.model.network import Network
 from treegen.model.quality import Evaluation
 from treegen.model.rules import Rule
-from treegen.model.sums import Sum
+from treegen.model.sums import Sum, WeightedSum
 from treegen.model.tasks import task_of
 from treegen.model.tasks.task import Task
 from treegen.model.tree import Tree
@@ -65,7 +66,7 @@ class Model:
     bias: tuple[int, ...]
     scale: float = 1.0  # what one unit of a total is worth
     link: Literal["share", "softmax"] = "share"  # how totals become probabilities
-    sums: tuple[Sum, ...] = ()
+    derived: tuple[AnyRowInput, ...] = ()  # trees number these on from the last input
     network: Network | None = None  # gives the totals in place of trees
     rules: tuple[Rule, ...] = ()  # in a rule set, what the trees stand for
     tolerance: float = 0.0  # the most that a scaled total can differ from a floating-point source's
@@ -84,8 +85,8 @@ class Model:
 
     def _rounded(self, tree: Tree) -> Tree:
         """Thresholds are rounded once, here, so that host and board compare the same numbers."""
-        on_sum = tree.feature >= len(self.schema.inputs)
-        rounded = np.where(on_sum, np.floor(tree.threshold), self.input_type.round_down(tree.threshold))
+        on_derived = tree.feature >= len(self.schema.inputs)
+        rounded = np.where(on_derived, np.floor(tree.threshold), self.input_type.round_down(tree.threshold))
         return tree if (rounded == tree.threshold).all() else replace(tree, threshold=rounded)
 
     def __repr__(self) -> str:
@@ -113,8 +114,13 @@ class Model:
         width = len(self.schema.inputs)
         used: set[int] = set()
         for feature in {int(f) for tree in self.trees for f in np.unique(tree.feature[tree.splits])}:
-            used |= {feature} if feature < width else {term.column for term in self.sums[feature - width]}
+            used |= {feature} if feature < width else set(self.derived[feature - width].sources)
         return sorted(used)
+
+    @property
+    def sums(self) -> tuple[Sum, ...]:
+        """The terms of each derived input that is a sum."""
+        return tuple(derived.terms for derived in self.derived if isinstance(derived, WeightedSum))
 
     @property
     def window(self) -> Window | None:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from treegen.jit import job_of, kernel
-from treegen.model.sums import sum_values
 
 if TYPE_CHECKING:
     from treegen.model.model import Model
@@ -45,10 +44,10 @@ def tree_arrays(model: Model, tree: Tree) -> TreeArrays:
 
 @np.errstate(all="ignore")  # as on the board, a value too small for float32 is zero
 def feature_values(model: Model, x: np.ndarray) -> np.ndarray:
-    """Each row's inputs as the board sees them, then its sums. NaN is missing or unknown."""
+    """Each row's inputs as the board sees them, then its derived ones. NaN is missing or unknown."""
     inputs = model.schema.inputs
     input_type = model.input_type
-    values = np.empty((len(x), len(inputs) + len(model.sums)))
+    values = np.empty((len(x), len(inputs) + len(model.derived)))
     values[:, : len(inputs)] = x.astype("f4") if input_type.is_float else x
     if nominal := [at for at, column in enumerate(inputs) if column.is_nominal]:
         codes = np.trunc(values[:, nominal])
@@ -57,8 +56,8 @@ def feature_values(model: Model, x: np.ndarray) -> np.ndarray:
     if optional := [at for at, column in enumerate(inputs) if column.optional and not column.is_nominal]:
         cells = values[:, optional]
         values[:, optional] = np.where(cells == input_type.missing, np.nan, cells)
-    for at, terms in enumerate(model.sums, len(inputs)):
-        values[:, at] = sum_values(terms, x, input_type)
+    for at, derived in enumerate(model.derived, len(inputs)):
+        values[:, at] = derived.values(x, input_type)
     return values
 
 
@@ -86,7 +85,7 @@ def totals(model: Model, x: np.ndarray) -> np.ndarray:
 
 
 def _blocks(model: Model, x: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-    step = max(MIN_BLOCK, BLOCK_CELLS // max(1, x.shape[1] + len(model.sums)))
+    step = max(MIN_BLOCK, BLOCK_CELLS // max(1, x.shape[1] + len(model.derived)))
     for block in (slice(start, start + step) for start in range(0, len(x), step)):
         yield block, feature_values(model, x[block])
 

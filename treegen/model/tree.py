@@ -18,7 +18,7 @@ class Tree:
     node's levels. A missing value or an unknown level goes where `missing_left` says.
     """
 
-    feature: np.ndarray  # int32: an input, or len(inputs) + the index of a sum; LEAF at a leaf
+    feature: np.ndarray  # int32: an input, or len(inputs) + the index of a derived one; LEAF at a leaf
     threshold: np.ndarray  # float64
     missing_left: np.ndarray  # bool
     left: np.ndarray  # int32; LEAF at a leaf

@@ -16,7 +16,7 @@ def importance(model: Model) -> np.ndarray:
     """Each input's share of the work. For trees that is the drop in Gini impurity, or in the variance of
     the scores, at its tests. A rule shares its rows among its conditions, and a sum among its terms."""
     width = len(model.schema.inputs)
-    credit = np.zeros(width + len(model.sums))
+    credit = np.zeros(width + len(model.derived))
     for rule in model.rules:
         for condition in rule.conditions:
             credit[condition.feature] += rule.support / len(rule.conditions)
@@ -24,8 +24,8 @@ def importance(model: Model) -> np.ndarray:
         np.add.at(credit, tree.feature[tree.splits], _separation(tree, model.link == "share"))
     if network := model.network:
         np.add.at(credit, [scaling.column for scaling in network.inputs], _input_weights(network))
-    for terms, earned in zip(model.sums, credit[width:]):
-        np.add.at(credit, [term.column for term in terms], earned / len(terms))
+    for derived, earned in zip(model.derived, credit[width:]):
+        np.add.at(credit, list(derived.sources), earned / len(derived.sources))
     return credit[:width] / (credit[:width].sum() or 1)
 
 

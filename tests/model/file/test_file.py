@@ -14,7 +14,7 @@ from treegen.model.file import dumps, fingerprint, loads
 from treegen.model.model import SearchPoint
 from treegen.model.rule_trees import rule_trees
 from treegen.model.rules import Rule
-from treegen.model.sums import Term
+from treegen.model.sums import Term, WeightedSum
 from treegen.model.tree import TreeBuilder
 
 SCHEMA = Schema(
@@ -50,7 +50,7 @@ def full_model():
         *("gears", "tree", SCHEMA, INPUT_TYPES["float"], (tree.build(),), (0, 0, 0)),
         scale=0.125,
         link="softmax",
-        sums=((Term(1, 1, 0), Term(2, -1, -1)),),
+        derived=(WeightedSum((Term(1, 1, 0), Term(2, -1, -1))),),
         tolerance=0.01,
         board="uno",
         flash=2048,
@@ -123,7 +123,7 @@ def test_the_fingerprint_follows_answers_alone():
     ]
     others = [replace(model, trees=(replace(tree, **edit),)) for edit in edits] + [
         replace(model, bias=(1, 0, 0)),
-        replace(model, sums=((Term(1),),)),
+        replace(model, derived=(WeightedSum((Term(1),)),)),
         replace(model, input_type=INPUT_TYPES["int16"]),
         replace(model, schema=replace(SCHEMA, target=Column("gear", (1, 2, 3)))),
     ]
@@ -144,7 +144,7 @@ def test_the_fingerprint_follows_answers_alone():
         ('"left":[1,', '"left":[2,', "one parent"),
         ('"levels":[0,1]', '"levels":[0,3]', "levels of their input"),
         ('"bias":[0,', '"bias":[2147483647,', "32 bits"),
-        ('"sums":[[[1,', '"sums":[[[0,', "numeric, never missing"),
+        ('"terms":[[1,', '"terms":[[0,', "numeric, never missing"),
         ("[2,-1,-1]", "[2,-1,999]", "exponent must"),
         ('"scale":0.125', '"scale":NaN', "not JSON"),
         ('"chained":[2]', '"chained":[4]', "chained must"),

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from treegen.model.model import Model
-from treegen.model.sums import TERM_LIMIT, Sum
+from treegen.model.sums import TERM_LIMIT, Sum, WeightedSum
 
 Box = dict[int, tuple[float, float]]  # by feature: the lowest and highest value that will do
 REPAIRS = 12
@@ -17,7 +17,10 @@ class SumSolver:
     """Repairs the last row that it found, as goals come in tree order, or else solves for a new one."""
 
     def __init__(self, model: Model) -> None:
-        self.kind, self.width, self.sums = model.input_type, len(model.schema.inputs), model.sums
+        self.kind = model.input_type
+        self.width = len(model.schema.inputs)
+        numbered = enumerate(model.derived, self.width)
+        self.sums = {at: derived.terms for at, derived in numbered if isinstance(derived, WeightedSum)}
         # A float column moves in steps of its finest term, so that steps are whole numbers.
         self.exponent: dict[int, int] = {}
         for term in (term for terms in model.sums for term in terms):
@@ -31,10 +34,10 @@ class SumSolver:
 
     def solve(self, box: Box) -> Box | None:
         """The box with its sums replaced by values of their inputs, or None when none are found."""
-        goals = [(self.sums[at - self.width], *ends) for at, ends in box.items() if at >= self.width]
-        if not goals:
-            return box
+        goals = [(self.sums[at], *ends) for at, ends in box.items() if at in self.sums]
         inputs = {at: ends for at, ends in box.items() if at < self.width}
+        if not goals:
+            return inputs
         columns = {term.column for terms, _, _ in goals for term in terms}
         room = {
             at: self._room(at, *inputs.get(at, (self.kind.low, self.kind.high))) for at in sorted(columns)

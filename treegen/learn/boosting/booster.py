@@ -21,7 +21,7 @@ from treegen.learn.grow.grower import UNLIMITED, Grown, grow
 from treegen.learn.grow.kernel import NEWTON, Rules
 from treegen.learn.grow.targets import Standard, TrainingSet
 from treegen.model.model import Model
-from treegen.model.sums import Sum
+from treegen.model.sums import Sum, WeightedSum
 from treegen.model.tree import LEAF
 
 SETTLED = 1e-10  # a mean gradient below this leaves nothing to learn
@@ -196,7 +196,7 @@ class Booster:
             trees.append(replace(tree, feature=numbers[tree.feature]))
         bias = tuple(map(int, self.bias))
         model = replace(self.empty, kind="boost", bias=bias, scale=self.scale, link="softmax")
-        return replace(model, trees=tuple(trees), sums=tuple(sums))
+        return replace(model, trees=tuple(trees), derived=tuple(map(WeightedSum, sums)))
 
     @cached_property
     def _by_row(self) -> np.ndarray:

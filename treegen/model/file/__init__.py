@@ -56,7 +56,7 @@ def save(model: Model, path: FilePath) -> None:
         data = text.encode()
         _check_size(data, "The model")
         _unpack(msgspec.json.decode(data))
-    except (Damaged, msgspec.ValidationError, UnicodeEncodeError) as error:
+    except (Damaged, InputError, msgspec.ValidationError, UnicodeEncodeError) as error:
         raise InputError(f"The model cannot be saved: {error}.") from None
     write_together({Path(path): data, rows_path(path): rows_text})
 

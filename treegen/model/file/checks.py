@@ -13,7 +13,6 @@ from treegen.data.table import Column
 from treegen.model.conditions import branches
 from treegen.model.file.arrays import INT32_MAX, INT32_MIN, integers, require
 from treegen.model.model import Model
-from treegen.model.sums import MAX_FLOAT_EXPONENT, MAX_INTEGER_EXPONENT, MAX_TERMS, Sum
 from treegen.model.tasks import TASKS
 from treegen.model.tree import LEAF
 from treegen.signals.windows import MAX_BYTE_SIZE, MAX_EXPONENT, MAX_SIZE, Window
@@ -36,8 +35,8 @@ def check_fields(model: Model) -> None:
     integers("bias", list(model.bias), INT32_MIN, INT32_MAX, len(model.schema.classes) or 1)
     if model.window:
         _check_window(model, model.window)
-    for terms in model.sums:
-        _check_sum(model, terms)
+    for derived in model.derived:
+        derived.check(model.schema.inputs, model.input_type)
     if model.network:
         model.network.check(len(model.schema.inputs), len(model.bias), model.input_type)
 
@@ -114,18 +113,3 @@ def _check_window(model: Model, window: Window) -> None:
     integers("exponents", list(window.exponents), -most, most, len(window.channels))
     inputs = tuple(replace(column, low=None, high=None) for column in model.schema.inputs)
     require(inputs == window.schema(model.schema.target).inputs, "inputs", "be the features of the window")
-
-
-def _check_sum(model: Model, terms: Sum) -> None:
-    inputs = model.schema.inputs
-    require(0 < len(terms) <= MAX_TERMS, "a sum", f"have 1 to {MAX_TERMS} terms")
-    columns = integers("column", [term.column for term in terms], 0, len(inputs) - 1)
-    is_plain = not any(inputs[at].is_nominal or inputs[at].optional for at in columns)
-    require(
-        is_plain and model.input_type.name != "int32", "column", "be numeric, never missing, and not int32"
-    )
-    require(all(term.sign in (-1, 1) for term in terms), "sign", "be 1 or -1")
-    if model.input_type.is_float:
-        integers("exponent", [term.exponent for term in terms], -MAX_FLOAT_EXPONENT, MAX_FLOAT_EXPONENT)
-    else:
-        integers("exponent", [term.exponent for term in terms], 0, MAX_INTEGER_EXPONENT)

@@ -41,7 +41,7 @@ def unpack_model(fields: dict[str, Any]) -> Model:
     model = Model(schema=schema, trees=(), **values)
     check_fields(model)
 
-    reader = TreeReader(schema, model.input_type, len(model.sums), len(model.bias))
+    reader = TreeReader(schema, model.input_type, len(model.derived), len(model.bias))
     if document.rules is None:
         require(document.trees is not None, "trees", "be present")
         model = dataclasses.replace(model, trees=tuple(map(reader.tree, document.trees)))

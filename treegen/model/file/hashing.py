@@ -6,8 +6,10 @@ import hashlib
 import json
 from typing import Any
 
+import msgspec
 import numpy as np
 
+from treegen.model.file.records import to_record
 from treegen.model.model import Model
 
 
@@ -21,6 +23,8 @@ def fingerprint(model: Model) -> int:
     inputs = [(c.name, c.levels, c.optional and not (c.is_nominal or is_float)) for c in schema.inputs]
     outputs = schema.classes or float(model.scale)
     digest = hashlib.sha256(_json([model.input_type.name, inputs, outputs, model.bias, model.sums]))
+    if len(model.derived) > len(model.sums):
+        digest.update(_json(msgspec.to_builtins(to_record(model.derived))))
     if window := model.window:
         digest.update(_json([window.size, window.stride, window.sample_type.name, window.exponents]))
     if network := model.network:

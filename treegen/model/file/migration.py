@@ -12,9 +12,12 @@ def from_version_1(fields: dict[str, Any]) -> dict[str, Any] | None:
     try:
         if window := fields.get("window"):
             window["feature_type"] = fields["input_type"]
-        fields["sums"] = [
-            list(zip(terms["column"], terms["sign"], terms["exponent"], strict=True))
-            for terms in fields.get("sums", ())
+        fields["derived"] = [
+            {
+                "kind": "sum",
+                "terms": list(zip(terms["column"], terms["sign"], terms["exponent"], strict=True)),
+            }
+            for terms in fields.pop("sums", ())
         ]
         for point in fields.get("search", ()):
             if point["error"] is None:

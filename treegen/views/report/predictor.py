@@ -18,7 +18,7 @@ from treegen.words import plain
 def predictor_data(model: Model) -> dict[str, Any]:
     """Describe all that decides an answer, in JSON's types. It holds nothing that the header does not."""
     kind = model.input_type
-    features = range(len(model.schema.inputs) + len(model.sums))
+    features = range(len(model.schema.inputs) + len(model.derived))
     scores: dict[tuple[int, ...], int] = {}  # each distinct leaf, numbered
     return _as_json(
         {
@@ -28,7 +28,7 @@ def predictor_data(model: Model) -> dict[str, Any]:
                 for column in model.schema.inputs
             ],
             "names": [plain(feature_name(model, feature)) for feature in features],
-            "derived": [{"kind": "sum", "terms": terms} for terms in model.sums],
+            "derived": [{"kind": derived.kind, **vars(derived)} for derived in model.derived],
             "trees": [_tree(tree, scores) for tree in model.trees],
             "scores": list(scores),
             "network": model.network,

@@ -17,7 +17,7 @@ def own_model(estimator: Any) -> Model | None:
 
 
 def read_own(estimator: Any, model: Model) -> Source:
-    if model.sums:
+    if model.derived:
         raise refusal(
             "a model that tests sums of inputs, after other steps or with another input type,",
             "Fit the estimator alone on raw readings, with input_type set on it.",
