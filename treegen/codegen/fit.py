@@ -52,16 +52,31 @@ class Planner:
         self.least_as_code = self.splits * self.prices.least_code_bytes
         self.push = None if keep_scores else plan_push(model, board)
         self.network = pack_network(model, keep_scores) if model.network else None
-        self.plan = functools.cache(self._plan)
+        self._layouts: dict[tuple[int, int], Layout] = {}
+        self._plans: dict[tuple[int, int], Plan] = {}
 
     @functools.cached_property
     def _ranked(self) -> list[Node]:
         return hottest_first(self.leaves.program, self.prices)
 
-    def _plan(self, hot_splits: int, unit: int) -> Plan:
-        layout = lay_out(self.leaves, frozenset(self._ranked[:hot_splits] if hot_splits else ()), unit)
-        code = self.back_end.network_code(self.network) if self.network else self.back_end.code(layout)
-        return Plan(layout, code, self.push)
+    def _key(self, hot_splits: int, unit: int) -> tuple[int, int]:
+        return hot_splits, unit if self.back_end.pads_to_bytes else BITS
+
+    def _layout(self, hot_splits: int, unit: int) -> Layout:
+        key = self._key(hot_splits, unit)
+        if key not in self._layouts:
+            hot = frozenset(self._ranked[:hot_splits] if hot_splits else ())
+            self._layouts[key] = lay_out(self.leaves, hot, unit=key[1])
+        return self._layouts[key]
+
+    def plan(self, hot_splits: int, unit: int) -> Plan:
+        """The busiest `hot_splits` as code, and the rest as a table whose records are padded to the unit."""
+        key = self._key(hot_splits, unit)
+        if key not in self._plans:
+            layout = self._layout(*key)
+            code = self.back_end.network_code(self.network) if self.network else self.back_end.code(layout)
+            self._plans[key] = Plan(layout, code, self.push)
+        return self._plans[key]
 
     def fastest(self) -> Plan:
         return self.plan(self.splits, BYTES)
@@ -76,9 +91,9 @@ class Planner:
 
     def balanced(self) -> Plan:
         """Few bytes at about half the top speed; but the fastest, if that is hardly bigger."""
-        if not (packed := self.plan(0, BYTES).layout.packed):
+        if not self.splits:
             return self.fastest()
-        mixed = self.plan(balanced_hot_splits(self._ranked, packed, self.prices), BYTES)
+        mixed = self.plan(balanced_hot_splits(self._ranked, self._layout(0, BYTES), self.prices), BYTES)
         if mixed.flash < WORTH_MIXING * self.least_as_code:
             return mixed
         return mixed if mixed.flash < WORTH_MIXING * self.fastest().flash else self.fastest()

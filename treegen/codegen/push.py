@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from treegen.boards import Board
 from treegen.codegen.backends.avr.source import statements
 from treegen.codegen.backends.avr.window import COUNT_BYTES, WindowFunction
-from treegen.codegen.backends.c.portable import PORTABLE_STACK
+from treegen.codegen.backends.c.back_end import PORTABLE_STACK
 from treegen.model.model import Model
 from treegen.signals.windows import FEATURES, Window, building_blocks
 

@@ -39,6 +39,7 @@ class BackEnd(ABC):
     """A back end for one board. To add one, write a subclass and list it in `registry.py`."""
 
     language: ClassVar[str] = "c"
+    pads_to_bytes: ClassVar[bool] = True  # a table of whole bytes is a faster choice than one of bits
 
     def __init__(self, board: Board) -> None:
         self.board = board

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from treegen.boards import Board
 from treegen.codegen import MODES
-from treegen.codegen.backends.c.portable import PORTABLE_STACK
+from treegen.codegen.backends.c.back_end import PORTABLE_STACK
 from treegen.codegen.backends.c.readable import least_flash, readable_code
 from treegen.codegen.choice import check_flash, check_ram, choose
-from treegen.codegen.fit import Planner
+from treegen.codegen.fit import Plan, Planner
 from treegen.codegen.header.helpers import helpers_for
 from treegen.codegen.header.interface import interface_values
 from treegen.codegen.names import c_names
@@ -19,6 +19,8 @@ from treegen.codegen.render import render
 from treegen.errors import InputError
 from treegen.model.file import fingerprint
 from treegen.model.model import Model
+
+FEW_SPLITS = 24  # up to this many, the scores are branch code
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,7 @@ def render_header(model: Model, board: Board, optimize: str | None = None) -> He
         sections.append(render("header/window.h.j2", **values, **push.values()))
     check_ram(model, board, stack)
     if not model.schema.is_regression and optimize != "readable":
-        unit = BITS if optimize == "size" or model.flash else BYTES
-        sections.append(Planner(model, board, keep_scores=True).plan(0, unit).code.text(model.name, tag))
+        sections.append(_scores_plan(model, board, optimize).code.text(model.name, tag))
     note = f"Layout: {optimize}."
     if cost:
         note += f" On the {board.title}: {cost.flash:,} bytes of flash, and at most {cost.cycles:,} cycles."
@@ -71,3 +72,11 @@ def render_header(model: Model, board: Board, optimize: str | None = None) -> He
     sections.insert(0, helpers_for(model.name, "".join(sections)))
     text = render("header/model.h.j2", **interface, cost=note, sections=sections)
     return Header(text, optimize, cost.flash, stack, cost.cycles) if cost else Header(text, optimize)
+
+
+def _scores_plan(model: Model, board: Board, optimize: str) -> Plan:
+    """Sketches seldom ask for the scores, so they get few bytes."""
+    planner = Planner(model, board, keep_scores=True)
+    if planner.splits <= FEW_SPLITS and len(model.trees) == 1:
+        return planner.fastest()
+    return planner.plan(0, BITS if optimize == "size" or model.flash else BYTES)

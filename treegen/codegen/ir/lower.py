@@ -47,9 +47,7 @@ def lower(model: Model, keep_scores: bool = False) -> Program:
                 for root, chance in zip(trees, _chances_of_a_turn(len(trees), _accuracy(model))):
                     for node in root.walk():
                         node.share *= chance
-    return Program(
-        model.input_type, len(model.schema.inputs), model.sums, tuple(trees), result, tuple(totals)
-    )
+    return Program(model.input_type, model.schema, model.sums, tuple(trees), result, tuple(totals))
 
 
 def _from_zero(tables: Sequence[np.ndarray], start: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:

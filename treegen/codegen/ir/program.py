@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from treegen.data.input_types import InputType
+from treegen.data.table import Schema
 from treegen.model.sums import TERM_LIMIT, Sum
 
 Gain = tuple[tuple[int, int], ...]  # what a leaf adds: (output, amount > 0) pairs
@@ -18,6 +19,11 @@ def rank(value: float) -> int:
     """A float32's place among all float32s, as an int32. Both zeros rank as 0.0 does."""
     (bits,) = struct.unpack("<i", struct.pack("<f", value + 0.0))
     return bits if bits >= 0 else bits ^ 0x7FFFFFFF
+
+
+def float_of_rank(number: int) -> float:
+    (value,) = struct.unpack("<f", struct.pack("<i", number if number >= 0 else number ^ 0x7FFFFFFF))
+    return value
 
 
 def runs_of(levels: frozenset[int]) -> list[range]:
@@ -62,11 +68,15 @@ Result = Literal["leaf", "sign", "total", "highest", "scores"]
 @dataclass(frozen=True)
 class Program:
     input_type: InputType
-    inputs: int
+    schema: Schema
     sums: tuple[Sum, ...]
     trees: tuple[Node, ...]  # no tree is just a leaf, unless the result is "leaf"
     result: Result
     start: tuple[int, ...]  # the totals before any tree
+
+    @cached_property
+    def inputs(self) -> int:
+        return len(self.schema.inputs)
 
     @cached_property
     def splits(self) -> list[Node]:
@@ -81,9 +91,13 @@ class Program:
         """Empty for a plain input."""
         return self.sums[feature - self.inputs] if feature >= self.inputs else ()
 
+    def is_plain(self, test: Test) -> bool:
+        """Whether the test compares one numeric input with a limit."""
+        return test.levels is None and test.feature < self.inputs
+
     def diverts_missing(self, test: Test) -> bool:
         """Whether comparing with the limit is not enough to send a missing value the right way."""
-        if test.levels is not None or test.feature >= self.inputs:
+        if not self.is_plain(test):
             return False
         return self.input_type.is_float or test.missing != (self.input_type.missing <= test.limit)
 

@@ -6,14 +6,15 @@ import bisect
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 
 from treegen.codegen.ir.program import Node, Program
+from treegen.codegen.packing.grids import Grids, fit_grids
 from treegen.codegen.packing.leaves import Leaves
-from treegen.codegen.packing.table import Packed
+from treegen.codegen.packing.table import Packed, Subtree
 
 ENTRY_TIME = 0.3  # what entering the table takes, counted in the time that one split saves as code
-LEAST_COLD = 0.2  # of the visits, at half speed: the last are spread over too many splits to be worth code
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class RoughPrices:
     tree_cycles: float  # counting the leaf of a tree that is code
     table_tree_cycles: float  # the same for a packed tree
     slowdown: float  # the time that `balanced` may take, against `speed`
+    least_cold: float = 0.0  # the share of visits that `balanced` always leaves to the table
 
     def splits_within(self, flash: int, has_sums: bool = False) -> int:
         """About how many packed splits fit in the flash."""
@@ -46,7 +48,29 @@ class Layout:
     leaves: Leaves
     hot: frozenset[Node]
     code_trees: int  # the first trees start as code; a loop walks the others
-    packed: Packed | None
+    whole: Sequence[Subtree]  # the trees that the loop walks
+    parts: Sequence[Subtree]  # the subtrees at which branch code enters the table
+    unit: int  # BITS for the least flash, or BYTES for speed
+
+    @property
+    def has_table(self) -> bool:
+        return bool(self.whole or self.parts)
+
+    @cached_property
+    def cold(self) -> list[Node]:
+        """The splits that are in the table."""
+        return [node for _, root in (*self.whole, *self.parts) for node in root.walk() if node.test]
+
+    @cached_property
+    def grids(self) -> Grids:
+        return fit_grids(self.program, [node.test for node in self.cold if node.test], self.unit)
+
+    @cached_property
+    def packed(self) -> Packed | None:
+        """The table in depth-first order, which suits a chip that reads a byte at a time."""
+        if not self.has_table:
+            return None
+        return Packed(self.leaves, self.grids, self.whole, self.parts, self.unit)
 
     def tables(self) -> dict[str, bytes]:
         vectors = self.leaves.vectors
@@ -64,9 +88,7 @@ def lay_out(leaves: Leaves, hot: frozenset[Node], unit: int) -> Layout:
         edge = [root, *(child for node in root.walk() if node in hot for child in node.children)]
         parts += [(at, node) for node in edge if node.test and node not in hot]
     whole = list(enumerate(program.trees))[code_trees:]
-    return Layout(
-        program, leaves, hot, code_trees, Packed(leaves, whole, parts, unit) if whole or parts else None
-    )
+    return Layout(program, leaves, hot, code_trees, whole, parts, unit)
 
 
 def hottest_first(program: Program, prices: RoughPrices) -> list[Node]:
@@ -90,13 +112,13 @@ def hottest_first(program: Program, prices: RoughPrices) -> list[Node]:
     return sorted(program.splits, key=lambda node: -ranks[node])
 
 
-def balanced_hot_splits(ranked: Sequence[Node], packed: Packed, prices: RoughPrices) -> int:
+def balanced_hot_splits(ranked: Sequence[Node], all_packed: Layout, prices: RoughPrices) -> int:
     """How many splits must be code for a prediction to take `prices.slowdown` times its least time."""
-    table_cycles = prices.table_cycles + (0 if packed.grids.direct else prices.grid_cycles)
+    table_cycles = prices.table_cycles + (0 if all_packed.grids.direct else prices.grid_cycles)
     visits = sum(node.share for node in ranked)
-    trees = sum(root.share for root in packed.leaves.program.trees)
+    trees = sum(root.share for root in all_packed.program.trees)
     fastest = prices.split_cycles * visits + prices.tree_cycles * trees
     for_splits = prices.slowdown * fastest - prices.table_tree_cycles * trees
     visits_in_code = (table_cycles * visits - for_splits) / (table_cycles - prices.split_cycles)
-    most = visits * (1 - LEAST_COLD * (prices.slowdown - 1))
+    most = visits * (1 - prices.least_cold)
     return bisect.bisect_left([0, *accumulate(node.share for node in ranked)], min(visits_in_code, most))

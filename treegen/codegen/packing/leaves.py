@@ -47,6 +47,10 @@ class Leaves:
         nothing = ((min((gain[0][0] for gain in gains if gain), default=0), 0),)
         return {gain: dict(zip(("output", "amount"), (gain or nothing)[0])) for gain in gains}
 
+    def code(self, tree: int, gain: Gain) -> int:
+        """The leaf as one number, with the fields of `record`."""
+        return self.record.encode(**self.values[tree][gain])
+
     def tag(self, tree: int) -> dict[str, int]:
         some_leaf = next(iter(self.values[tree].values()))
         return {part: some_leaf[part] for part in self.in_tag}

@@ -16,7 +16,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from treegen.codegen.ir.program import Node
-from treegen.codegen.packing.grids import fit_grids
+from treegen.codegen.packing.grids import Grids
 from treegen.codegen.packing.leaves import Leaves
 from treegen.codegen.packing.records import BITS, Field, Record, fit_record, whole_bytes
 
@@ -70,12 +70,15 @@ class Format:
 
 
 class Packed:
-    def __init__(self, leaves: Leaves, whole: Sequence[Subtree], parts: Sequence[Subtree], unit: int) -> None:
+    def __init__(
+        self, leaves: Leaves, grids: Grids, whole: Sequence[Subtree], parts: Sequence[Subtree], unit: int
+    ) -> None:
         """`whole` trees are walked one after another from the start. Branch code jumps into the `parts`."""
-        self.leaves, program = leaves, leaves.program
+        self.leaves = leaves
+        program = leaves.program
         splits = [node for _, root in (*whole, *parts) for node in root.walk() if node.test]
         tests = [node.test for node in splits if node.test]
-        self.grids = fit_grids(program, tests, unit)
+        self.grids = grids
         self.diverts_missing = any(map(program.diverts_missing, self.grids.places))
         chosen, steps = zip(*self.grids.places.values())
         outcomes = {test.missing for test in tests if test.levels is None and test.feature < program.inputs}

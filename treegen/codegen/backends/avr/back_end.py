@@ -19,6 +19,7 @@ from treegen.data.input_types import InputType
 from treegen.errors import DoesNotFit
 
 HOPELESS = 2**20  # bytes of table; this is far beyond any AVR, and beyond what the walker can address
+LARGE_TABLES = 4096  # bytes
 # These are by the size of an input.
 CODE_BYTES = {1: 6, 2: 10, 4: 22}
 CODE_CYCLES = {1: 4, 2: 6.8, 4: 14.5}
@@ -34,6 +35,8 @@ class AvrAssembly(BackEnd):
 
     def code(self, layout: Layout) -> Code:
         portable = PortableC(self.board)
+        if layout.program.result == "scores" and not layout.has_table:  # so small that C is as good
+            return portable.code(layout)
         if sum(map(len, layout.tables().values())) >= HOPELESS:
             return portable.code(layout)
         return AvrCode(Function(layout, self.board), layout.program.result, lambda: portable.code(layout))
@@ -64,6 +67,7 @@ class AvrAssembly(BackEnd):
             tree_cycles=6,
             table_tree_cycles=30,
             slowdown=2.0,
+            least_cold=0.2,  # the last visits are spread over too many splits to be worth code
         )
 
 
@@ -88,7 +92,8 @@ class AvrCode:
     def text(self, name: str, tag: str) -> str:
         function = self.function
         is_scores = self.result == "scores"
-        prefix = f"{name}_{'scores' if is_scores else 'predict'}_"
+        job = "scores" if is_scores else "predict"
+        prefix = f"{name}_{job}_"
         features = ["SPH", "MOVW", "LPMX"]
         if function.has_jmp:
             features.append("JMP_CALL")
@@ -96,12 +101,18 @@ class AvrCode:
             features.append("ELPMX")
         if isinstance(function, NetworkFunction):
             features.append("MUL")
+        conditions = [f"defined(__AVR_HAVE_{feature}__)" for feature in features]
+        near_bytes = 0 if function.code.far else sum(map(len, function.tables.values()))
+        if near_bytes:
+            conditions.append(f"{name}_NEAR_()")
         return render(
             "header/avr.h.j2",
             name=name,
             function=f"{prefix}{tag}_",  # the linker merges inline functions by name
             is_scores=is_scores,
-            features=" && ".join(f"defined(__AVR_HAVE_{feature}__)" for feature in features),
+            features=" && ".join(conditions),
+            claims_low_flash=near_bytes > LARGE_TABLES,
+            claim=f"treegen_{job}_needs_generating_again_with_board_set_to_this_chip",
             statements=statements(function.code, function.tables, prefix),
             portable=self.fallback().text(name, tag),
         )

@@ -23,7 +23,8 @@ def statements(code: Arithmetic, tables: Mapping[str, bytes], function: str) -> 
     ]
     if code.far:  # behind the code, which leaves the low 64 KB to those who can read nothing else
         return found + _batches([*data, " .balign 2"])
-    section = f' .pushsection .progmem.data.{function},\\"a\\",@progbits'
+    # The linker puts sections of this name before all other data, however much of it the sketch has.
+    section = f' .pushsection .progmem.gcc_{function},\\"a\\",@progbits'
     return found + [[section, *batch, " .popsection"] for batch in _batches(data)]
 
 

@@ -6,63 +6,65 @@ from dataclasses import dataclass
 
 from treegen.boards import Board
 from treegen.codegen.backends.base import BackEnd, Code
+from treegen.codegen.backends.c.function import Structure, Writer
 from treegen.codegen.backends.c.network import PortableNetwork
-from treegen.codegen.backends.c.portable import PORTABLE_STACK, most_flash, portable_code
 from treegen.codegen.packing.layout import Layout, RoughPrices
 from treegen.codegen.packing.network import PackedNetwork
 from treegen.data.input_types import InputType
 
-# These are by the size of an input.
-CODE_BYTES = {1: 6, 2: 10, 4: 22}
-CODE_CYCLES = {1: 4, 2: 6.8, 4: 14.5}
-TABLE_CYCLES = {1: 22, 2: 28, 4: 52}
+PORTABLE_STACK = 96  # beside any totals; an allowance, since the compiler decides
 
 
 class PortableC(BackEnd):
     knows_core = False
+    pads_to_bytes = False
 
     @staticmethod
     def serves(board: Board) -> bool:
         return True
 
     def code(self, layout: Layout) -> Code:
-        return PortableCode(layout)
+        return PortableCode(Structure(layout))
 
     def network_code(self, packed: PackedNetwork) -> Code:
         return PortableNetwork(packed)
 
     def rough_prices(self, input_type: InputType) -> RoughPrices:
-        size = input_type.size
         return RoughPrices(
             fixed_bytes=900,
             sums_bytes=90,
             split_bytes=3,
-            code_bytes=CODE_BYTES[size],
+            code_bytes=14 if input_type.is_float else 7,
             least_code_bytes=4,
             leaf_bytes=2.5,
             entry_bytes=4,
-            split_cycles=CODE_CYCLES[size],
-            table_cycles=TABLE_CYCLES[size],
-            grid_cycles=25,
-            tree_cycles=6,
-            table_tree_cycles=30,
-            slowdown=1.5,
+            split_cycles=4.5 if input_type.is_float else 3,
+            table_cycles=50,
+            grid_cycles=15,
+            tree_cycles=5,
+            table_tree_cycles=5,
+            slowdown=1.9,
         )
 
 
 @dataclass(frozen=True)
 class PortableCode:
-    layout: Layout
+    structure: Structure
     cycles = 0
 
     @property
     def flash(self) -> int:
-        return most_flash(self.layout)
+        table = self.structure.table
+        layout = self.structure.layout
+        terms = sum(len(layout.program.terms(node.test.feature)) for node in layout.hot if node.test)
+        data = (table.size + 500 if table else 0) + (
+            len(layout.leaves.vectors.data) if layout.leaves.vectors else 0
+        )
+        return 300 + 30 * len(layout.hot) + 20 * terms + 48 * layout.code_trees + data
 
     @property
     def stack(self) -> int:
-        return 4 * len(self.layout.program.start) + PORTABLE_STACK
+        return 4 * len(self.structure.program.start) + PORTABLE_STACK
 
     def text(self, name: str, tag: str) -> str:
-        job = "scores" if self.layout.program.result == "scores" else "predict"
-        return portable_code(self.layout, name, f"{name}_{job}_")
+        return Writer(self.structure, name).text()

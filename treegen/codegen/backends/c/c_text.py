@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -47,12 +48,21 @@ def sum_expression(name: str, input_type: InputType, terms: Sum, inputs: Sequenc
 
 
 def little_endian(name: str, pointer: str, first: int, count: int) -> str:
-    """An unsigned number that is stored in flash."""
+    """An unsigned number that is stored in flash, or nothing if it has no bytes."""
     cast = "(uint32_t)" if count > 2 else "(unsigned)"
     parts = [
-        f"{cast}{name}_BYTE_({pointer} + {first + at})" + f" << {8 * at}" * (at > 0) for at in range(count)
+        shifted_left(f"{cast}{name}_BYTE_({plus(pointer, first + at)})", str(8 * at)) for at in range(count)
     ]
-    return f"({' | '.join(parts)})" if parts else "0"
+    return grouped(" | ".join(parts))
+
+
+def even(data: bytes) -> bytes:
+    """On an AVR a table may be followed by code, which must start on an even address."""
+    return data + bytes(len(data) % 2)
+
+
+def word_rows(words: Sequence[int]) -> list[str]:
+    return [",".join(f"{word:#010x}" for word in words[at : at + 9]) for at in range(0, len(words), 9)]
 
 
 def byte_rows(data: bytes) -> list[str]:
@@ -65,10 +75,36 @@ def joined(operator: str, tests: Sequence[str]) -> str:
     return f" {operator}\n      ".join(lines)
 
 
-def plus_low(number: str, field: Field) -> str:
-    """A field's value, given an expression for its bits."""
+def grouped(expression: str) -> str:
+    """The expression in brackets, unless it is a single operand."""
+    return f"({expression})" if " " in expression else expression
+
+
+def plus(expression: str, constant: int) -> str:
+    if constant == 0:
+        return expression
+    if constant == -(2**31):
+        return f"{expression} - 0x80000000"
+    return f"{expression} {'+' if constant > 0 else '-'} {integer(abs(constant))}"
+
+
+def times(expression: str, constant: int) -> str:
+    return expression if constant == 1 else f"{expression} * {constant}"
+
+
+def shifted_left(expression: str, places: str) -> str:
+    return expression if places == "0" else f"{expression} << {grouped(places)}"
+
+
+def field_of(word: str, field: Field, word_bits: int) -> str:
+    """The value of a field in an unsigned word of which `word_bits` bits may be set."""
     if not field.bits:
         return integer(field.low)
-    if field.low < 0:
-        return f"((int){number} - {-field.low})"
-    return f"((uint32_t){number} + {integer(field.low)})" if field.low else number
+    value = f"{word} >> {field.offset}" if field.offset else word
+    if field.offset + field.bits < word_bits:
+        value += f" & {integer(2**field.bits - 1)}"
+    return plus(grouped(value), field.low) if field.low else value
+
+
+def mentions(lines: Sequence[str], variable: str) -> bool:
+    return bool(re.search(rf"\b{variable}\b", "\n".join(lines)))

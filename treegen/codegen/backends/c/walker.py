@@ -1,72 +1,111 @@
-"""The C expressions with which header/walker.h.j2 reads a packed table."""
+"""The C function that walks a level-order table from a split to a leaf."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 from treegen.codegen.backends.c import c_text
-from treegen.codegen.packing.records import BITS, BYTES, Field, Record, whole_bytes
-from treegen.codegen.packing.table import Packed
+from treegen.codegen.packing.level_order import WORD, LevelOrderTable
+from treegen.codegen.packing.records import Field
+from treegen.codegen.render import render
+
+LARGEST_AVR_OBJECT = 32767
 
 
-def walker_values(packed: Packed, name: str, function: str) -> dict[str, object]:
-    """Positions in the table count bits."""
-    grids, form, kind = packed.grids, packed.format, packed.leaves.program.input_type
-    base_bytes, base_low = grids.base_field
+class Reading(NamedTuple):
+    """The statements that load one record, and an expression for each of its fields."""
 
-    def by_bits(field: Field) -> str:
-        return c_text.plus_low(f"{function}bits_(at + {field.offset}, {field.bits})", field)
-
-    def by_bytes(record: Record) -> dict[str, str]:
-        return _in_bytes(record, name, f"{function}splits_ + at / 8")
-
-    raw = grids.direct and not base_low and not kind.is_float and not grids.options["shift"].low
-    head = (
-        by_bytes(form.head)
-        if form.unit == BYTES
-        else {part: by_bits(f) for part, f in form.head.fields.items()}
-    )
-    return {
-        "position_type": "unsigned" if len(packed.tables()["splits"]) < 8000 else "uint32_t",
-        "end": 8 * packed.end,
-        "head": head,
-        "tail": form.tail,
-        "sizes": form.sizes,
-        "twig": by_bits(form.twig),
-        "skip": by_bits(form.skip) if form.unit == BITS else by_bytes(Record({"skip": form.skip}, 0))["skip"],
-        "unit": form.unit,
-        "leaf_bits": form.leaf.bits,
-        "leaf": " | ".join(
-            f"(uint64_t){by_bits(piece)} << 32" if piece.offset else by_bits(piece)
-            for piece in (Field(0, min(32, form.leaf.bits), 0), Field(32, max(0, form.leaf.bits - 32), 0))
-            if piece.bits or not piece.offset
-        ),
-        "tree_bits": 8 * packed.tree.size(),
-        "length": by_bytes(packed.tree)["length"],
-        "tag": {part: by_bytes(packed.tree)[part] for part in packed.leaves.in_tag},
-        "direct": grids.direct,
-        "stride": 0 if grids.direct else grids.stride,
-        "base": f"{c_text.little_endian(name, 'grid', 0, base_bytes)} + (uint32_t){base_low % 2**32}UL",
-        "options": _in_bytes(grids.options, name, f"grid + {base_bytes}"),
-        "first_term": base_bytes + grids.options.size(),
-        "term": _in_bytes(grids.term, name, "term"),
-        "term_size": grids.term.size(),
-        "has_sums": bool(grids.options["sum"].bits or grids.options["sum"].low),
-        "kinds": {grid.kind for grid in grids.grids},
-        "mask_stride": grids.mask_stride,
-        "is_float": kind.is_float,
-        "diverts_missing": packed.diverts_missing,
-        "edge_type": kind.ctype if raw else "int32_t",
-    }
+    statements: list[str]
+    fields: Mapping[str, str]
 
 
-def _in_bytes(record: Record, name: str, pointer: str) -> dict[str, str]:
+def read_record(table: LevelOrderTable, part: str, prefix: str, index: str, variable: str) -> Reading:
+    """Load as few words as hold the fields. A field that never varies becomes a constant."""
+    section = table.sections[part]
+    statements: list[str] = []
     fields = {}
-    for part, field in record.fields.items():
-        first, shift = divmod(field.offset, 8)
-        count = whole_bytes(shift + field.bits)
-        number = c_text.little_endian(name, pointer, first, min(4, count)) + f" >> {shift}" * (shift > 0)
-        if count > 4:
-            number = f"({number} | (uint32_t){name}_BYTE_({pointer} + {first + 4}) << {32 - shift})"
-        if (shift + field.bits) % 8:
-            number += f" & {c_text.integer(2**field.bits - 1)}"
-        fields[part] = c_text.plus_low(f"({number})", field)
-    return fields
+    word = variable
+    word_start = -2 * WORD
+    for name, field in sorted(section.record.fields.items(), key=lambda item: item[1].offset):
+        if field.bits and field.offset + field.bits > word_start + table.window:
+            word = f"{variable}{len(statements) + 1}" if statements else variable
+            word_start = field.offset
+            where = position(section.start + word_start, index, section.record.bits)
+            statements.append(f"const uint32_t {word} = {prefix}bits_at_({where});")
+        fields[name] = c_text.field_of(word, field._replace(offset=field.offset - word_start), WORD)
+    return Reading(statements, fields)
+
+
+def position(start: int, index: str, stride: int) -> str:
+    return c_text.plus(c_text.times(c_text.grouped(index), stride), start)
+
+
+def walker_code(table: LevelOrderTable, name: str, prefix: str, leaf_type: str, is_hurried: bool) -> str:
+    """With `is_hurried`, bits are counted by a longer but quicker method."""
+    sections = table.sections
+    kind = table.program.input_type
+    test = read_record(table, "tests", prefix, "split", "test")
+    grid = _grid(table, prefix, test)
+    step = c_text.shifted_left(f"(uint32_t){c_text.grouped(test.fields['step'])}", grid.fields["shift"])
+    if test.fields["step"] == "0":
+        step = "0"
+    edge = " + ".join(c_text.grouped(part) for part in (step, grid.fields["base"]) if part != "0") or "0"
+    kinds = {kind for _, kind in table.grids.points}
+    has_sums = "terms" in sections
+    term = read_record(table, "terms", prefix, "at", "term") if has_sums else None
+    return render(
+        "header/walker.h.j2",
+        name=name,
+        prefix=prefix,
+        rows=c_text.word_rows(table.words),
+        too_big_for_avr=table.size > LARGEST_AVR_OBJECT,
+        statements=test.statements + grid.statements,
+        reads_split=bool(test.statements),
+        test={field: c_text.grouped(text) for field, text in test.fields.items()},
+        grid={field: c_text.grouped(text) for field, text in grid.fields.items()},
+        edge=edge,
+        kinds=kinds,
+        has_numbers=any(how == "below" and at < table.program.inputs for at, how in table.grids.points),
+        is_float=kind.is_float,
+        diverts_missing=table.diverts_missing,
+        term=term,
+        term_value=term and _term_value(name, kind.is_float, term),
+        mask_bits=table.mask_bits,
+        mask_position=f"{position(sections['masks'].start, 'step', table.mask_bits)} + level",
+        directory=read_record(table, "directory", prefix, "child / 32", "before"),
+        is_hurried=is_hurried,
+        window=table.window,
+        first_child=table.roots,
+        leaf_type=leaf_type,
+        leaf=_leaf(table, prefix),
+    )
+
+
+def _grid(table: LevelOrderTable, prefix: str, test: Reading) -> Reading:
+    if not table.grids.direct:
+        return read_record(table, "grids", prefix, test.fields["grid"], "grid")
+    shared = table.grids.grids[0]
+    base = shared.base % 2**shared.shift  # the steps hold the rest of it
+    return Reading([], {"column": test.fields["grid"], "shift": str(shared.shift), "base": str(base)})
+
+
+def _term_value(name: str, is_float: bool, term: Reading) -> str:
+    value = f"x[{term.fields['column']}]"
+    exponent = c_text.grouped(term.fields["exponent"])
+    if is_float:
+        return f"{name}_whole_({value}, (int){exponent})"
+    return f"(int32_t){value}" if exponent == "0" else f"(int32_t){value} * (1 << {exponent})"
+
+
+def _leaf(table: LevelOrderTable, prefix: str) -> str:
+    """The code of the last of `leaves` leaves."""
+    section = table.sections["leaves"]
+    bits = section.record.bits
+    first = section.start - bits
+
+    def piece(offset: int) -> str:
+        word = f"{prefix}bits_at_({position(first + offset, 'leaves', bits)})"
+        return c_text.field_of(word, Field(0, min(WORD, bits - offset), 0), WORD)
+
+    return piece(0) if bits <= WORD else f"{piece(0)} | (uint64_t)({piece(WORD)}) << {WORD}"

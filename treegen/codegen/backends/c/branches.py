@@ -1,0 +1,42 @@
+"""The hot part of a tree as `if` statements."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from treegen.codegen.backends.c.conditions import Conditions
+from treegen.codegen.ir.program import Node
+
+
+def exits_of(root: Node, hot: frozenset[Node]) -> list[Node]:
+    """The leaves and the packed subtrees at which a tree's branch code ends."""
+    if root not in hot:
+        return [root]
+    return [child for node in root.walk() if node in hot for child in node.children if child not in hot]
+
+
+def branch_lines(
+    root: Node, hot: frozenset[Node], conditions: Conditions, exit_for: Callable[[Node], list[str]]
+) -> Iterator[str]:
+    """`exit_for` gives statements that end in a jump or a return, so no `if` needs an `else`.
+
+    Only the smaller child is nested, which keeps well within any compiler's limit.
+    """
+    todo: list[tuple[str, Node | None]] = [("", root)]
+    while todo:
+        indent, node = todo.pop()
+        if node is None:
+            yield indent + "}"
+        elif node.test and node in hot:
+            nested, rest = sorted(node.children, key=lambda child: (child in hot, child.splits))
+            opening = f"{indent}if ({conditions.text(node.test, nested is node.children[0])})"
+            todo.append((indent, rest))
+            if nested in hot:
+                todo += [(indent, None), (indent + "  ", nested)]
+                yield opening + " {"
+            elif len(statements := exit_for(nested)) == 1:
+                yield f"{opening} {statements[0]}"
+            else:
+                yield f"{opening} {{ {' '.join(statements)} }}"
+        else:
+            yield from (indent + statement for statement in exit_for(node))

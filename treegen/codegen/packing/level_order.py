@@ -1,0 +1,151 @@
+"""Subtrees as a succinct table, for chips that read whole words and count bits quickly.
+
+The splits of all subtrees are numbered level by level, roots first, so no split stores where its
+children are. Two bits for each split say which children are leaves, and counting the ones before a
+bit gives that child's number. This is Jacobson's level-order representation, with a rank directory.
+
+    shape      two bits for each split: its yes child, then its no child
+    directory  for each word of the shape, how many leaves come before it
+    tests      for each split, a grid and a step on it (see grids.py)
+    leaves     in the order of the ones in the shape
+    grids, terms, masks, tags: only where the model needs them
+"""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+from treegen.codegen.ir.program import Node, Test
+from treegen.codegen.packing.layout import Layout
+from treegen.codegen.packing.records import BITS, Record, fit_record
+
+WORD = 32
+SHORT_WINDOW = 25  # the bits that a word holds from any bit of its first byte on
+Columns = Mapping[str, Sequence[int]]  # the values of each field, by record
+
+
+@dataclass(frozen=True)
+class Section:
+    """An array of records that are all as long as each other."""
+
+    start: int  # in bits
+    record: Record
+    columns: Columns
+
+    @property
+    def count(self) -> int:
+        return max(map(len, self.columns.values()), default=0)
+
+    @property
+    def end(self) -> int:
+        return self.start + self.record.bits * self.count
+
+    def digits(self) -> str:
+        """The section in binary, last record first."""
+        if not self.record.bits:
+            return ""
+        rows = (dict(zip(self.columns, row)) for row in zip(*self.columns.values()))
+        return "".join(reversed([f"{self.record.encode(**row):0{self.record.bits}b}" for row in rows]))
+
+
+class LevelOrderTable:
+    def __init__(self, layout: Layout) -> None:
+        self.program = layout.program
+        self.grids = layout.grids
+        self.sections: dict[str, Section] = {}
+        roots = [*layout.whole, *layout.parts]
+        self.numbers = {root: at for at, (_, root) in enumerate(roots)}
+        self.roots = len(roots)
+
+        splits: list[tuple[int, Node]] = list(roots)
+        shape = []
+        leaves = []
+        for tree, split in splits:  # the list grows as it is read
+            for child in split.children:
+                shape.append(int(child.test is None))
+                if child.test:
+                    splits.append((tree, child))
+                else:
+                    leaves.append(layout.leaves.values[tree][child.gain])
+        self._add("shape", {"is_leaf": shape}, fit_record({"is_leaf": (0, 1)}, BITS))
+        self._add_directory(shape)
+        self._add_tests([split.test for _, split in splits if split.test])
+        leaf_parts = {part: [leaf[part] for leaf in leaves] for part in layout.leaves.in_leaf}
+        self._add("leaves", leaf_parts, layout.leaves.record)
+        tags = [layout.leaves.tag(tree) for tree, _ in layout.whole]
+        self._add("tags", {part: [tag[part] for tag in tags] for part in layout.leaves.in_tag})
+
+    @property
+    def _end(self) -> int:
+        return max((section.end for section in self.sections.values()), default=0)
+
+    @property
+    def size(self) -> int:
+        """In bytes. Bits are read from two words at a time, so one more word follows the last."""
+        return 4 * ((self._end - 1) // WORD + 2)
+
+    @cached_property
+    def window(self) -> int:
+        """How many bits one read must give. Up to 25, some chips need only a single load."""
+        records = [section.record for section in self.sections.values()]
+        widest = max(field.bits for record in records for field in record.fields.values())
+        return SHORT_WINDOW if max(widest, self.sections["leaves"].record.bits) <= SHORT_WINDOW else WORD
+
+    @cached_property
+    def words(self) -> tuple[int, ...]:
+        digits = "".join(section.digits() for section in reversed(self.sections.values()))
+        return struct.unpack(f"<{self.size // 4}I", int(digits, 2).to_bytes(self.size, "little"))
+
+    def _add(self, name: str, columns: Columns, record: Record | None = None) -> None:
+        self.sections[name] = Section(self._end, record or fit_record(columns, BITS), columns)
+
+    def _add_directory(self, shape: Sequence[int]) -> None:
+        ones = [sum(shape[at : at + WORD]) for at in range(0, len(shape), WORD)]
+        self._add("directory", {"leaves": list(accumulate(ones[:-1], initial=0))})
+
+    def _add_tests(self, tests: Sequence[Test]) -> None:
+        program = self.program
+        grids = self.grids
+        places = [grids.places[test] for test in tests]
+        steps = [step for _, step in places]
+        if grids.direct and grids.grids[0].kind == "below":  # the fields' own lows serve as the base
+            steps = [test.limit + 1 >> grids.grids[0].shift for test in tests]
+        columns = {"grid": [grid for grid, _ in places], "step": steps}
+        self.diverts_missing = any(map(program.diverts_missing, grids.places))
+        if self.diverts_missing:
+            usual = next(test.missing for test in tests if program.diverts_missing(test))
+            columns["missing"] = [test.missing if program.is_plain(test) else usual for test in tests]
+        self._add("tests", columns)
+        if not grids.direct:
+            self._add_grids()
+        self.mask_bits = max((max(mask) + 1 for mask in grids.masks), default=0)
+        flags = [int(level in mask) for mask in grids.masks for level in range(self.mask_bits)]
+        self._add("masks", {"holds": flags}, fit_record({"holds": (0, 1)}, BITS))
+
+    def _add_grids(self) -> None:
+        """A grid names an input or, for a sum, its first term."""
+        terms: dict[str, list[int]] = {"column": [], "exponent": [], "minus": [], "last": []}
+        first_terms = {}
+        for feature in dict.fromkeys(grid.feature for grid in self.grids.grids):
+            if own := self.program.terms(feature):
+                first_terms[feature] = len(terms["column"])
+                terms["column"] += [term.column for term in own]
+                terms["exponent"] += [term.exponent for term in own]
+                terms["minus"] += [int(term.sign < 0) for term in own]
+                terms["last"] += [0] * (len(own) - 1) + [1]
+        grids = self.grids.grids
+        columns = {
+            "column": [first_terms.get(grid.feature, grid.feature) for grid in grids],
+            "shift": [grid.shift for grid in grids],
+            "is_sum": [int(grid.feature in first_terms) for grid in grids],
+            "below": [int(grid.kind == "below") for grid in grids],
+            "equal": [int(grid.kind == "equal") for grid in grids],
+            "base": [grid.base for grid in grids],
+        }
+        self._add("grids", columns)
+        if first_terms:
+            self._add("terms", terms)
