@@ -21,7 +21,7 @@ Rows: TypeAlias = pd.DataFrame | np.ndarray
 
 
 def class_table(estimator: Any, X: Any, y: Any) -> tuple[Table, np.ndarray]:
-    """The table, and its classes as `classes_` holds them."""
+    """Return the table, and its classes as `classes_` holds them."""
     rows, labels = _checked_pair(estimator, X, y)
     codes, classes = pd.factorize(labels, sort=True)  # hashing: many times faster than sorting words
     classes = classes.astype(labels.dtype)
@@ -48,7 +48,7 @@ def unlabelled_table(estimator: Any, X: Any) -> Table:
 
 
 def coded_rows(estimator: Any, schema: Schema, X: Any) -> np.ndarray:
-    """Rows for a fitted estimator. scikit-learn has matched the names, so columns go by position."""
+    """Return rows for a fitted estimator. scikit-learn has matched the names, so columns go by position."""
     rows = _checked(estimator, X, reset=False)
     if any(column.is_nominal for column in schema.inputs) and isinstance(X, pd.DataFrame):
         rows = X  # each column keeps its own type
@@ -58,7 +58,7 @@ def coded_rows(estimator: Any, schema: Schema, X: Any) -> np.ndarray:
 
 
 def _checked(estimator: Any, X: Any, reset: bool, **y: Any) -> Rows:
-    """An array if X is all numbers; else a DataFrame, which keeps categories."""
+    """Return an array if X is all numbers, and else a DataFrame, which keeps categories."""
     rows = X
     if not (isinstance(X, pd.DataFrame) and any(dtype.kind not in "iuf" for dtype in X.dtypes)):
         rows = check_array(X, dtype=None, ensure_all_finite="allow-nan", estimator=estimator, input_name="X")
@@ -89,6 +89,7 @@ def _table(
     # Plain numbers need no reading, which on a wide table would cost a good part of a forest's fit.
     check_size("X", *rows.shape)
     reals: Any = rows if rows.dtype.kind == "f" else np.zeros((0, len(names)))  # integers need no look
-    whole, gaps = ~(np.floor(reals) < reals).any(axis=0), np.isnan(reals).any(axis=0)
+    whole = ~(np.floor(reals) < reals).any(axis=0)
+    gaps = np.isnan(reals).any(axis=0)
     inputs = (Column(n, whole=bool(w), optional=bool(g)) for n, w, g in zip(names, whole, gaps))
     return Table(Schema(tuple(inputs), Column(name, classes)), np.ascontiguousarray(rows, "f8"), y)

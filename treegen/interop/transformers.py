@@ -40,7 +40,8 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Discretizer:
         table = unlabelled_table(self, X) if self.method in UNSUPERVISED else class_table(self, X, y)[0]
-        self.cuts_, self.schema_ = find_cuts(table, **self.get_params()), table.schema
+        self.cuts_ = find_cuts(table, **self.get_params())
+        self.schema_ = table.schema
         return self
 
     def transform(self, X: Any) -> np.ndarray:

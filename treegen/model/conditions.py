@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Condition:
-    """`low < value <= high`, or a level in `levels`. A `low` of None is no bound."""
+    """A condition is `low < value <= high`, or a level in `levels`. A `low` of None is no bound."""
 
     feature: int
     low: float | None = None
@@ -34,7 +34,7 @@ class Condition:
         )
 
     def holds(self, values: np.ndarray) -> np.ndarray:
-        """Which of its feature's values meet it. They are as `predictor.feature_values` gives them."""
+        """Return which values meet the condition. They are as `predictor.feature_values` gives them."""
         if self.levels is not None:
             inside = np.isin(values, list(self.levels))
         else:
@@ -45,15 +45,16 @@ class Condition:
 
     @property
     def is_missing_only(self) -> bool:
-        """No known value meets it."""
+        """Whether only a missing value can meet the condition."""
         if self.levels is not None:
             return not self.levels
         return self.low is not None and self.low >= self.high
 
 
 def sides(model: Model, tree: Tree, node: int) -> tuple[Condition, Condition]:
-    """What sends a row left, and what sends it right."""
-    feature, missing_left = int(tree.feature[node]), bool(tree.missing_left[node])
+    """Return what sends a row left, and what sends it right."""
+    feature = int(tree.feature[node])
+    missing_left = bool(tree.missing_left[node])
     if node in tree.levels:
         others = frozenset(range(len(model.schema.inputs[feature].levels or ()))) - tree.levels[node]
         return (
@@ -68,7 +69,7 @@ def sides(model: Model, tree: Tree, node: int) -> tuple[Condition, Condition]:
 
 
 def branches(model: Model, tree: Tree, node: int) -> list[tuple[Condition, int]]:
-    """The ways out of a split, each with its child. A chain of tests counts as one many-way split."""
+    """Return the ways out of a split, each with its child. A chain of tests counts as one many-way split."""
     yes, rest = sides(model, tree, node)
     found = [(yes, int(tree.left[node]))]
     while (node := int(tree.right[node])) in tree.chained:
@@ -79,7 +80,7 @@ def branches(model: Model, tree: Tree, node: int) -> list[tuple[Condition, int]]
 
 
 def spare_leaves(model: Model, tree: Tree) -> set[int]:
-    """The leaves that end a many-way split only to catch unknown levels, and that no training row reached."""
+    """Return the leaves that only catch a many-way split's unknown levels, and had no training row."""
     chained = list(tree.chained)
     heads = set(np.flatnonzero(np.isin(tree.right, chained)).tolist()) - tree.chained if chained else ()
     return {
@@ -98,15 +99,17 @@ def feature_name(model: Model, feature: int) -> str:
 
 
 def threshold_text(model: Model, feature: int, threshold: float) -> str:
-    """The shortest number that means this threshold, in the units of `feature_name`."""
+    """Return the shortest number that means this threshold, in the units of `feature_name`."""
     if (at := feature - len(model.schema.inputs)) >= 0:
         return model.derived[at].threshold_text(threshold)
     return str(np.float32(threshold) if model.input_type.is_float else int(threshold)).removesuffix(".0")
 
 
 def answer_text(model: Model, condition: Condition) -> str:
-    """A condition without its feature's name: `= sunny`, `≤ 3`, `in (3, 7]`."""
-    feature, low, high = condition.feature, condition.low, condition.high
+    """Return a condition without its feature's name: `= sunny`, `≤ 3`, `in (3, 7]`."""
+    feature = condition.feature
+    low = condition.low
+    high = condition.high
     column = model.schema.inputs[feature] if feature < len(model.schema.inputs) else None
     if condition.is_missing_only:
         return "is unknown"
@@ -129,7 +132,7 @@ def answer_text(model: Model, condition: Condition) -> str:
         text = f"> {threshold_text(model, feature, low)}"
     else:
         text = f"in ({threshold_text(model, feature, low)}, {threshold_text(model, feature, high)}]"
-    return text + " or missing" * bool(condition.missing and column and column.optional)
+    return f"{text} or missing" if condition.missing and column and column.optional else text
 
 
 def describe(model: Model, condition: Condition) -> str:

@@ -44,7 +44,7 @@ def tree_arrays(model: Model, tree: Tree) -> TreeArrays:
 
 @np.errstate(all="ignore")  # as on the board, a value too small for float32 is zero
 def feature_values(model: Model, x: np.ndarray) -> np.ndarray:
-    """Each row's inputs as the board sees them, then its derived ones. NaN is missing or unknown."""
+    """Return each row's inputs as the board sees them, then its derived ones. NaN is missing or unknown."""
     inputs = model.schema.inputs
     input_type = model.input_type
     values = np.empty((len(x), len(inputs) + len(model.derived)))
@@ -95,7 +95,7 @@ def _steps(model: Model, x: np.ndarray) -> float:
 
 
 def _usual_depth(tree: Tree) -> float:
-    """That of the training rows, which in a chain of many-way splits is far more than a balanced tree's."""
+    """Return the mean depth of the training rows, which a chain of many-way splits makes large."""
     return max(np.log2(len(tree)), tree.rows.sum() / max(tree.rows[0], 1))
 
 

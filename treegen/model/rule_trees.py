@@ -1,4 +1,4 @@
-"""Packing rules into the score trees that stand for them."""
+"""Packing rules into the score trees that stand for them, by first-fit into tries (prefix trees)."""
 
 from __future__ import annotations
 
@@ -19,21 +19,17 @@ FEWEST_TRIES = 8
 
 
 def rule_trees(schema: Schema, rules: Sequence[Rule]) -> tuple[Tree, ...]:
-    """Score trees that add up to what the rules do.
+    """Return score trees that add up to what the rules do.
 
     A rule joins a tree if its conditions settle every test on the way to an empty leaf. So the rules
     of one tree are disjoint, and share the tests that they have in common.
     """
     sides = functools.cache(lambda condition: _sides(schema, condition))
     uses = Counter(condition.feature for rule in rules for condition in rule.conditions)
-    needs = [  # the commonest features go first, where other rules can settle them
-        [
-            side
-            for c in sorted(rule.conditions, key=lambda c: (-uses[c.feature], c.feature))
-            for side in sides(c)
-        ]
-        for rule in rules
-    ]
+    needs = []
+    for rule in rules:  # the commonest features go first, where other rules can settle them
+        conditions = sorted(rule.conditions, key=lambda c: (-uses[c.feature], c.feature))
+        needs.append([side for condition in conditions for side in sides(condition)])
     tries = max(FEWEST_TRIES, PLACINGS // max(1, len(rules)))
     roots: list[_Node] = []
     by_feature: dict[int, list[_Node]] = {}
@@ -41,7 +37,7 @@ def rule_trees(schema: Schema, rules: Sequence[Rule]) -> tuple[Tree, ...]:
         known: dict[int, list[_Side]] = {}
         for side in wanted:
             known.setdefault(side[0].feature, []).append(side)
-        share = -(-tries // max(1, len(known)))
+        share = math.ceil(tries / max(1, len(known)))
         hosts = (root for feature in known for root in by_feature.get(feature, ())[-share:])
         places = filter(None, (_place(root, known) for root in hosts))
         node, passed = max(places, key=lambda place: len(place[1]), default=(None, set()))
@@ -51,7 +47,8 @@ def rule_trees(schema: Schema, rules: Sequence[Rule]) -> tuple[Tree, ...]:
                 by_feature.setdefault(wanted[0][0].feature, []).append(node)
         for test, left in wanted:
             if test not in passed:
-                node.test, node.children = test, (_Node(), _Node())
+                node.test = test
+                node.children = (_Node(), _Node())
                 node = node.children[not left]
         node.rule = rule
     return tuple(_tree(root, len(rules[0].scores)) for root in roots)
@@ -75,8 +72,9 @@ class _Node:
 
 
 def _sides(schema: Schema, condition: Condition) -> list[_Side]:
-    """The tests that make up a condition. A condition and its opposite get the same test."""
-    feature, missing = condition.feature, condition.missing
+    """Return the tests that make up a condition. A condition and its opposite get the same test."""
+    feature = condition.feature
+    missing = condition.missing
     if condition.levels is not None:
         others = frozenset(range(len(schema.inputs[feature].levels or ()))) - condition.levels
         left = (len(condition.levels), sorted(condition.levels)) < (len(others), sorted(others))
@@ -88,7 +86,7 @@ def _sides(schema: Schema, condition: Condition) -> list[_Side]:
 
 
 def _place(node: _Node, known: dict[int, list[_Side]]) -> tuple[_Node, set[_Test]] | None:
-    """The empty leaf that all of a rule's rows reach, if there is one, and its own tests on the way."""
+    """Return any empty leaf that all of a rule's rows reach, and the rule's own tests on the way."""
     passed = set()
     while (test := node.test) is not None:
         if test.feature not in known or (left := _way(test, known[test.feature])) is None:
@@ -103,13 +101,12 @@ def _way(test: _Test, sides: list[_Side]) -> bool | None:
     """Whether rows that take `sides` of the same feature all go left, or all right; None if they part."""
     for own, left in sides:
         if own.levels is None or test.levels is None:
-            way = (
-                left
-                if (own.threshold <= test.threshold if left else own.threshold >= test.threshold)
-                else None
-            )
+            is_tighter = own.threshold <= test.threshold if left else own.threshold >= test.threshold
+            way = left if is_tighter else None
+        elif left and own.levels <= test.levels:
+            way = True
         elif left:
-            way = True if own.levels <= test.levels else False if own.levels.isdisjoint(test.levels) else None
+            way = False if own.levels.isdisjoint(test.levels) else None
         else:
             way = False if test.levels <= own.levels else None
         if way is not None and (own.missing_left != left or test.missing_left == way):
@@ -127,7 +124,8 @@ def _tree(root: _Node, outputs: int) -> Tree:
         if node.children:
             busiest = max(rows.get(child, 0) for child in node.children)
             rows[node] = sum(rows.setdefault(child, busiest) for child in node.children)
-    tree, nothing = TreeBuilder(), (0,) * outputs
+    tree = TreeBuilder()
+    nothing = (0,) * outputs
     index = {node: tree.add(node.rule.scores if node.rule else nothing, rows[node]) for node in nodes}
     for node in nodes:
         if node.test:

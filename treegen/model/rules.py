@@ -23,17 +23,17 @@ class Rule:
 
     @property
     def answer(self) -> int:
-        """The class that it favours."""
+        """Return the class that the rule favours."""
         return self.scores.index(max(self.scores))
 
     @property
     def precision(self) -> float:
-        """The share of the rows that it covers on which it is right."""
+        """Return the share of the rows that it covers on which it is right."""
         return self.counts[self.answer] / (self.support or 1)
 
 
 def rule_text(model: Model, rule: Rule) -> str:
-    """`IF outlook = sunny AND humidity > 75 THEN play = no`."""
+    """Return text such as `IF outlook = sunny AND humidity > 75 THEN play = no`."""
     tests = " AND ".join(describe(model, condition) for condition in rule.conditions) or "true"
     label = model.schema.classes[rule.answer]
     return f"IF {tests} THEN {model.schema.target.name} = {label}"

@@ -32,7 +32,7 @@ def from_sklearn(
     labels: Any = None,
     missing_value: float | None = None,
 ) -> Model:
-    """A fitted scikit-learn, LightGBM or XGBoost tree model, alone or after scalers and imputers.
+    """Import a fitted scikit-learn, LightGBM or XGBoost tree model, with any scalers and imputers.
 
     `input_type` is the board's type for a reading, `float` by default. In a forest, `vote="soft"` averages
     the trees' probabilities as scikit-learn does, and `"hard"` counts each tree's class. The result is
@@ -63,14 +63,14 @@ def from_file(
     labels: Any = None,
     classes: Sequence[Label] | None = None,
     missing_value: float | None = None,
-    **spelling: Any,
+    **read_options: Any,
 ) -> Model:
-    """A model that LightGBM or XGBoost saved. Those files number their classes; `classes` names them.
+    """Import a model that LightGBM or XGBoost saved. `classes` names the classes that it numbers.
 
-    `spelling` says how a `data` file is written, as for `read_table`.
+    `read_options` says how a `data` file is written, as for `read_table`.
     """
     kind = find_input_type(input_type or "float")
     name = name_from(Path(path).stem) if name is None else name
-    given = Given.of(data, labels, **spelling)
+    given = Given.of(data, labels, **read_options)
     source = read_estimator(load_file(path), Usage(missing_value=missing_value), given)
     return to_model(source, (), name, kind, given, classes)

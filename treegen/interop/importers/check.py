@@ -36,7 +36,7 @@ class Check:
         self._near_ties(trials, "generated")
         log.info(f"Checked against {self.inputs.source.kind} on {len(trials):,} generated rows.")
         if self.model.tolerance:
-            what = "value" if self.model.schema.is_regression else "class score"
+            what = "value" if self.model.task.answer == "number" else "class score"
             log.info(f"On any input, a {what} is within {self.model.tolerance:.2g} of the original's.")
         if given is None or not len(given):
             return
@@ -70,7 +70,7 @@ class Check:
         meant = self.inputs.meant(x)
         theirs = self._ask(meant, source.predict)
         wrong = differs = self._differs(x, theirs)
-        if not model.schema.is_regression:
+        if model.task.answer == "class":
             scores = totals(model, x)
             lead = scores.max(axis=1) - scores[np.arange(len(x)), label_codes(source.classes or (), theirs)]
             wrong = differs & ((lead * model.scale > 2 * model.tolerance) | (model.tolerance == 0))
@@ -89,7 +89,7 @@ class Check:
 
     def _differs(self, x: np.ndarray, theirs: np.ndarray) -> np.ndarray:
         ours = self.model.answers(x)
-        if self.model.schema.is_regression:
+        if self.model.task.answer == "number":
             return ~(np.abs(ours * self.model.scale - theirs) <= self.model.tolerance)
         return ours != label_codes(self.inputs.source.classes or (), theirs)
 
@@ -112,7 +112,7 @@ class Check:
 
 
 def trial_rows(model: Model, with_gaps: bool) -> np.ndarray:
-    """Rows whose every cell is a level, a threshold or the value after one, or now and then missing."""
+    """Return rows whose cells are levels, thresholds or the values after them, or at times missing."""
     random = np.random.default_rng(0)
     kind = model.input_type
     feature = np.concatenate([tree.feature for tree in model.trees])

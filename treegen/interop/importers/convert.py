@@ -74,7 +74,8 @@ def _check_order(model: Model, rows: Table) -> None:
     quality = assess(model, rows)
     assert isinstance(quality, ClassQuality)
     answered, true = linear_sum_assignment(quality.confusion.T, maximize=True)
-    right, best = quality.confusion.trace(), quality.confusion[true, answered].sum()
+    right = quality.confusion.trace()
+    best = quality.confusion[true, answered].sum()
     if best - right >= max(5, (quality.confusion.sum() - right) / 2):
         order = ",".join(str(model.schema.classes[at]) for at in true)
         raise InputError(
@@ -84,13 +85,12 @@ def _check_order(model: Model, rows: Table) -> None:
 
 
 def _fitted_columns(source: Source, steps: Sequence[Any]) -> tuple[int, list[str] | None]:
-    """How many columns the user's table had, and their names if it had any."""
-    width, names = source.width, source.names
+    """Return how many columns the user's table had, and their names if it had any."""
+    width = source.width
+    names = source.names
     if steps:
-        width, names = (
-            getattr(steps[0], "n_features_in_", width),
-            getattr(steps[0], "feature_names_in_", None),
-        )
+        width = getattr(steps[0], "n_features_in_", width)
+        names = getattr(steps[0], "feature_names_in_", None)
     return width, None if names is None else list(map(str, names))
 
 

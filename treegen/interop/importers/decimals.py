@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import numpy as np
 
-DIGITS, BITS, NOISE = 11, 36, 1e-14
+DIGITS = 11
+BITS = 36
+NOISE = 1e-14
 
 
 def mostly_decimals(learned: np.ndarray) -> bool:
@@ -21,6 +23,6 @@ def mostly_decimals(learned: np.ndarray) -> bool:
 
 
 def as_decimals(floats: np.ndarray) -> np.ndarray:
-    """Each float as the shortest decimal that rounds to it."""
+    """Return each float as the shortest decimal that rounds to it."""
     distinct, places = np.unique(floats.astype("f4"), return_inverse=True)
     return distinct.astype(str).astype("f8")[places].reshape(floats.shape)

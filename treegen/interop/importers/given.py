@@ -26,13 +26,13 @@ from treegen.words import listed
 class Given:
     data: Any  # a path, a DataFrame, an array or lists
     labels: Any  # the true answers; for a path, the name of their column
-    spelling: dict[str, Any]  # how a file is written
+    read_options: dict[str, Any]  # how a file is written
 
     @classmethod
-    def of(cls, data: Any, labels: Any, **spelling: Any) -> Given | None:
+    def of(cls, data: Any, labels: Any, **read_options: Any) -> Given | None:
         if data is None and labels is not None:
             raise InputError("Labels were given without their rows. Give the data too.")
-        return None if data is None else cls(data, labels, spelling)
+        return None if data is None else cls(data, labels, read_options)
 
     @property
     def is_file(self) -> bool:
@@ -47,7 +47,7 @@ class Given:
         if self.is_sparse:
             return replace(usage, is_sparse=True)
         if self.is_file:
-            table = read_table(self.data, task="anomaly", **self.spelling)
+            table = read_table(self.data, task="anomaly", **self.read_options)
             cells = table.x[:, [not column.is_nominal for column in table.schema.inputs]]
         else:
             cells = pd.DataFrame(self.data).select_dtypes("number").to_numpy("f8", na_value=np.nan)
@@ -63,7 +63,7 @@ class Given:
 
     @property
     def dtype(self) -> str | None:
-        """What scikit-learn would compute in for these rows. A file does not say."""
+        """Return what scikit-learn would compute in for these rows. A file does not say."""
         if self.is_file:
             return None
         kinds = self.data.dtypes if hasattr(self.data, "columns") else [getattr(self.data, "dtype", None)]
@@ -71,10 +71,10 @@ class Given:
         return "f4" if numbers and np.result_type(*numbers) == "f4" else "f8"
 
     def names(self, fitted: list[str] | None, width: int) -> tuple[list[str] | None, str | None]:
-        """The inputs' names and, where a file has one, the target's. Data name unnamed inputs."""
+        """Return the inputs' names and, where a file has one, the target's. Data name unnamed inputs."""
         target = None
         if self.is_file:
-            sheet = open_sheet(self.data, ReadOptions(**self.spelling))
+            sheet = open_sheet(self.data, ReadOptions(**self.read_options))
             found = list(sheet.names)
             if self.labels is not None:
                 if (at := find_name(found, self.labels)) is None:
@@ -100,23 +100,26 @@ class Given:
     def read(
         self, schema: Schema, has_target: bool, kind: InputType
     ) -> tuple[Schema, np.ndarray, Table | None]:
-        """The schema with the gaps that the rows show, the coded rows, and with labels a hold-out."""
+        """Return the schema with the gaps that the rows show, the coded rows, and with labels a hold-out."""
         y: np.ndarray | None
         if has_target and self.is_file:
-            table = read_labelled(schema, self.data, **self.spelling)
-            x, y = table.x, table.y
+            table = read_labelled(schema, self.data, **self.read_options)
+            x = table.x
+            y = table.y
         elif self.is_file:
-            x, y = read_rows(schema, self.data, **self.spelling), None
+            x = read_rows(schema, self.data, **self.read_options)
+            y = None
         else:
             x = encode_rows(schema, self.data.toarray() if self.is_sparse else self.data)
             y = None if self.labels is None else _coded_labels(schema, self.labels, len(x))
-        if y is not None and len(y) and not schema.is_regression and (y < 0).all():
+        if y is not None and len(y) and schema.target.is_nominal and (y < 0).all():
             raise InputError(
                 f"None of the data's labels is one of the model's classes, {list(schema.classes)}. "
                 "For a saved model, name its classes in order with --classes."
             )
         # A real reading that equals the type's mark for a gap keeps its meaning, unless there are gaps too.
-        gaps, marks = np.isnan(x).any(axis=0), (x == kind.missing).any(axis=0)
+        gaps = np.isnan(x).any(axis=0)
+        marks = (x == kind.missing).any(axis=0)
         inputs = [
             replace(column, optional=bool(gap or (column.optional and not mark)))
             for column, gap, mark in zip(schema.inputs, gaps, marks)
@@ -130,7 +133,7 @@ def _coded_labels(schema: Schema, labels: Any, rows: int) -> np.ndarray:
     labels = np.ravel(labels)
     if len(labels) != rows:
         raise InputError(f"There are {len(labels):,} labels for {rows:,} rows. Give one for each row.")
-    if not schema.is_regression:
+    if schema.target.is_nominal:
         return label_codes(schema.classes, labels)
     if labels.dtype.kind not in "fiub" or not np.isfinite(labels).all():
         raise InputError("A regression model's labels must all be numbers. Correct them or leave them out.")

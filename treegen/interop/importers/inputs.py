@@ -19,7 +19,7 @@ BYTE_CODES = 255
 
 
 class Inputs:
-    """A source's raw inputs, for one input type."""
+    """The raw inputs of a source model, as a board with one input type holds them."""
 
     def __init__(self, source: Source, steps: Preprocessing, input_type: InputType) -> None:
         self.source = source
@@ -89,7 +89,7 @@ class Inputs:
             self._meant[at] = np.union1d(self._meant.get(at, ()), cells[~np.isnan(cells)])
 
     def meant(self, x: np.ndarray) -> np.ndarray:
-        """Coded rows, rounded as the board rounds them, as the numbers that those stand for."""
+        """Return coded rows, rounded as the board rounds them, as the numbers that those stand for."""
         if not self.type.is_float:
             return x
         rounded = as_float32(x)
@@ -103,11 +103,11 @@ class Inputs:
         return x
 
     def seen(self, x: np.ndarray) -> np.ndarray:
-        """(rows, features): what the trees compare with their thresholds."""
+        """Return (rows, features): what the trees compare with their thresholds."""
         return self.source.sees(self.steps.function(self.meant(x).astype(self.dtype)).astype("f8"))
 
     def source_codes(self, feature: int) -> np.ndarray:
-        """For each level of a categorical feature's input, the source's code; -1 where it has none."""
+        """Return the source's code for each level of a categorical feature, or -1 where it has none."""
         levels = self.levels[self.origin[feature]]
         known = levels if feature in self.source.open_ended else self.source.categories[feature]
         return label_codes(known, levels)
@@ -133,7 +133,7 @@ class Inputs:
         )
 
     def source_rows(self, x: np.ndarray, names: Sequence[str] | None) -> Any:
-        """Coded rows as the source's own predict takes them."""
+        """Return coded rows as the source's own predict takes them."""
         import pandas as pd
         from scipy import sparse
 

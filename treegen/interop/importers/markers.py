@@ -22,7 +22,7 @@ class Side(Enum):
 def with_markers(
     trees: list[Tree], gaps: dict[int, tuple[float, float]], input_type: InputType
 ) -> list[Tree]:
-    """Trees in which the values in each input's gap go the way of a missing value."""
+    """Return trees in which the values in each input's gap go the way of a missing value."""
     bounds = {}
     for at, gap in gaps.items():
         low, high = as_float32(np.array(gap)) if input_type.is_float else gap
@@ -69,7 +69,8 @@ def _spelled_out(tree: Tree, bounds: dict[int, tuple[float, float]]) -> Tree:
                 "Train with NaN for missing values.",
             )
         if at in bounds and at not in known and misroutes(node):
-            (before, last), rest = bounds[at], add(node)
+            (before, last) = bounds[at]
+            rest = add(node)
             below, marked, above = (visit(node, known | {at: side}) for side in Side)
             builder.split(new, at, below, rest, threshold=before)
             builder.split(rest, at, marked, above, threshold=last, missing_left=True)

@@ -155,7 +155,7 @@ def does_nothing(step: Any) -> bool:
 
 
 def _transformed(step: Any, x: np.ndarray) -> np.ndarray:
-    """The step's own transform, shielded from the infinities and gaps that it might refuse."""
+    """Return the step's own transform, shielded from the infinities and gaps that it might refuse."""
     import pandas as pd
 
     rows = np.nan_to_num(x)

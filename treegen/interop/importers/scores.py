@@ -42,7 +42,8 @@ def whole_scores(source: Source) -> Scores:
 
 def _lone_tree(tree: Tree) -> Scores:
     """With nothing to add up, each leaf need only keep its winner and its proportions."""
-    leaves, shares = tree.leaves, tree.scores
+    leaves = tree.leaves
+    shares = tree.scores
     winner = shares[leaves].argmax(axis=1)
     counts = None if tree.counts is None else np.where(shares % 1 == 0, shares, tree.counts)
     if counts is not None and _are_whole(counts) and (counts[leaves].argmax(axis=1) == winner).all():
@@ -67,11 +68,13 @@ def _votes(trees: list[Tree]) -> Scores:
 
 
 def _units_per_vote(trees: list[Tree]) -> int:
-    """The shares' common denominator, which keeps ties exact: 1 when every leaf is pure.
+    """Return the shares' common denominator, which keeps ties exact: 1 when every leaf is pure.
 
     Where that is too large: the largest multiple that fits of the denominators that ties come from.
     """
-    limit, units, exact = MAX_TOTAL // len(trees), 1, True
+    limit = MAX_TOTAL // len(trees)
+    units = 1
+    exact = True
     denominators = set()
     for share in np.unique(np.concatenate([np.unique(tree.scores) for tree in trees])).tolist():
         fraction = Fraction(share).limit_denominator(MAX_DENOMINATOR)
@@ -88,7 +91,7 @@ def _units_per_vote(trees: list[Tree]) -> int:
 
 
 def _fixed_point(source: Source, trees: list[Tree]) -> Scores:
-    """The finest power of two at which no total can overflow."""
+    """Round the scores to the finest power of two at which no total can overflow."""
     reach = np.abs(source.bias) + sum(np.abs(tree.scores).max(axis=0) for tree in trees)
     terms = 1 + sum(tree.scores.any(axis=0).astype(int) for tree in trees)
     # A classifier's totals get half the range, so that the lead of one over another fits too.
@@ -110,7 +113,7 @@ def _fixed_point(source: Source, trees: list[Tree]) -> Scores:
 
 
 def _rounded(trees: list[Tree], unit: float) -> tuple[list[Tree], np.ndarray]:
-    """The trees in whole units, and the most by which that can move each total."""
+    """Return the trees in whole units, and the most by which that can move each total."""
     rounded = [replace(tree, scores=np.rint(tree.scores / unit).astype("i4")) for tree in trees]
     errors = [np.abs(new.scores * unit - old.scores).max(axis=0) for new, old in zip(rounded, trees)]
     return rounded, np.sum(errors, axis=0)

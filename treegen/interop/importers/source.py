@@ -63,39 +63,39 @@ class Source:
 
 
 def labels_of(values: Iterable[Any]) -> tuple[Label, ...]:
-    """Plain Python labels; what JSON cannot hold, such as an interval or a date, becomes its text."""
+    """Return plain Python labels; what JSON cannot hold, such as an interval or a date, becomes its text."""
     plain = (value.item() if isinstance(value, np.generic) else value for value in values)
     return tuple(value if isinstance(value, str | int | float) else str(value) for value in plain)
 
 
 def label_codes(known: Sequence[Label], labels: Iterable[Any]) -> np.ndarray:
-    """Each label's place among those known; -1 for any other."""
+    """Return each label's place among those known; -1 for any other."""
     code_of = {label: code for code, label in enumerate(known)}
     return np.array([code_of.get(label, -1) for label in labels_of(labels)], "i4")
 
 
 def one_output(values: np.ndarray, output: int, outputs: int) -> np.ndarray:
-    """(nodes, outputs) scores for a tree that adds to one total."""
+    """Return the (nodes, outputs) scores of a tree that adds to one total."""
     scores = np.zeros((len(values), outputs))
     scores[:, output] = values
     return scores
 
 
 def margin_outputs(margins: int, classes: Sequence[Label] | None) -> tuple[range, int]:
-    """The total that each margin goes to, and the number of totals. A lone margin is the second class's."""
+    """Return each margin's total, and the number of totals. A lone margin is the second class's."""
     outputs = 1 if classes is None else len(classes)
     return range(outputs - margins, outputs), outputs
 
 
 def bits_set(words: np.ndarray) -> frozenset[int]:
-    """The members of a set that is packed into 32-bit words."""
+    """Return the members of a set that is packed into 32-bit words."""
     return frozenset(
         np.flatnonzero(np.unpackbits(words.astype("<u4").view("u1"), bitorder="little")).tolist()
     )
 
 
 def code_levels(largest: int) -> tuple[int, ...]:
-    """The levels of a categorical feature that was given as plain numbers."""
+    """Return the levels of a categorical feature that was given as plain numbers."""
     if largest >= MAX_CODES:
         raise InputError(
             f"The model has the category code {largest:,}, and codes must be below {MAX_CODES:,}. "

@@ -40,7 +40,7 @@ def on_raw_inputs(trees: list[Tree], inputs: Inputs, width: int) -> list[Tree]:
 
 
 def _cuts(thresholds: dict[int, np.ndarray], inputs: Inputs, width: int) -> dict[int, np.ndarray]:
-    """For each feature's thresholds, the last raw value that goes left."""
+    """Return, for each feature's thresholds, the last raw value that goes left."""
     cuts: dict[int, np.ndarray] = {}
     while len(cuts) < len(thresholds):
         # One search serves all the features that come from different inputs.
@@ -57,21 +57,27 @@ def _bisect(thresholds: np.ndarray, features: list[int], inputs: Inputs, width: 
     """Search through the real arithmetic, since undoing a scaler by algebra is off by a rounding."""
     value: Callable[[np.ndarray], np.ndarray]
     if inputs.type.is_float:
-        first, last, value = -INFINITY_BITS, INFINITY_BITS, _nth_float
+        first = -INFINITY_BITS
+        last = INFINITY_BITS
+        value = _nth_float
     else:
-        first, last, value = int(inputs.type.low) - 1, int(inputs.type.high), np.asarray
-    low, high = np.full(thresholds.shape, first), np.full(thresholds.shape, last)
+        first = int(inputs.type.low) - 1
+        last = int(inputs.type.high)
+        value = np.asarray
+    low = np.full(thresholds.shape, first)
+    high = np.full(thresholds.shape, last)
     x = np.zeros((len(thresholds), width))
     while (low < high).any():
         middle = (low + high + 1) // 2
         x[:, inputs.origin[features]] = value(middle)
         goes_left = inputs.seen(x)[:, features] <= thresholds
-        low, high = np.where(goes_left, middle, low), np.where(goes_left, high, np.maximum(low, middle - 1))
+        high = np.where(goes_left, high, np.maximum(low, middle - 1))
+        low = np.where(goes_left, middle, low)
     return value(low)
 
 
 def _nth_float(place: np.ndarray) -> np.ndarray:
-    """The float32 that is `place` steps from 0."""
+    """Return the float32 that is `place` steps from 0."""
     return np.copysign(np.abs(place).astype("u4").view("f4"), place)
 
 

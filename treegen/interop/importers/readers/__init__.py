@@ -29,7 +29,7 @@ OLD_XGBOOST = re.compile(rb"^binf|\x00{7}(gbtree|gblinear|dart)")  # a name foll
 
 
 def unwrap(estimator: Any) -> tuple[list[Any], Any]:
-    """The steps that come first, and the model itself, from inside pipelines and searches."""
+    """Return the steps that come first, and the model itself, from inside pipelines and searches."""
     from sklearn.pipeline import Pipeline
 
     steps: list[Any] = []
@@ -87,9 +87,11 @@ def load_file(path: str | os.PathLike[str]) -> Any:
     """Return the LightGBM or XGBoost object that saved the file."""
     content = Path(path).read_bytes()
     if content.startswith(b"tree"):
-        library, load = "lightgbm", _load_lightgbm
+        library = "lightgbm"
+        load = _load_lightgbm
     elif content.lstrip().startswith(b"{") and b"learner" in content:
-        library, load = "xgboost", _load_xgboost
+        library = "xgboost"
+        load = _load_xgboost
     else:
         raise _unreadable(path, content)
     try:

@@ -24,7 +24,11 @@ CLASSIFIERS = ("binary", "multiclass", "multiclassova")
 REGRESSORS = ("regression", "regression_l1", "huber", "fair", "quantile", "mape")
 ZERO = float(np.float32(1e-35))  # LightGBM reads anything this small as 0
 # The fields of a split's decision_type.
-CATEGORICAL, DEFAULT_LEFT, MISSING_BITS, MISSING_ZERO, MISSING_NAN = 1, 2, 12, 4, 8
+CATEGORICAL = 1
+DEFAULT_LEFT = 2
+MISSING_BITS = 12
+MISSING_ZERO = 4
+MISSING_NAN = 8
 
 
 def read_lightgbm(estimator: Any) -> Source:
@@ -110,8 +114,10 @@ def _numbers(block: dict[str, str], key: str, dtype: str = "f8") -> np.ndarray:
 
 def _tree(block: dict[str, str], target: int, outputs: int) -> Tree:
     """LightGBM numbers splits from 0 and leaves from -1 downward. Here the leaves follow the splits."""
-    values, kinds = _numbers(block, "leaf_value"), _numbers(block, "decision_type", "i4")
-    threshold, splits = _numbers(block, "threshold"), len(kinds)
+    values = _numbers(block, "leaf_value")
+    kinds = _numbers(block, "decision_type", "i4")
+    threshold = _numbers(block, "threshold")
+    splits = len(kinds)
 
     def with_leaves(at_splits: np.ndarray, at_leaf: float) -> np.ndarray:
         return np.pad(at_splits, (0, len(values)), constant_values=at_leaf)
@@ -141,7 +147,7 @@ def _tree(block: dict[str, str], target: int, outputs: int) -> Tree:
 def _categories(
     infos: list[str], text: str, labels: list[list[Label]] | None
 ) -> tuple[dict[int, tuple[Label, ...]], frozenset[int]]:
-    """Each categorical feature's levels, and the features that came from pandas category columns."""
+    """Return each categorical feature's levels, and the features that came from pandas category columns."""
     coded = {at: info for at, info in enumerate(infos) if info != "none" and not info.startswith("[")}
     if not labels:
         return {at: code_levels(max(map(int, info.split(":")))) for at, info in coded.items()}, frozenset()

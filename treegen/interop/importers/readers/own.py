@@ -17,9 +17,9 @@ def own_model(estimator: Any) -> Model | None:
 
 
 def read_own(estimator: Any, model: Model) -> Source:
-    if model.derived:
+    if model.derived or model.network:
         raise refusal(
-            "a model that tests sums of inputs, after other steps or with another input type,",
+            "a network or a model with derived inputs, after other steps or with another input type,",
             "Fit the estimator alone on raw readings, with input_type set on it.",
         )
     columns = list(enumerate(model.schema.inputs))

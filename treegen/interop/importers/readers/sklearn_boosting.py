@@ -36,7 +36,7 @@ def read_gradient_boosting(estimator: Any) -> Source:
 
 
 def read_adaboost(estimator: Any) -> Source:
-    """A weighted vote, in units that make the softmax of the totals AdaBoost's own probabilities."""
+    """Read AdaBoost as a weighted vote, in units whose softmax gives its own probabilities."""
     if not hasattr(estimator, "classes_"):
         raise refusal(
             "AdaBoostRegressor, whose answer is a weighted median and not a sum,",
@@ -44,7 +44,8 @@ def read_adaboost(estimator: Any) -> Source:
         )
     if not hasattr(estimator.estimators_[0], "tree_"):
         raise refusal(f"AdaBoost of {type(estimator.estimators_[0]).__name__}", "Boost decision trees.")
-    classes, weights = len(estimator.classes_), estimator.estimator_weights_
+    classes = len(estimator.classes_)
+    weights = estimator.estimator_weights_
     if classes < 2:
         raise refusal("AdaBoost with one class", "Fit it on two classes or more.")
     weights = weights / weights.sum() * classes / (classes - 1) ** 2
@@ -68,7 +69,8 @@ def read_histogram_boosting(estimator: Any) -> Source:
         )
     if classes is not None and len(classes) < 2:
         raise refusal("histogram gradient boosting with one class", "Fit it on two classes or more.")
-    order, categories = np.arange(estimator.n_features_in_), {}
+    order = np.arange(estimator.n_features_in_)
+    categories = {}
     if estimator.is_categorical_ is not None:
         order = np.argsort(~estimator.is_categorical_, kind="stable")  # its trees see the categories first
         known = estimator._preprocessor.named_transformers_["encoder"].categories_

@@ -36,7 +36,7 @@ def read_forest(estimator: Any, kind: str, vote: str) -> Source:
 
 
 def source_of(estimator: Any, kind: str, trees: list[Tree], **details: Any) -> Source:
-    """A Source with what every scikit-learn estimator tells in the same way."""
+    """Return a Source with what every scikit-learn estimator tells in the same way."""
     classes = getattr(estimator, "classes_", None)
     details.setdefault("bias", np.zeros(trees[0].scores.shape[1]))
     return Source(
@@ -52,10 +52,11 @@ def source_of(estimator: Any, kind: str, trees: list[Tree], **details: Any) -> S
 
 
 def read_tree(member: Any) -> Tree:
-    """Its scores are class shares, or a regressor's value."""
+    """Read one of scikit-learn's trees. Its scores are class shares, or a regressor's value."""
     nodes = member.tree_
     is_split = nodes.children_left >= 0
-    scores, rows = nodes.value[:, 0, :], nodes.weighted_n_node_samples
+    scores = nodes.value[:, 0, :]
+    rows = nodes.weighted_n_node_samples
     return Tree(
         feature=np.where(is_split, nodes.feature, LEAF).astype("i4"),
         threshold=np.where(is_split, nodes.threshold, 0),
@@ -69,7 +70,7 @@ def read_tree(member: Any) -> Tree:
 
 
 def winners(shares: np.ndarray) -> np.ndarray:
-    """One vote in each row, for its first largest share."""
+    """Return one vote in each row, for its first largest share."""
     return (np.arange(shares.shape[1]) == shares.argmax(axis=1)[:, None]).astype("f8")
 
 

@@ -41,7 +41,8 @@ def read_xgboost(estimator: Any, usage: Usage) -> Source:
     if booster is not estimator and booster.attr("best_iteration") is not None:
         rounds = min(rounds, int(booster.attr("best_iteration")) + 1)
     learner = json.loads(booster.save_raw("json"))["learner"]
-    objective, settings = learner["objective"]["name"], learner["learner_model_param"]
+    objective = learner["objective"]["name"]
+    settings = learner["learner_model_param"]
     ensemble = learner["gradient_booster"]
     _check_supported(estimator, objective, ensemble["name"], int(settings["num_target"]))
     model = ensemble.get("gbtree", ensemble)["model"]
@@ -127,7 +128,8 @@ def _check_supported(estimator: Any, objective: str, booster: str, targets: int)
 def _tree(saved: dict[str, Any], weight: float, target: int, outputs: int) -> Tree:
     if int(saved["tree_param"]["size_leaf_vector"]) > 1:
         raise refusal("XGBoost's multi-output trees", "Train with multi_strategy='one_output_per_tree'.")
-    left, right = np.array(saved["left_children"]), np.array(saved["right_children"])
+    left = np.array(saved["left_children"])
+    right = np.array(saved["right_children"])
     missing_left = np.array(saved["default_left"], bool)
     # XGBoost lists the categories that go right; here they go left.
     nominal = saved["categories_nodes"]
