@@ -48,7 +48,7 @@ class DecisionTree:
     ) -> None:
         table = _table(outputs, output_labels, attributes, attribute_labels, attribute_level_labels)
         leave_out = check_whole("leave_out", leave_out, 0, len(table) - 1)
-        self.model = train(table, "id3", leave_out=leave_out, name=name)
+        self.model = train(table, "id3", leave_out=leave_out, task="classification", name=name)
         self.folder: Path | None = None  # where the sketch was last written
 
     def __str__(self) -> str:

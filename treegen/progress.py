@@ -12,6 +12,17 @@ log = logging.getLogger("treegen")
 
 
 @contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """Hold back notes and progress bars, which would repeat for every split of a table."""
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        log.setLevel(level)
+
+
+@contextlib.contextmanager
 def progress_bar(title: str, total: float) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the amount done so far. Only a terminal gets the bar."""
     if not (sys.stderr.isatty() and log.isEnabledFor(logging.INFO)):

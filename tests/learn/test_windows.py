@@ -14,7 +14,7 @@ from treegen.codegen.header.assemble import render_header
 from treegen.data.splits.folds import folds
 from treegen.errors import DoesNotFit, InputError
 from treegen.learn.options import Options
-from treegen.learn.windows import split_samples
+from treegen.learn.windows import windows_to_learn
 from treegen.model.file import dumps, fingerprint, loads
 from treegen.model.quality import assess
 
@@ -59,7 +59,7 @@ def test_overlap_does_not_flatter_a_search(drift):
 
 def test_the_folds_of_windows_share_no_sample():
     frame = pd.DataFrame({"v": np.arange(3000), "c": ["a"] * 1500 + ["b"] * 1500})
-    rows, _, _ = split_samples(treegen.read_table(frame, keep="all"), 30, 1, 0.2, None, Options())
+    rows = windows_to_learn(treegen.read_table(frame, keep="all"), 30, 1, Options())
     for sides in folds(rows, 4):
         train, test = (rows.x[side, 1] for side in sides)  # the least sample of a window is its first
         assert np.abs(train[:, None] - test).min() >= 30

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,6 +14,10 @@ from treegen.cli.options import PATH
 from treegen.cli.train_options import flag, learner_options, learner_values, window_options
 from treegen.errors import InputError
 from treegen.learn.learners import LEARNERS
+from treegen.progress import quietly
+
+if TYPE_CHECKING:
+    from treegen.data.table import Table
 
 
 @click.command("evaluate")
@@ -40,9 +45,8 @@ def command(
 
     if as_csv and as_json:
         raise InputError("Give --csv or --json, not both.")
-    stems_differ = len({path.stem for path in data}) == len(data)
     results = evaluate(
-        {path.stem if stems_differ else str(path): read_data(str(path), {**values}) for path in data},
+        _tables(data, values),
         [kind.strip() for kinds in models for kind in kinds.split(",")] or None,
         spell=flag,
         **{name: values[name] for name in ("folds", "repeats", "holdout", "scheduler", "window", "stride")},
@@ -54,3 +58,30 @@ def command(
         click.echo(results_csv(results) if as_csv else results_text(results))
     if failures := [f"{one.model} on {one.table!r}: {one.error}" for one in results if one.error]:
         raise InputError("\n".join(failures))
+
+
+def _tables(data: tuple[Path, ...], values: dict[str, Any]) -> dict[str, Table]:
+    """Read each argument as a table of its own, unless they make sense only together."""
+    if len(data) > 1 and _belong_together(data, values):
+        return {data[0].absolute().parent.name: read_data([str(path) for path in data], {**values})}
+    stems_differ = len({path.stem for path in data}) == len(data)
+    return {(stems_differ and path.stem) or str(path): read_data(str(path), {**values}) for path in data}
+
+
+def _belong_together(data: tuple[Path, ...], values: dict[str, Any]) -> bool:
+    """Files belong together if they can be joined, and one of them alone has no classes to tell apart."""
+
+    def read(paths: Sequence[Path]) -> Table | None:
+        try:
+            with quietly():
+                return read_data([str(path) for path in paths], {**values})
+        except InputError:
+            return None
+
+    def stands_alone(part: Table | None, whole: Table) -> bool:
+        return bool(part and part.schema.target.name == whole.schema.target.name and len(set(part.y)) > 1)
+
+    whole = read(data)
+    if whole is None or whole.group:
+        return whole is not None
+    return not all(stands_alone(read([path]), whole) for path in data)

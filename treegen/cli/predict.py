@@ -2,28 +2,65 @@
 
 from __future__ import annotations
 
+import csv
+import io
+import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from treegen.cli.data_options import spelling_options, take_data_options
 from treegen.cli.options import model_argument
 from treegen.cli.row_options import print_answers, read_all_rows
+from treegen.progress import log
+from treegen.words import inert
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from treegen.model.model import Model
 
 
 @click.command("predict")
 @model_argument
-@click.argument("data")
+@click.argument("data", nargs=-1, required=True)
+@click.option("--scores", is_flag=True, help="Print CSV, with probabilities or an anomaly score.")
 @spelling_options
-def command(model_path: Path, data: str, **options: Any) -> None:
+def command(model_path: Path, data: tuple[str, ...], scores: bool, **options: Any) -> None:
     """Print the model's answer for each row of DATA, one a line.
 
     Columns are matched by name. DATA can be - for standard input. A model with a window takes samples, and
     answers once for each window.
     """
+    from treegen.data.ranges import outside_ranges
     from treegen.model.file import load
 
     model = load(model_path)
     x = read_all_rows(model, data, take_data_options(options))
-    print_answers(model, model.answers(x))
+    if scores:
+        click.echo(_scores_csv(model, x), nl=False)
+    else:
+        print_answers(model, model.answers(x))
+    if (outside := outside_ranges(model.schema, x, model.used_inputs)).rows:
+        log.warning("%s.", outside.sentence("window" if model.window else "row"))
+
+
+def _scores_csv(model: Model, x: np.ndarray) -> str:
+    from treegen.model.predictor import totals
+
+    task = model.task
+    row_totals = totals(model, x)
+    answers = task.texts(model, task.answers(row_totals))
+    scores = task.score_columns(model, row_totals)
+    figures = ([f"{value:.8g}" for value in values.tolist()] for values in scores.values())
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["answer", *map(_cell, scores)])
+    writer.writerows(zip(map(_cell, answers), *figures))
+    return text.getvalue()
+
+
+def _cell(text: str) -> str:
+    """A negative number is safe in a spreadsheet, but other text that opens with a sign is a formula."""
+    return text if re.fullmatch(r"-[\d.]+(e[+-]\d+)?", text) else inert(text)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 ROW_HELP = "Values in column order (sunny,hot), pairs (outlook=sunny,wind=weak), or a row number in --data."
 
 
-def read_all_rows(model: Model, data: str, spelling: dict[str, Any]) -> np.ndarray:
+def read_all_rows(model: Model, data: str | Sequence[str], spelling: dict[str, Any]) -> np.ndarray:
     """The coded rows of a file, which must fit the board's type."""
     from treegen.data.input_types import check_fit
     from treegen.data.read.rows import read_rows

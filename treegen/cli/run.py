@@ -13,7 +13,13 @@ import click
 
 from treegen.cli.options import PATH
 from treegen.cli.project_options import PROJECT_OPTIONS, flash_step, live_step, project_files, project_options
-from treegen.cli.train_options import train_from, train_options
+from treegen.cli.train_options import (
+    RemembersWords,
+    meets_min_accuracy,
+    train_from,
+    train_options,
+    typed_command,
+)
 from treegen.errors import DeviceError
 
 if TYPE_CHECKING:
@@ -25,8 +31,8 @@ if TYPE_CHECKING:
 TRAINING_ROWS = 20_000  # at most so many, evenly spaced, stand in for held-out rows
 
 
-@click.command("run")
-@click.argument("data", type=PATH)
+@click.command("run", cls=RemembersWords)
+@click.argument("data", nargs=-1, required=True, type=PATH)
 @click.option(
     "-o",
     "--output",
@@ -40,7 +46,9 @@ TRAINING_ROWS = 20_000  # at most so many, evenly spaced, stand in for held-out 
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 @project_options
 @train_options
-def command(data: Path, output: Path | None, port: str | None, as_json: bool, **values: Any) -> None:
+def command(
+    data: tuple[Path, ...], output: Path | None, port: str | None, as_json: bool, **values: Any
+) -> None:
     """Train, plot, generate, flash and validate, in one go.
 
     Without --port the sketch runs on a simulated board. Exits with 1 if the board disagrees with the model.
@@ -74,11 +82,11 @@ def command(data: Path, output: Path | None, port: str | None, as_json: bool, **
         raise
     write_report(model, validation, report)
 
-    click.echo(run_summary(model, validation), err=as_json)
+    click.echo(run_summary(model, validation, typed_command()), err=as_json)
     if as_json:
         click.echo(json.dumps({**validation.to_json(), "folder": str(project.folder), "report": str(report)}))
     click.echo(closing([*written, (report, "the report")], _next_steps(project, validation)), err=True)
-    if not validation.passed:
+    if not (meets_min_accuracy(model, values["min_accuracy"]) and validation.passed):
         sys.exit(1)
 
 
@@ -97,7 +105,12 @@ def _check(project: Project, port: str | None, training: Table | None) -> Valida
     from treegen.device.validate import validate
 
     validation = validate(project.folder, port and flash_and_find(project.folder, port), training)
-    return replace(validation, on_training_rows=training is not None)
+    if training is None:
+        return validation
+    evaluation = validation.evaluation
+    if evaluation:
+        evaluation = replace(evaluation, method=evaluation.method.replace("given", "training"))
+    return replace(validation, evaluation=validation.model.evaluation or evaluation, on_training_rows=True)
 
 
 def _next_steps(project: Project, validation: Validation) -> list[tuple[list[Any], str]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,8 @@ from treegen.learn.learners import LEARNERS, learners_that_heed
 if TYPE_CHECKING:
     from treegen.data.table import Table
     from treegen.model.model import Model
+
+TYPED = "treegen.typed"
 
 
 def flag(option: str) -> str:
@@ -76,6 +79,7 @@ train_options = together(
     _option("name", "NAME", "Names the sketch and its functions.  [default: from the file's name]"),
     _option("holdout", "FRACTION", "The share of rows kept aside to judge it.  [default: 0.2]", type=float),
     _option("leave_out", "N", "Keep the last N rows aside instead.", type=int),
+    _option("min_accuracy", "FRACTION", "Exit with 1 if the accuracy is lower.", type=click.FloatRange(0, 1)),
     window_options,
     learner_options,
     _option("pick", "N", "Take this numbered point of the search instead.", type=int),
@@ -93,7 +97,7 @@ def learner_values(values: dict[str, Any]) -> dict[str, Any]:
     return {field.name: values[field.name] for field in fields(Options) if values.get(field.name) is not None}
 
 
-def train_from(data: Path, values: dict[str, Any]) -> tuple[Model, Table]:
+def train_from(data: Sequence[Path], values: dict[str, Any]) -> tuple[Model, Table]:
     """Read DATA and learn from it, as `train_options` ask."""
     from treegen.learn import train
     from treegen.learn.checks import check_options, choose_learner
@@ -102,7 +106,7 @@ def train_from(data: Path, values: dict[str, Any]) -> tuple[Model, Table]:
     from treegen.progress import log
     from treegen.words import counted
 
-    options = {"name": name_from(data.stem), **learner_values(values)}
+    options = {"name": name_from(_title(data)), **learner_values(values)}
     kind = choose_learner(values["model"], options)
     check_options(kind, options, flag)  # before the wait for a large file
     shape = {name: values[name] for name in ("window", "stride")}
@@ -110,7 +114,52 @@ def train_from(data: Path, values: dict[str, Any]) -> tuple[Model, Table]:
     split = {way: values[way] for way in ("holdout", "leave_out") if values[way] is not None}
     if len(split) > 1:
         raise InputError("Give --holdout or --leave-out, not both.")
-    table = read_data(str(data), values)
+    task = values["data_task"]
+    if values["min_accuracy"] is not None and 0 in split.values():
+        raise InputError("--min-accuracy needs held-out rows to measure the accuracy on.")
+    table = read_data([str(path) for path in data], values)
     size = f"{counted(len(table), 'row')} of {counted(table.x.shape[1], 'input')}"
     log.info("Learning %r from %s (--model %s).", table.schema.target.name, size, kind)
-    return train(table, kind, scheduler=values["scheduler"], spell=flag, **split, **shape, **options), table
+    scheduler = values["scheduler"]
+    model = train(
+        table, values["model"], task=task, scheduler=scheduler, spell=flag, **split, **shape, **options
+    )
+    return model, table
+
+
+def _title(data: Sequence[Path]) -> str:
+    """Name the data after its one file or folder, or after the folder of its first file."""
+    first = data[0].absolute()
+    return (first.resolve() if first.is_dir() else first if len(data) == 1 else first.parent).stem
+
+
+def typed_command() -> str:
+    """Return the command that is running, as it was typed."""
+    from treegen.views.text.summary import command_line
+
+    context = click.get_current_context()
+    return command_line(["treegen", context.command.name or "", *context.meta[TYPED]])
+
+
+class RemembersWords(click.Command):
+    """A command that keeps its arguments for `typed_command`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[TYPED] = list(args)
+        return super().parse_args(ctx, args)
+
+
+def meets_min_accuracy(model: Model, least: float | None) -> bool:
+    """Check --min-accuracy, and say so if it is missed. An accuracy that was not measured misses it."""
+    from treegen.progress import log
+    from treegen.words import percent
+
+    if least is None:
+        return True
+    if model.task.measure != "accuracy":
+        raise InputError(f"A model for {model.task.name} has no accuracy. Drop --min-accuracy.")
+    if model.evaluation and model.evaluation.score >= least:
+        return True
+    found = percent(model.evaluation.score) if model.evaluation else "not measured"
+    log.warning("--min-accuracy asks for %s, and the accuracy is %s.", percent(least), found)
+    return False

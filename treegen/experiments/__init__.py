@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import logging
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,22 +12,19 @@ from joblib import Parallel, delayed
 from treegen.boards import find_board
 from treegen.codegen.fit import smallest
 from treegen.codegen.header.assemble import render_header
-from treegen.data.input_types import choose_input_type
 from treegen.data.splits.holdout import both_sides
-from treegen.data.splits.units import find_units
+from treegen.data.splits.units import Units, find_units
 from treegen.data.table import Table
 from treegen.errors import DoesNotFit, InputError
 from treegen.experiments.splits import Splits
-from treegen.learn import train
-from treegen.learn.checks import Spell, check_against, check_options, choose_learner
+from treegen.learn.checks import Spell, check_classes, check_options, choose_learner
 from treegen.learn.learners import learners_that_heed
 from treegen.learn.search.cluster import on_cluster
-from treegen.learn.windows import check_window
+from treegen.learn.trainer import Trainer, rows_for
 from treegen.model.model import Model
-from treegen.model.quality import assess
+from treegen.model.quality import evaluate_on
 from treegen.model.tasks import task_of
-from treegen.progress import log, progress_bar
-from treegen.signals.windows import plan_window, without_gaps
+from treegen.progress import log, progress_bar, quietly
 from treegen.words import counted
 
 
@@ -47,10 +42,13 @@ class Result:
     fits: bool | None = None  # every split's model fits the board
     scores: tuple[float, ...] = ()  # by split
     error: str | None = None  # why there are no scores
+    baseline: float | None = None  # the mean score of the best constant answer
+    tested_on: str | None = None  # what the splits kept together
 
 
 class _Trial(NamedTuple):
     score: float
+    baseline: float
     flash: int | None
     cycles: int | None
     fits: bool
@@ -80,46 +78,42 @@ def evaluate(
     plans = _share_options([choose_learner(kind, options) for kind in named], options, spell)
     common = check_options(next(iter(plans)), next(iter(plans.values())), spell)
     splits = Splits.of(folds, repeats, holdout, common.seed, spell)
-    if check_window(window, stride, spell):
-        tables = {name: without_gaps(table) for name, table in tables.items()}
-    units = {name: find_units(table, window) for name, table in tables.items()}
-    cuts = {name: splits.cut(name, units[name]) for name in tables}
-    for table in tables.values():
-        schema = (
-            plan_window(table, window, 1, common.input_type).schema(table.schema.target)
-            if window
-            else table.schema
-        )
+    trainers = {}
+    units = {}
+    for name, table in tables.items():
+        check_classes(table, spell)
         for kind, given in plans.items():
-            check_against(schema, kind, given, spell)
+            one_core = {**given, "jobs": 1}
+            trainers[name, kind], usable = Trainer.for_table(table, kind, one_core, window, stride, spell)
+        units[name] = find_units(usable, window)
+    cuts = {name: splits.cut(name, units[name]) for name in tables}
 
     def tasks() -> Iterator[Any]:
-        for name, table in tables.items():
-            shared = {"input_type": choose_input_type(table, common.input_type).name, "jobs": 1}
-            for kind, given in plans.items():
-                for split in cuts[name]:
-                    rows, held = both_sides(table, split)
-                    yield delayed(_try)(
-                        rows, held, kind, {**given, **shared, "window": window, "stride": stride}
-                    )
+        for (name, _), trainer in trainers.items():
+            for split in cuts[name]:
+                yield delayed(_try)(trainer, *both_sides(units[name].table, split))
 
     log.info("Evaluating by %s.", splits)
     for name in tables:
         log.info("%r makes %s, of %s.", name, counted(len(cuts[name]), "split"), units[name].description)
-    cells = [(name, kind) for name in tables for kind in plans]
     trials: list[_Trial | str] = []
-    with on_cluster(scheduler), progress_bar("Evaluating", sum(len(cuts[name]) for name, _ in cells)) as show:
+    with (
+        on_cluster(scheduler),
+        progress_bar("Evaluating", sum(len(cuts[name]) for name, _ in trainers)) as show,
+    ):
         for trial in Parallel(common.jobs, batch_size=1, max_nbytes=None, return_as="generator")(tasks()):
             trials.append(trial)
             show(len(trials))
     remaining = iter(trials)
-    return [_summary(name, kind, tables[name], [next(remaining) for _ in cuts[name]]) for name, kind in cells]
+    return [
+        _summary(name, kind, units[name], [next(remaining) for _ in cuts[name]]) for name, kind in trainers
+    ]
 
 
 def _share_options(
     kinds: Sequence[str], options: Mapping[str, Any], spell: Spell
 ) -> dict[str, dict[str, Any]]:
-    """Each learner's part of the options. One that none of them heeds is refused."""
+    """Return each learner's part of the options. One that none of them heeds is refused."""
     if not kinds:
         raise InputError("Name at least one learner.")
     unheeded = {name for name in options if not set(kinds) & set(learners_that_heed(name))}
@@ -136,19 +130,19 @@ def _share_options(
     return plans
 
 
-def _try(rows: Table, held: Table, kind: str, options: Mapping[str, Any]) -> _Trial | str:
-    """One split's figures, or why there are none. The learner never sees `held`."""
+def _try(trainer: Trainer, rows: Table, held: Table) -> _Trial | str:
+    """Return one split's figures, or why there are none. The learner never sees `held`."""
     try:
-        with _quietly():
-            model = train(rows, kind, holdout=0, **options)
+        with quietly():
+            model = trainer.fit(rows).model
     except InputError as error:
         return str(error)
-    quality = assess(model, model.window.table(model.schema, held) if model.window else held)
-    return _Trial(quality.score, *_cost(model, options.get("board")))
+    evaluation = evaluate_on(model, rows_for(model, held), "held-out")
+    return _Trial(evaluation.score, evaluation.baseline, *_cost(model, trainer.given.get("board")))
 
 
 def _cost(model: Model, board_id: str | None) -> tuple[int | None, int | None, bool]:
-    """Flash and cycles as `generate` would lay the model out, and whether it fits."""
+    """Return flash and cycles as `generate` would lay the model out, and whether it fits."""
     board = find_board(board_id)
     try:
         header = render_header(model, board)
@@ -157,11 +151,11 @@ def _cost(model: Model, board_id: str | None) -> tuple[int | None, int | None, b
     return header.flash, header.cycles, True
 
 
-def _summary(name: str, kind: str, table: Table, outcomes: Sequence[_Trial | str]) -> Result:
-    measure = task_of(table.schema).measure
+def _summary(name: str, kind: str, units: Units, outcomes: Sequence[_Trial | str]) -> Result:
+    measure = task_of(units.table.schema).measure
     if errors := [outcome for outcome in outcomes if isinstance(outcome, str)]:
         return Result(name, kind, measure, error=errors[0])
-    scores, flash, cycles, fits = zip(*outcomes)
+    scores, baselines, flash, cycles, fits = zip(*outcomes)
     return Result(
         name,
         kind,
@@ -172,15 +166,6 @@ def _summary(name: str, kind: str, table: Table, outcomes: Sequence[_Trial | str
         None if None in cycles else round(statistics.fmean(cycles)),
         all(fits),
         scores,
+        baseline=statistics.fmean(baselines),
+        tested_on=units.description,
     )
-
-
-@contextlib.contextmanager
-def _quietly() -> Iterator[None]:
-    """A learner's notes and progress bars would repeat for every split."""
-    level = log.level
-    log.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        log.setLevel(level)

@@ -7,28 +7,41 @@ import io
 from collections.abc import Sequence
 
 from treegen.experiments import Result
-from treegen.words import columns, inert, number, percent, plain
+from treegen.model.tasks import TASKS
+from treegen.model.tasks.task import Task
+from treegen.words import columns, inert, plain
 
-CSV_COLUMNS = ("table", "model", "measure", "mean", "spread", "flash", "cycles", "fits")
+CSV_COLUMNS = ("table", "model", "measure", "mean", "spread", "flash", "cycles", "fits", "baseline")
 
 
 def results_text(results: Sequence[Result]) -> str:
-    measures = {"accuracy": "Accuracy", "rmse": "RMSE"}
-    title = " / ".join(dict.fromkeys(measures[result.measure] for result in results))
-    rows = [["Table", "Learner", title, "Spread", "Flash", "Cycles", ""], *map(_row, results)]
-    return "\n".join(columns(rows, "<<>>>><", indent=""))
+    title = " / ".join(dict.fromkeys(_task(result).measure_title for result in results))
+    rows = [["Table", "Learner", title, "Spread", "Baseline", "Flash", "Cycles", ""], *map(_row, results)]
+    tested = {result.table: result.tested_on for result in results if result.tested_on}
+    methods = [f"{plain(table)} was tested on {how}." for table, how in tested.items()]
+    return "\n".join([*columns(rows, "<<>>>>><", indent=""), *methods])
+
+
+def _task(result: Result) -> Task:
+    return next(task for task in TASKS.values() if task.measure == result.measure)
 
 
 def _row(result: Result) -> list[str]:
-    show = percent if result.measure == "accuracy" else number
+    task = _task(result)
+    remarks = ["too big for the board"] if result.fits is False else []
+    if result.mean is None or result.baseline is None:
+        return [plain(result.table), result.model, "failed", "-", "-", "-", "-", ""]
+    if task.error_of(result.mean) >= task.error_of(result.baseline):
+        remarks.append("no better than a constant answer")
     return [
         plain(result.table),
         result.model,
-        "failed" if result.mean is None else show(result.mean),
-        "-" if result.spread is None else f"±{show(result.spread)}",
+        task.score_text(result.mean),
+        "-" if result.spread is None else f"±{task.score_text(result.spread)}",
+        task.score_text(result.baseline),
         "-" if result.flash is None else f"{result.flash:,} B",
         "-" if result.cycles is None else f"{result.cycles:,}",
-        "too big for the board" * (result.fits is False),
+        "; ".join(remarks),
     ]
 
 

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from treegen.boards import DEFAULT_BOARD
 from treegen.interop.frames import class_table, coded_rows, value_table
 from treegen.learn import train
+from treegen.model.tasks import task_of
 
 if TYPE_CHECKING:
     from treegen.data.table import Table
@@ -54,7 +55,14 @@ class _Learner(BaseEstimator):
             options["seed"] = check_random_state(self.random_state).randint(2**31 - 1)
         if self.n_jobs is None:
             options["jobs"] = 1
-        self.model_ = train(table, self.kind, 0, spell=lambda name: PARAMETERS.get(name, name), **options)
+        self.model_ = train(
+            table,
+            self.kind,
+            0,
+            task=task_of(table.schema).name,
+            spell=lambda name: PARAMETERS.get(name, name),
+            **options,
+        )
 
     def _coded(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

@@ -11,7 +11,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from treegen.boards.headers import check_hides_no_header
-from treegen.data.table import Label, Schema
+from treegen.data.table import Label, Schema, Table
 from treegen.errors import InputError
 from treegen.learn.learners import LEARNERS, find_learner, learners_that_heed
 from treegen.learn.options import Options
@@ -21,6 +21,7 @@ from treegen.words import either
 Spell = Callable[[str], str]  # an option's name as the caller knows it: `--ntree`, `n_estimators`
 
 MAX_TREES = 10_000
+LARGEST_TARGET = 3.4e38
 _LARGEST = 2**31 - 1
 _WHOLE = {
     "seed": (0, 2**32 - 1),
@@ -101,6 +102,26 @@ def check_against(schema: Schema, kind: str, given: Mapping[str, Any], spell: Sp
         weights = {_find_class(schema, label, spell): w for label, w in options.class_weight.items()}
         return replace(options, class_weight=weights)
     return options
+
+
+def check_target(table: Table) -> None:
+    """Refuse a target that the board's floats cannot hold."""
+    largest = float(abs(table.y).max(initial=0))
+    if largest > LARGEST_TARGET:
+        raise InputError(
+            f"The target {table.schema.target.name!r} reaches {largest:.3g}, and a board's numbers end at "
+            f"{LARGEST_TARGET:.3g}. Give it in larger units."
+        )
+
+
+def check_classes(table: Table, spell: Spell) -> None:
+    """Refuse a single class, from which a classifier could learn only a constant."""
+    if table.schema.classes and len(table) and (table.y == table.y[0]).all():
+        raise InputError(
+            f"Every row has the class {table.schema.classes[table.y[0]]!r}, so there is nothing to tell it "
+            "from. Add rows of another class or, to raise an alarm at anything unlike these, use "
+            f"{spell('task')} anomaly."
+        )
 
 
 def parse_size(text: str) -> int:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-from treegen.data.splits.holdout import hold_out, with_ranges
+from treegen.data.input_types import InputType
+from treegen.data.splits.holdout import with_ranges
 from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.learn.checks import Spell, check_whole
@@ -24,25 +23,20 @@ def check_window(size: int | None, stride: int | None, spell: Spell) -> tuple[in
     return size, check_whole(spell("stride"), size // 2 if stride is None else stride, 1, MAX_SIZE)
 
 
-def split_samples(
-    table: Table, size: int, stride: int, holdout: float, leave_out: int | None, options: Options
-) -> tuple[Table, Table, Table | None]:
-    """The windows to learn from, those that are held out, and the samples of those if there are any."""
+def usable_samples(table: Table, size: int, stride: int, options: Options) -> tuple[Table, InputType]:
+    """Return the samples that have every reading, and the type that holds them."""
     samples = without_gaps(table)
     window = plan_window(samples, size, stride, options.input_type)
     if gaps := len(table) - len(samples):
         log.warning("Left out %s with a missing reading. No window spans one.", counted(gaps, "sample"))
-    samples = window.checked(samples, "The table")
-    kept, held = hold_out(samples, holdout, leave_out, options.seed, size)
-    ranges = zip(window.channels, kept.schema.inputs)
-    window = replace(window, channels=tuple(replace(c, low=seen.low, high=seen.high) for c, seen in ranges))
+    return window.checked(samples, "The table"), window.sample_type
 
-    rows = window.table(window.schema(table.schema.target), window.checked(kept, "What is not held out"))
-    rows = with_ranges(rows)
+
+def windows_to_learn(samples: Table, size: int, stride: int, options: Options) -> Table:
+    """Return a row of features for each window of the training samples."""
+    window = plan_window(samples, size, stride, options.input_type)
+    rows = window.table(window.schema(samples.schema.target), window.checked(samples, "What is not held out"))
     log.info("That makes %s to learn from.", counted(len(rows), "window"))
-    if absent := [label for code, label in enumerate(table.schema.classes) if code not in rows.y]:
+    if absent := [label for code, label in enumerate(samples.schema.classes) if code not in rows.y]:
         log.warning("No window to learn from has the class %s, so it is never the answer.", listed(absent))
-    tests = window.table(rows.schema, held)
-    if not tests and (holdout if leave_out is None else leave_out):
-        log.warning("Too few samples could be held out to fill a window.")
-    return rows, tests, held if tests else None
+    return with_ranges(rows)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+
+from treegen.words import counted
 
 if TYPE_CHECKING:
     from treegen.data.table import Table
@@ -59,6 +61,14 @@ class ValueQuality:
 Quality = ClassQuality | ValueQuality
 
 
+class Trial(NamedTuple):
+    """What a model said about rows that it had not learned from."""
+
+    estimates: np.ndarray  # coded as a table's targets are
+    truth: np.ndarray
+    clusters: np.ndarray  # rows that share a number are not independent tests
+
+
 @dataclass(frozen=True)
 class Evaluation:
     """How good a model was found to be on data that it had not learned from. It holds no rows."""
@@ -72,8 +82,19 @@ class Evaluation:
     confusion: tuple[tuple[int, ...], ...] = ()  # [true class][answered class]
     figures: dict[str, float] = field(default_factory=dict)  # the task's other measures
     notes: tuple[str, ...] = ()  # what a user should know before believing the score
+    forest: float | None = None  # the score of a quick forest, where that is clearly better
+
+
+def evaluate_on(model: Model, table: Table, adjective: str, answers: np.ndarray | None = None) -> Evaluation:
+    """Evaluate `answers`, by default the host's, on rows that someone else chose, such as "given" ones."""
+    answers = model.answers(table.x) if answers is None else answers
+    clusters = np.arange(len(table)) if table.recordings is None else table.recordings
+    rows = counted(len(table), f"{adjective} {'window' if model.window else 'row'}")
+    trial = Trial(model.task.estimates(model, answers), table.y, clusters)
+    return model.task.evaluate(model, trial, f"on {rows}")
 
 
 def assess(model: Model, table: Table, answers: np.ndarray | None = None) -> Quality:
     """Score `answers`, by default the host's, on a table with rows."""
-    return model.task.assess(model, model.answers(table.x) if answers is None else answers, table.y)
+    answers = model.answers(table.x) if answers is None else answers
+    return model.task.assess(model, model.task.estimates(model, answers), table.y)

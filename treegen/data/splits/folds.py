@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 
 from treegen.data.splits.units import Units, find_units
 from treegen.data.table import Table
 
+END_SHARE = 0.2  # the least of a drifting log that is tested at each end
 Split = tuple[np.ndarray, np.ndarray]  # the training rows and the test rows, each in the table's order
 
 
@@ -24,6 +26,10 @@ def folds(table: Table, count: int, seed: int = 0, window: int | None = None, re
 def folds_of(units: Units, count: int, seed: int = 0, repeat: int = 0) -> list[Split]:
     if len(units) < 2:
         return []
+    if units.drifts:  # a stretch in the middle lies between training rows, as no later reading will
+        share = max(1 / count, END_SHARE)
+        ends = [end.sides(end.share(share, seed)) for end in (units, replace(units, from_start=True))]
+        return [(train, test) for train, test in ends if len(test)]
     deal = {"rows": _deal_rows, "groups": _deal_groups}.get(units.kind, _deal_queues)
     fold_of_unit = deal(units, count, seed, repeat)
     splits = [units.sides(fold_of_unit == fold) for fold in np.unique(fold_of_unit)]

@@ -8,7 +8,6 @@ from numbers import Integral, Real
 import numpy as np
 
 from treegen.data.splits.folds import Split
-from treegen.data.splits.stretches import MOST_HELD
 from treegen.data.splits.units import Units, find_units
 from treegen.data.table import Table
 from treegen.errors import InputError
@@ -43,21 +42,11 @@ def both_sides(table: Table, split: Split) -> tuple[Table, Table]:
 def held_units(units: Units, fraction: float, seed: int, repeat: int = 0) -> Split:
     """Hold out whole units that come as near as they can to a `fraction` of each class."""
     check_share(fraction, seed)
-    tested = np.zeros(len(units), bool)
     if fraction == 0 or len(units) < 2:
         return np.arange(len(units.table)), np.arange(0)
     if units.kind == "rows":
         return units.sides(_stratified(units.table, fraction, seed + repeat * 2**32))
-    sizes = units.sizes
-    for queue in units.queues(seed, repeat):
-        total = sizes[queue].sum()
-        candidates = queue[sizes[queue] <= max(fraction, MOST_HELD) * total]
-        if len(candidates):
-            count = np.abs(np.cumsum(sizes[candidates]) - fraction * total).argmin() + 1
-            tested[candidates[: min(count, len(queue) - 1)]] = True
-    if not tested.any():  # no two units have the same rarest class
-        tested[sizes.argmin()] = True
-    return units.sides(tested)
+    return units.sides(units.share(fraction, seed, repeat))
 
 
 def last_rows(table: Table, count: int) -> Split:

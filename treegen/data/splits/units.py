@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from treegen.data.splits.repeats import exact_repeats, repeats
-from treegen.data.splits.stretches import number_stretches, runs
+from treegen.data.splits.stretches import MOST_HELD, number_stretches, runs
 from treegen.data.splits.time_order import memory
 from treegen.data.table import Table
 from treegen.words import plain
@@ -21,6 +21,8 @@ DESCRIPTIONS = {
     "stretches": "long stretches of time",
     "recordings": "whole recordings",
 }
+DRIFT = 0.04  # readings drift if they stay alike for this share of a run
+FEW_RUNS = 3  # a class with more has been met often enough for drift to average out
 GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly round a circle
 
 
@@ -32,6 +34,7 @@ class Units:
     is_stretch: np.ndarray  # by row: its unit was cut out of a longer recording
     gap: int = 0  # training rows this near to a tested stretch would give its answers away
     twins: np.ndarray | None = None  # by row: a number that it shares with its copies in other units
+    from_start: bool = False  # test on the earliest stretches rather than the latest
     shortest: int = 1  # the fewest rows in a row that can be learned from
 
     def __len__(self) -> int:
@@ -45,6 +48,14 @@ class Units:
         if self.kind == "recordings" and self.is_stretch.any():
             return "whole recordings or long stretches"
         return DESCRIPTIONS[self.kind]
+
+    @property
+    def drifts(self) -> bool:
+        """Whether the rows are a log whose readings wander for a good part of each class's longest run."""
+        if self.kind != "stretches" or not self.table.schema.target.is_nominal:
+            return False
+        lengths = np.diff(runs(self.table)).ravel()
+        return len(lengths) <= FEW_RUNS * len(np.unique(self.table.y)) and self.gap > DRIFT * lengths.max()
 
     @property
     def sizes(self) -> np.ndarray:
@@ -63,7 +74,7 @@ class Units:
         stretches[self.numbers[self.is_stretch & (self.numbers >= 0)]] = True
         found = []
         for stratum in np.unique(strata):
-            queue = np.flatnonzero(strata == stratum)[::-1]
+            queue = np.flatnonzero(strata == stratum)[:: 1 if self.from_start else -1]
             if self._is_sweep():
                 found.append(queue[np.argsort((np.arange(len(queue)) + 0.5 + repeat) * GOLDEN % 1)])
             elif self.kind in ("stretches", "recordings"):
@@ -72,6 +83,20 @@ class Units:
             else:
                 found.append(rng.permutation(queue))
         return found
+
+    def share(self, fraction: float, seed: int, repeat: int = 0) -> np.ndarray:
+        """Mark the units that come as near as they can to a `fraction` of each class."""
+        tested = np.zeros(len(self), bool)
+        sizes = self.sizes
+        for queue in self.queues(seed, repeat):
+            total = sizes[queue].sum()
+            candidates = queue[sizes[queue] <= max(fraction, MOST_HELD) * total]
+            if len(candidates):
+                count = np.abs(np.cumsum(sizes[candidates]) - fraction * total).argmin() + 1
+                tested[candidates[: min(count, len(queue) - 1)]] = True
+        if not tested.any():  # no two units have the same rarest class
+            tested[sizes.argmin()] = True
+        return tested
 
     def sides(self, tested: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the training and the test rows, given a mask of the units to test.
@@ -139,7 +164,9 @@ def find_units(table: Table, window: int | None = None) -> Units:
     # In a slow log equal rows are usual, so here chance must be ruled out far more firmly.
     twins = None if window else exact_repeats(table, len(table))
     kind = "stretches" if is_stretch.all() else "recordings"
-    return Units(table, kind, _renumbered(np.where(usable, numbers, -1)), is_stretch, gap, twins, window or 1)
+    return Units(
+        table, kind, _renumbered(np.where(usable, numbers, -1)), is_stretch, gap, twins, shortest=window or 1
+    )
 
 
 def _classes(table: Table) -> np.ndarray:

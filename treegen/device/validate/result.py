@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from treegen.boards import Board
+from treegen.data.ranges import Outside
 from treegen.data.table import Label
 from treegen.model.model import Model
-from treegen.model.quality import ClassQuality, Quality, ValueQuality
+from treegen.model.quality import ClassQuality, Evaluation, Quality, ValueQuality
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class Validation:
     sketch_ram: int | None  # static data
     microseconds: float | None  # mean time of a prediction by the board's clock; None where it has none
     retries: int  # how often the link had to recover
+    evaluation: Evaluation | None = None  # of the given rows, or else the model's own
+    outside: Outside | None = None  # the user's rows that are beyond the training range
     on_training_rows: bool = False  # none were held out, so `quality` flatters the model
     instructions: float | None = None  # the mean of a prediction, on a simulated 32-bit core
     compiler: str | None = None  # what built the model for its flash and RAM to be measured
@@ -81,6 +84,12 @@ class Validation:
             "passed": self.passed,
             "accuracy": self.accuracy,
         }
+        evaluation = result.pop("evaluation")
+        result["baseline"] = evaluation.baseline if evaluation else None
+        result["evaluation"] = vars(evaluation) if evaluation else None
+        outside = result.pop("outside")
+        result["out_of_range"] = outside.rows if outside else 0
+        result["out_of_range_columns"] = {c.name: n for c, n in outside.columns.items()} if outside else {}
         quality = result.pop("quality")
         if isinstance(quality, ClassQuality):
             result |= {"classes": list(self.model.schema.classes), "confusion": quality.confusion.tolist()}

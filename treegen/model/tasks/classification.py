@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from treegen.model.quality import ClassQuality
-from treegen.model.tasks.task import Task
-from treegen.words import listing, percent, plain
+from treegen.model.quality import ClassQuality, Evaluation, Trial
+from treegen.model.tasks.task import Fact, Task
+from treegen.model.uncertainty import share_interval
+from treegen.words import listing, percent, plain, unbroken
 
 if TYPE_CHECKING:
     from treegen.data.table import Label
     from treegen.model.model import Model
 
 FEW_CLASSES = 8  # more than this are not all listed
+RARE_RECALL = 0.25  # finding this much of every class is far from a constant answer
 
 
 class Classification(Task):
@@ -44,16 +46,69 @@ class Classification(Task):
     def describe(self, model: Model) -> str:
         return listing([plain(label) for label in model.schema.classes], FEW_CLASSES)
 
-    def assess(self, model: Model, answers: np.ndarray, truth: np.ndarray) -> ClassQuality:
+    def estimates(self, model: Model, answers: np.ndarray) -> np.ndarray:
+        return answers
+
+    def losses(self, estimates: np.ndarray, truth: np.ndarray) -> np.ndarray:
+        return (estimates != truth).astype("f8")
+
+    def best_constant(self, truth: np.ndarray) -> np.ndarray:
+        return np.full(len(truth), np.bincount(truth[truth >= 0], minlength=1).argmax())
+
+    def assess(self, model: Model, estimates: np.ndarray, truth: np.ndarray) -> ClassQuality:
         """A true class of -1 is one that the model does not know, so the answer is always wrong."""
         classes = len(model.schema.classes)
-        known = (truth >= 0) & (answers >= 0) & (answers < classes)
+        known = (truth >= 0) & (estimates >= 0) & (estimates < classes)
         confusion = np.zeros((classes, classes), int)
-        np.add.at(confusion, (truth[known], answers[known]), 1)
+        np.add.at(confusion, (truth[known], estimates[known]), 1)
         return ClassQuality(confusion, len(truth))
+
+    def evaluate(self, model: Model, trial: Trial, method: str) -> Evaluation:
+        quality = self.assess(model, trial.estimates, trial.truth)
+        low, high = share_interval(trial.estimates == trial.truth, trial.clusters)
+        baseline = float(np.mean(self.best_constant(trial.truth) == trial.truth))
+        confusion = tuple(map(tuple, quality.confusion.tolist()))
+        return Evaluation(method, quality.rows, quality.accuracy, low, high, baseline, confusion)
+
+    def facts(self, model: Model, evaluation: Evaluation) -> list[Fact]:
+        names = [plain(label) for label in model.schema.classes]
+        quality = ClassQuality(np.array(evaluation.confusion), evaluation.rows)
+        sizes = quality.confusion.sum(axis=1)
+        found = self._headline("Accuracy", percent(evaluation.score), names[sizes.argmax()], evaluation)
+        answered = np.flatnonzero(quality.confusion.sum(axis=0))
+        if len(answered) == 1 < np.count_nonzero(sizes):
+            found[2:] = [("Warning", f"it always answered {names[answered[0]]}: no better than a constant")]
+        elif found[2:] and np.nanmin(quality.recall) > RARE_RECALL and evaluation.baseline > 0.9:
+            found[2:] = [
+                ("", "accuracy is little or no better than that, but a constant finds no rare class")
+            ]
+        return found + self._recalls(model, quality, names)
+
+    def _recalls(self, model: Model, quality: ClassQuality, names: list[str]) -> list[Fact]:
+        recall = quality.recall
+        sizes = quality.confusion.sum(axis=1)
+        tested = np.flatnonzero(sizes)
+        lead = ""
+        if len(tested) > FEW_CLASSES:
+            lead = f"the lowest of {len(tested)} classes: "
+            tested = tested[np.argsort(recall[tested], kind="stable")[:5]]
+        shares = ", ".join(unbroken(f"{names[at]} {percent(recall[at])}") for at in tested)
+        found = [("Recall", lead + shares or "unknown")]
+        if missed := [names[at] for at in np.flatnonzero(recall == 0)]:
+            is_rare = sizes[recall == 0].min() < sizes.max() / 2 and not model.kind.startswith("imported")
+            advice = " (--class-weight balanced helps rare classes)" if is_rare else ""
+            found.append(("", f"never found: {listing(missed)}{advice}"))
+        if untested := [names[at] for at in np.flatnonzero(sizes == 0)]:
+            found.append(("", f"no rows to test: {listing(untested)}"))
+        return found
 
     def score_of(self, error: float) -> float:
         return 1 - error
+
+    error_of = score_of_loss = score_of
+
+    def score_columns(self, model: Model, totals: np.ndarray) -> dict[str, np.ndarray]:
+        return dict(zip(map(plain, model.schema.classes), self.probabilities(model, totals).T))
 
     def score_text(self, score: float) -> str:
         return percent(score)

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from treegen.model.quality import ValueQuality
-from treegen.model.tasks.task import Task
+from treegen.model.quality import Evaluation, Trial, ValueQuality
+from treegen.model.tasks.task import Fact, Task
+from treegen.model.uncertainty import root_mean_interval
 from treegen.words import number
 
 if TYPE_CHECKING:
@@ -39,15 +40,41 @@ class Regression(Task):
     def describe(self, model: Model) -> str:
         return "a quantity"
 
-    def assess(self, model: Model, answers: np.ndarray, truth: np.ndarray) -> ValueQuality:
-        errors = self.labels(model, answers) - truth
-        squared = float(np.mean(errors**2))
+    def estimates(self, model: Model, answers: np.ndarray) -> np.ndarray:
+        return self.labels(model, answers)
+
+    def losses(self, estimates: np.ndarray, truth: np.ndarray) -> np.ndarray:
+        return (estimates - truth) ** 2
+
+    def best_constant(self, truth: np.ndarray) -> np.ndarray:
+        return np.full(len(truth), truth.mean())
+
+    def assess(self, model: Model, estimates: np.ndarray, truth: np.ndarray) -> ValueQuality:
+        squared = float(self.losses(estimates, truth).mean())
         variance = float(np.var(truth))
         r2 = 1 - squared / variance if variance else float(squared == 0)
-        return ValueQuality(squared**0.5, float(np.abs(errors).mean()), r2, len(truth))
+        return ValueQuality(squared**0.5, float(np.abs(estimates - truth).mean()), r2, len(truth))
+
+    def evaluate(self, model: Model, trial: Trial, method: str) -> Evaluation:
+        quality = self.assess(model, trial.estimates, trial.truth)
+        low, high = root_mean_interval(self.losses(trial.estimates, trial.truth), trial.clusters)
+        figures = {"mae": quality.mae, "r2": quality.r2}
+        return Evaluation(
+            method, quality.rows, quality.rmse, low, high, float(trial.truth.std()), (), figures
+        )
+
+    def facts(self, model: Model, evaluation: Evaluation) -> list[Fact]:
+        others = evaluation.figures
+        figures = f"RMSE {number(evaluation.score)}, mean {number(others['mae'])}, R² {others['r2']:.3f}"
+        return self._headline("Error", figures, "the average", evaluation)
 
     def score_of(self, error: float) -> float:
         return error
+
+    error_of = score_of
+
+    def score_of_loss(self, loss: float) -> float:
+        return loss**0.5
 
     def score_text(self, score: float) -> str:
         return number(score)

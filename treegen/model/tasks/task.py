@@ -12,7 +12,9 @@ from treegen.errors import InputError
 if TYPE_CHECKING:
     from treegen.data.table import Label
     from treegen.model.model import Model
-    from treegen.model.quality import Quality
+    from treegen.model.quality import Evaluation, Quality, Trial
+
+Fact = tuple[str, str]  # a title, or "" to go on with the one before, and a text
 
 
 class Task(ABC):
@@ -48,16 +50,68 @@ class Task(ABC):
         """Say in a few words which answers the model can give."""
 
     @abstractmethod
-    def assess(self, model: Model, answers: np.ndarray, truth: np.ndarray) -> Quality:
-        """Score answers against the true targets."""
+    def estimates(self, model: Model, answers: np.ndarray) -> np.ndarray:
+        """Code answers as a table codes its targets."""
+
+    @abstractmethod
+    def losses(self, estimates: np.ndarray, truth: np.ndarray) -> np.ndarray:
+        """Return how wrong each estimate is. The task's measure follows from their mean."""
+
+    @abstractmethod
+    def best_constant(self, truth: np.ndarray) -> np.ndarray:
+        """Return the estimates of the best model that ignores its inputs."""
+
+    @abstractmethod
+    def assess(self, model: Model, estimates: np.ndarray, truth: np.ndarray) -> Quality:
+        """Score estimates against the true targets."""
+
+    @abstractmethod
+    def evaluate(self, model: Model, trial: Trial, method: str) -> Evaluation:
+        """Score a trial, with the score's uncertainty and baseline."""
+
+    @abstractmethod
+    def facts(self, model: Model, evaluation: Evaluation) -> list[Fact]:
+        """Write an evaluation as the lines of a summary."""
 
     @abstractmethod
     def score_of(self, error: float) -> float:
         """Turn an error, where less is better, into the task's measure."""
 
     @abstractmethod
+    def error_of(self, score: float) -> float:
+        """Undo `score_of`."""
+
+    @abstractmethod
+    def score_of_loss(self, loss: float) -> float:
+        """Turn the mean of `losses` into the task's measure."""
+
+    @abstractmethod
     def score_text(self, score: float) -> str:
         """Write a value of the task's measure."""
+
+    def beats_baseline(self, evaluation: Evaluation) -> bool:
+        """Say whether the model was clearly better than a constant answer."""
+        worst = max(self.error_of(evaluation.low), self.error_of(evaluation.high))
+        return worst < self.error_of(evaluation.baseline)
+
+    def score_columns(self, model: Model, totals: np.ndarray) -> dict[str, np.ndarray]:
+        """Return what `predict --scores` prints after the answer, by heading."""
+        return {}
+
+    def _interval_text(self, evaluation: Evaluation) -> str:
+        return f"{self.score_text(evaluation.low)} to {self.score_text(evaluation.high)}"
+
+    def _headline(self, title: str, figures: str, constant: str, evaluation: Evaluation) -> list[Fact]:
+        """Write a score with how it was measured, its uncertainty and its baseline."""
+        beside = f"always answering {constant} gets {self.score_text(evaluation.baseline)}"
+        if evaluation.low < evaluation.high:
+            beside = f"likely {self._interval_text(evaluation)} (95% interval); {beside}"
+        found = [(title, f"{figures} {evaluation.method}"), ("", beside)]
+        if self.error_of(evaluation.score) >= self.error_of(evaluation.baseline):
+            found.append(("Warning", f"the model is no better than always answering {constant}"))
+        elif not self.beats_baseline(evaluation):
+            found.append(("Warning", f"the model may be no better than always answering {constant}"))
+        return found
 
     def probabilities(self, model: Model, totals: np.ndarray) -> np.ndarray:
         raise InputError(f"A model for {self.name} has no class probabilities. Use predict.")

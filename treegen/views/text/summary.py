@@ -8,32 +8,27 @@ import subprocess
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from treegen.boards import find_board
 from treegen.codegen.push import window_ram
 from treegen.model.model import Model
-from treegen.model.quality import ClassQuality, Quality, assess
+from treegen.model.quality import Evaluation
+from treegen.model.tasks.task import Fact
 from treegen.views import facts
-from treegen.views.text.trees import confusion_text, search_text
-from treegen.words import columns, counted, duration, listing, number, percent, plain, unbroken, wrap
+from treegen.views.text.quality import confusion_facts, known_evaluation, quality_facts
+from treegen.views.text.trees import search_text
+from treegen.words import columns, counted, duration, listing, percent, plain, wrap
 
 if TYPE_CHECKING:
     from treegen.codegen.header.assemble import Header
     from treegen.device.validate.result import Mismatch, Validation
 
-Fact = tuple[str, str]
-WIDTH, TITLE_WIDTH = 100, 12
-FEW_CLASSES = 8  # past this, only the worst recalls are printed
+WIDTH = 100
+TITLE_WIDTH = 12
 MISMATCHES_SHOWN = 3
 
 
-def model_summary(model: Model, header: Header | None = None) -> str:
-    found = _about(model)
-    if model.holdout:
-        found += _quality(model, assess(model, model.holdout), f"held-out {_row(model)}")
-    else:
-        found.append(("Accuracy", "not measured: no rows were held out"))
+def model_summary(model: Model, header: Header | None = None, command: str = "treegen train ...") -> str:
+    found = _about(model) + quality_facts(model, known_evaluation(model), command)
     if header and header.flash is not None:
         board = find_board(model.board)
         budget = f"the budget of {model.flash:,}" if model.flash else ""
@@ -48,28 +43,34 @@ def model_summary(model: Model, header: Header | None = None) -> str:
 
 
 def validation_summary(model: Model, validation: Validation) -> str:
-    return _aligned(_about(model)[:1] + _findings(model, validation))
+    return _two_questions(_about(model)[:1], validation.evaluation, validation, "treegen train ...")
 
 
-def run_summary(model: Model, validation: Validation) -> str:
-    return _with_search(model, _aligned(_about(model) + _findings(model, validation)))
+def run_summary(model: Model, validation: Validation, command: str = "treegen train ...") -> str:
+    evaluation = model.evaluation or validation.evaluation
+    return _with_search(model, _two_questions(_about(model), evaluation, validation, command))
+
+
+def command_line(words: Sequence[str | os.PathLike[str]]) -> str:
+    """Quote a command so that it can be pasted into this system's shell."""
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return plain(join([os.fspath(word) for word in words]))
 
 
 def closing(
     written: Sequence[tuple[str | os.PathLike[str], str]],
     next_steps: Sequence[tuple[Sequence[str | os.PathLike[str]], str]] = (),
 ) -> str:
-    """The files written and the commands to try, each with a few words on it."""
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    """List the files written and the commands to try, each with a few words on it."""
     rows = [[plain(os.fspath(path)), what] for path, what in written]
-    rows += [[plain(join([os.fspath(word) for word in command])), why] for command, why in next_steps]
+    rows += [[command_line(command), why] for command, why in next_steps]
     lines = columns(rows, "<<")
     parts = ("Wrote", lines[: len(written)]), ("Next", lines[len(written) :])
     return "\n".join(f"\n{title}\n" + "\n".join(part) for title, part in parts if part)
 
 
 def verdict(validation: Validation) -> str:
-    """How the board's answers compared with the computer's."""
+    """Say how the board's answers compared with the computer's."""
     checked = [
         (validation.mismatches, validation.rows, _row(validation.model)),
         (validation.probe_mismatches, validation.probe_rows, "probe row"),
@@ -83,7 +84,7 @@ def verdict(validation: Validation) -> str:
 
 
 def check_notes(validation: Validation) -> list[str]:
-    """What was found of the header's other functions, its constants and its text."""
+    """Say what was found of the header's other functions, its constants and its text."""
     notes = [
         f"{check.title}: wrong in {check.mismatches:,} of {check.calls:,}; {plain(check.example)}"
         for check in validation.failed_checks
@@ -105,7 +106,7 @@ def mismatch_row(mismatch: Mismatch) -> str:
 
 
 def memory_use(validation: Validation) -> list[tuple[str, int | None, int | None, int | None]]:
-    """For flash and RAM: the bytes of the model, of the whole sketch with it, and of the board."""
+    """List, for flash and RAM, the bytes of the model, of the whole sketch with it, and of the board."""
     board = validation.board
     stack = (validation.model_ram or 0) - window_ram(validation.model)
     ram = None if validation.sketch_ram is None else validation.sketch_ram + stack
@@ -120,13 +121,15 @@ def _row(model: Model) -> str:
 
 
 def _call(model: Model) -> str:
-    """What is timed."""
+    """Name what is timed."""
     return "push that fills the window" if model.window else "prediction"
 
 
 def _about(model: Model) -> list[Fact]:
     used, unused = [name for name, _ in facts.ranked_inputs(model)], facts.unused_inputs(model)
-    inputs = f"uses {len(used):,} of {len(model.schema.inputs):,}" + f": {listing(used, 8)}" * bool(used)
+    inputs = f"uses {len(used):,} of {len(model.schema.inputs):,}"
+    if used:
+        inputs += f": {listing(used, 8)}"
     found = [
         ("Model", f"{model.name} ({plain(model.kind)}): {model.size_text}"),
         ("Predicts", f"{plain(model.schema.target.name)}: {model.task.describe(model)}"),
@@ -135,58 +138,46 @@ def _about(model: Model) -> list[Fact]:
     if window := model.window:
         found.append(("Window", f"{window.size:,} samples, with an answer after every {window.stride:,}"))
         unused = [plain(c.name) for at, c in enumerate(window.channels) if at not in model.used_channels]
-    return found + [("Unused", listing(unused, 24))] * bool(unused)
-
-
-def _quality(model: Model, quality: Quality, noun: str) -> list[Fact]:
-    rows = counted(quality.rows, noun)
-    if not isinstance(quality, ClassQuality):
-        figures = f"RMSE {number(quality.rmse)}, mean {number(quality.mae)}, R² {quality.r2:.3f}"
-        return [("Error", f"{figures} on {rows}")]
-    names, recall, sizes = facts.class_names(model), quality.recall, quality.confusion.sum(axis=1)
-    tested, note = np.flatnonzero(sizes), ""
-    if len(tested) > FEW_CLASSES:
-        note = f"the lowest of {len(tested)} classes: "
-        tested = tested[np.argsort(recall[tested], kind="stable")[:5]]
-    found = [
-        ("Accuracy", f"{percent(quality.accuracy)} on {rows}"),
-        (
-            "Recall",
-            note + ", ".join(unbroken(f"{names[at]} {percent(recall[at])}") for at in tested) or "unknown",
-        ),
-    ]
-    if missed := [names[at] for at in np.flatnonzero(recall == 0)]:
-        rare = sizes[recall == 0].min() < sizes.max() / 2 and not model.kind.startswith("imported")
-        advice = " (--class-weight balanced helps rare classes)" if rare else ""
-        found.append(("", f"never found: {listing(missed)}{advice}"))
-    if untested := [names[at] for at in np.flatnonzero(sizes == 0)]:
-        found.append(("", f"no rows to test: {listing(untested)}"))
+    if unused:
+        found.append(("Unused", listing(unused, 24)))
     return found
 
 
+def _two_questions(
+    about: list[Fact], evaluation: Evaluation | None, validation: Validation, command: str
+) -> str:
+    """A board can agree perfectly with a useless model, so each question has its own heading."""
+    model = validation.model
+    parts = [_aligned(about)]
+    good = (
+        quality_facts(model, evaluation, command) + confusion_facts(model, evaluation) if evaluation else []
+    )
+    if validation.on_training_rows and not model.evaluation:
+        good.insert(1, ("", "no rows were held out, so expect worse on new ones"))
+    if validation.outside and validation.outside.rows:
+        good.append(("Range", validation.outside.sentence(_row(model))))
+    if good:
+        parts.append(f"How good is the model?\n{_aligned(good)}")
+    agrees = _findings(model, validation)
+    if validation.passed and evaluation and not model.task.beats_baseline(evaluation):
+        agrees.append(("", "that says only that the board copies the model, and not that the model is good"))
+    parts.append(f"Does the board agree with the model?\n{_aligned(agrees)}")
+    return "\n\n".join(parts)
+
+
 def _findings(model: Model, validation: Validation) -> list[Fact]:
-    noun = "training row" if validation.on_training_rows else _row(model)
-    found = _quality(model, validation.quality, noun) if validation.quality else []
-    if validation.on_training_rows:
-        found.insert(1, ("", "no rows were held out, so expect worse on new ones"))
-    if isinstance(validation.quality, ClassQuality) and len(model.schema.classes) <= FEW_CLASSES:
-        found.append(("Confusion", confusion_text(model, validation.quality)))
-    found.append(("Board", plain(validation.device)))
+    found = [("Board", plain(validation.device))]
     for title, own, whole, room in memory_use(validation):
         parts = [] if own is None else [f"model {counted(own, 'byte')}"]
         if whole is not None:
             parts.append(
                 f"sketch {whole:,}" + (f" of {room:,} ({percent(whole / room, 0)})" if room else " bytes")
             )
-        found += [(title, ", ".join(parts))] * bool(parts)
+        if parts:
+            found.append((title, ", ".join(parts)))
     if validation.microseconds is not None:
-        found.append(
-            (
-                "Time",
-                f"{duration(validation.microseconds)} a {_call(model)}"
-                + ", simulated" * validation.simulated,
-            )
-        )
+        where = ", simulated" if validation.simulated else ""
+        found.append(("Time", f"{duration(validation.microseconds)} a {_call(model)}{where}"))
     if validation.instructions is not None:
         found.append(("Time", f"{validation.instructions:,.0f} instructions a {_call(model)}, simulated"))
     if validation.compiler:
@@ -195,7 +186,7 @@ def _findings(model: Model, validation: Validation) -> list[Fact]:
     for wrong in validation.first_mismatches[:MISMATCHES_SHOWN]:
         answers = f"the model says {plain(wrong.host)}, the board says {plain(wrong.board)}"
         found += [
-            ("", f"{'probe ' * wrong.is_probe}row {wrong.row}: {answers}"),
+            ("", f"{'probe row' if wrong.is_probe else 'row'} {wrong.row}: {answers}"),
             ("", "  " + mismatch_row(wrong)),
         ]
     return found + [("", note) for note in check_notes(validation)]
@@ -204,7 +195,7 @@ def _findings(model: Model, validation: Validation) -> list[Fact]:
 def _aligned(found: Sequence[Fact]) -> str:
     lines = []
     for title, text in found:
-        parts = text.split("\n") if "\n" in text else wrap(text, WIDTH - TITLE_WIDTH)
+        parts = text.splitlines() if "\n" in text else wrap(text, WIDTH - TITLE_WIDTH)
         lines += [f"{'' if at else title:<{TITLE_WIDTH}}{part}" for at, part in enumerate(parts)]
     return "\n".join(lines)
 
