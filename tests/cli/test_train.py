@@ -142,7 +142,7 @@ def test_a_failed_validation_keeps_the_project_but_no_stale_report(tmp_path, mon
     (tmp_path / "m.report.html").write_text("PASSED")
     done = treegen_("run -o . --name m", TENNIS)
     assert done.exit_code == 3 and "m.h" in done.stderr and "No simulator here" in done.stderr
-    assert (tmp_path / "m" / "m.h").exists() and not (tmp_path / "m.report.html").exists()
+    assert (tmp_path / "m" / "m.h").exists() and "PASSED" not in (tmp_path / "m.report.html").read_text()
 
 
 def test_run_refuses_a_missing_port_before_any_work(tmp_path):

@@ -128,7 +128,10 @@ def test_unknown_figures_are_left_out():
         ["model_flash", "model_ram", "sketch_flash", "sketch_ram", "microseconds", "quality"]
     )
     text = summary.validation_summary(tennis(), validation_of(tennis(), **unknown))
-    assert [line.split()[0] for line in text.splitlines()] == ["Model", "Board", "Verdict"]
+    assert [line.split()[0] for line in text.split("agree with the model?\n")[1].splitlines()] == [
+        "Board",
+        "Verdict",
+    ]
 
 
 def test_commands_are_quoted():

@@ -16,10 +16,11 @@ CSV_COLUMNS = ("table", "model", "measure", "mean", "spread", "flash", "cycles",
 
 def results_text(results: Sequence[Result]) -> str:
     title = " / ".join(dict.fromkeys(_task(result).measure_title for result in results))
-    rows = [["Table", "Learner", title, "Spread", "Baseline", "Flash", "Cycles", ""], *map(_row, results)]
-    tested = {result.table: result.tested_on for result in results if result.tested_on}
-    methods = [f"{plain(table)} was tested on {how}." for table, how in tested.items()]
-    return "\n".join([*columns(rows, "<<>>>>><", indent=""), *methods])
+    rows = [
+        ["Table", "Learner", title, "Spread", "Baseline", "Flash", "Cycles", "Tested on"],
+        *map(_row, results),
+    ]
+    return "\n".join(columns(rows, "<<>>>>><", indent=""))
 
 
 def _task(result: Result) -> Task:
@@ -28,7 +29,9 @@ def _task(result: Result) -> Task:
 
 def _row(result: Result) -> list[str]:
     task = _task(result)
-    remarks = ["too big for the board"] if result.fits is False else []
+    remarks = [result.tested_on or ""]
+    if result.fits is False:
+        remarks.append("too big for the board")
     if result.mean is None or result.baseline is None:
         return [plain(result.table), result.model, "failed", "-", "-", "-", "-", ""]
     if task.error_of(result.mean) >= task.error_of(result.baseline):

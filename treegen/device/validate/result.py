@@ -54,7 +54,7 @@ class Validation:
     sketch_ram: int | None  # static data
     microseconds: float | None  # mean time of a prediction by the board's clock; None where it has none
     retries: int  # how often the link had to recover
-    evaluation: Evaluation | None = None  # of the given rows, or else the model's own
+    evaluation: Evaluation | None = None  # of the board's answers, where labelled rows were given
     outside: Outside | None = None  # the user's rows that are beyond the training range
     on_training_rows: bool = False  # none were held out, so `quality` flatters the model
     instructions: float | None = None  # the mean of a prediction, on a simulated 32-bit core
@@ -84,7 +84,7 @@ class Validation:
             "passed": self.passed,
             "accuracy": self.accuracy,
         }
-        evaluation = result.pop("evaluation")
+        evaluation = result.pop("evaluation") or self.model.evaluation
         result["baseline"] = evaluation.baseline if evaluation else None
         result["evaluation"] = vars(evaluation) if evaluation else None
         outside = result.pop("outside")

@@ -43,11 +43,12 @@ def model_summary(model: Model, header: Header | None = None, command: str = "tr
 
 
 def validation_summary(model: Model, validation: Validation) -> str:
-    return _two_questions(_about(model)[:1], validation.evaluation, validation, "treegen train ...")
+    evaluation = validation.evaluation or known_evaluation(model)
+    return _two_questions(_about(model)[:1], evaluation, validation, "treegen train ...")
 
 
 def run_summary(model: Model, validation: Validation, command: str = "treegen train ...") -> str:
-    evaluation = model.evaluation or validation.evaluation
+    evaluation = known_evaluation(model) or validation.evaluation
     return _with_search(model, _two_questions(_about(model), evaluation, validation, command))
 
 
