@@ -30,7 +30,7 @@ def learned(table, recipe=None, **options):
 
 def test_gradients_match_finite_differences():
     random = np.random.default_rng(0)
-    net = Backpropagation(Shape(3, [2, 3], 2), batch=5)
+    net = Backpropagation(Shape(3, [2, 3], 2), 5, 0, random)
     net.inputs[:] = random.normal(size=net.inputs.shape)
     net.parameters[:] = random.normal(0, 0.5, len(net.parameters))
     direction = random.normal(size=net.forward().shape).astype("f4")

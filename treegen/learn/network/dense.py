@@ -17,6 +17,7 @@ from treegen.learn.network.scaling import SPREAD
 from treegen.model.network import HIGHEST_VALUE
 
 CEILING = np.float32(HIGHEST_VALUE / SPREAD)  # of a hidden unit
+DROPOUT_STARTS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,15 +74,19 @@ class Shape:
 class Backpropagation:
     """The caller fills `inputs` and `parameters`, runs both passes, and reads `gradients`."""
 
-    def __init__(self, shape: Shape, batch: int) -> None:
+    def __init__(self, shape: Shape, batch: int, dropout: float, random: np.random.Generator) -> None:
         self.shape = shape
         self.parameters = np.zeros(shape.parameters, "f4")
         self.gradients = np.zeros(shape.parameters, "f4")
         self._values = np.zeros((shape.values, batch), "f4")
         self._value_gradients = np.zeros_like(self._values)
         self.inputs = self._values[: shape.inputs]
+        self._random = random
+        # Drawing these afresh would take a good share of each step, so a stretch of one table is used.
+        is_kept = random.random((shape.values + DROPOUT_STARTS, batch)) >= dropout
+        self._dropout = (is_kept / (1 - dropout)).astype("f4") if dropout else None
         self._ones = np.ones(batch, "f4")
-        # Making these views anew would take a good share of each step.
+        # So would making these views anew.
         self._views = {
             layer: (
                 layer.weights(self.parameters),
@@ -98,6 +103,8 @@ class Backpropagation:
         totals = np.empty((len(stages), stages[0].totals.units, len(self._ones)), "f4")
         for at, stage in enumerate(stages):
             hidden = self._sums(stage.hidden, self._values[stage.made])
+            if self._dropout is not None:
+                hidden *= self._dropout[self._random.integers(DROPOUT_STARTS) :][: len(hidden)]
             hidden.clip(0, CEILING, out=hidden)
             self._sums(stage.totals, totals[at])
             if at:

@@ -16,8 +16,8 @@ from treegen.jit import kernel
 from treegen.learn.network.dense import Shape
 
 # A source must earn this many times the price of a weight, for the bytes and the time that it takes itself.
-INPUT_COST = 5
-UNIT_COST = 3
+INPUT_COST = 8
+UNIT_COST = 4
 BISECTIONS = 14
 
 

@@ -34,6 +34,7 @@ from treegen.model.network import (
 )
 
 BATCH = 256
+RATE = 1.4  # of learning, over the square root of the number of steps
 USUAL_WEIGHTS = 12_000  # a larger network takes shorter steps
 WARM_UP = 50  # steps
 # The phases, as shares of the steps.
@@ -43,19 +44,20 @@ ROUNDING_START = 0.7
 COOLING_START = 0.4
 PRUNINGS = 20
 ORDER_SETTLED = 0.5  # after this share of the prunings, the values keep their order
-EARLY_LOSS = 0.2  # how much an earlier stage's loss counts, against the last one's
+EARLY_LOSS = 0.25  # how much an earlier stage's loss counts, against the last one's
+SMOOTHING = 0.03  # the share of each label that is spread over all the classes
 STOP_ROWS = 12_000  # nudged rows on which the early stops are set
 STOP_JITTER = 0.3  # they are nudged this much further than in training, to be as hard as new rows
 
 
 @dataclass(frozen=True)
 class NetworkParameters:
-    widths: tuple[int, ...] = (1, 2, 3)  # the stages' shares of the hidden units; (0,) is a linear model
+    widths: tuple[int, ...] = (1, 2, 3, 4)  # the stages' shares of the hidden units; (0,) is a linear model
     jitter: float = 0.4  # how far rows move among their neighbours
     noise: float = 0.02  # in standard deviations of each input
     close_ups: bool = False  # inputs with long tails are offered magnified too
-    density: float = 0.3  # the share of the first weights that is kept
-    learning_rate: float = 0.03
+    density: float = 0.33  # the share of the first weights that is kept
+    dropout: float = 0.0  # the share of the hidden units that is silenced on each row
     weight_decay: float = 0.05
 
 
@@ -77,7 +79,7 @@ class Training:
         self.batches = Batches(values, self.labels, weights, parameters.jitter, parameters.noise, random)
 
         self.shape = shape = self._first_shape()
-        self.net = Backpropagation(shape, min(BATCH, max(64, len(table) // 2)))
+        self.net = Backpropagation(shape, min(BATCH, max(64, len(table) // 2)), parameters.dropout, random)
         self.exact = np.zeros(shape.parameters, "f4")  # the parameters before rounding
         for layer in shape.layers:
             matrix = layer.weights(self.exact)
@@ -87,7 +89,7 @@ class Training:
         self.steps = np.zeros(shape.parameters, "f4")  # what each is rounded to a multiple of, once it is
         self.room = min(shape.weights, limits.flash or shape.weights)  # about how many weights will fit
         self.order = np.arange(shape.values)
-        self.shift = SHIFTS[0]
+        self.shift = SHIFTS[1]
         self.scale = 1.0
 
     def _first_shape(self) -> Shape:
@@ -106,7 +108,7 @@ class Training:
     def run(self, steps: int, effort: Effort) -> None:
         prunings = np.linspace(PRUNING_START * steps, PRUNING_END * steps, PRUNINGS + 1).astype(int)[1:]
         done_at = {int(step): (at + 1) / PRUNINGS for at, step in enumerate(prunings)}
-        top_rate = self.parameters.learning_rate * min(1, USUAL_WEIGHTS / self.shape.weights) ** 0.35
+        top_rate = min(0.04, RATE * steps**-0.5) * min(1, USUAL_WEIGHTS / self.shape.weights) ** 0.35
         self.net.parameters[:] = self.exact
         for step in range(steps):
             effort.check_time()
@@ -141,7 +143,8 @@ class Training:
         totals -= totals.max(axis=1, keepdims=True)
         np.exp(np.maximum(totals, -30, out=totals), out=totals)  # smaller floats are slow to work with
         totals /= totals.sum(axis=1, keepdims=True)
-        totals[:, truth, np.arange(len(truth))] -= 1
+        totals[:, truth, np.arange(len(truth))] -= 1 - SMOOTHING
+        totals -= SMOOTHING / totals.shape[1]
         totals[:-1] *= EARLY_LOSS
         return totals
 
@@ -155,7 +158,8 @@ class Training:
             self.order = source_order(self.shape, worth)
         if done in (0.1, 0.5, 0.9, 1):  # pricing takes too long to repeat each time
             self.room = self._most_that_fit(worth, np.ones(len(worth)), 0.004 if done == 1 else 0.04)
-        count = round(self.room + (self.shape.weights - self.room) * (1 - done) ** 3)
+        surplus = (self.shape.weights - self.room) * (1 - done) ** 3
+        count = round(self.room + surplus + (0.05 * self.room if done < 1 else 0))  # `room` is still a guess
         is_kept = np.ones(len(worth), "?")
         is_kept[: self.shape.weights] = best_weights(self.shape, worth, self.order, count)
         self.kept = np.flatnonzero(is_kept).astype("u4")
@@ -180,7 +184,7 @@ class Training:
             return float(choices[np.sum((rounded - weights) ** 2, axis=0).argmin()])
 
         layers = self.shape.layers
-        hidden_step = best_step(layers[::2], 0.5 ** np.array(SHIFTS[::-1]))
+        hidden_step = best_step(layers[::2], 0.5 ** np.array(SHIFTS[:0:-1]))
         total_step = best_step(layers[1::2], 2 ** np.arange(-8, 0, 0.25))
         self.shift = round(-math.log2(hidden_step))
         self.scale = total_step / hidden_step / SPREAD

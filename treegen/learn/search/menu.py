@@ -12,11 +12,11 @@ TREE = TreeRecipe()
 # The first recipe of every family is tried. The rest are tried if that one comes near the best.
 FAMILIES: tuple[tuple[Recipe, ...], ...] = (
     (
-        NetworkRecipe(jitter=0.3, close_ups=True),
+        NetworkRecipe(jitter=0.35, close_ups=True),
         NetworkRecipe(jitter=0.05, noise=0),  # many rows, and fine borders
-        NetworkRecipe(jitter=0.7),  # few rows
-        NetworkRecipe(jitter=0.4, noise=0.2),  # many inputs, each of them noisy
-        NetworkRecipe(jitter=0.6, weight_decay=0.4, close_ups=True),  # noisy answers
+        NetworkRecipe(jitter=0.7, dropout=0.06),  # few rows
+        NetworkRecipe(jitter=0.4, noise=0.2, dropout=0.04),  # many inputs, each of them noisy
+        NetworkRecipe(jitter=0.6, weight_decay=0.25, dropout=0.06, close_ups=True),  # noisy answers
     ),
     (
         BoostingRecipe(threshold_bits=7, tree_size=0.5, learning_rate=0.3, ridge=10, mtry=6),

@@ -26,6 +26,7 @@ SCORES = named(14, 15)  # the caller's array
 SUM = named(18, 19, 20)  # its top two bytes are a unit's result
 NUMBER = named(18, 19, 20, 21, 22)  # an input on its way to a byte
 (NOUGHT,) = named(21)  # multiplying overwrites r1, the usual zero
+ONE_PAGE = 160  # so few values are kept within 256 bytes, which spares every weight a carry
 
 
 class NetworkFunction:
@@ -37,6 +38,7 @@ class NetworkFunction:
         self.code = Arithmetic(far=(board.flash or 0) > 2**16)
         self.saved = [*Y, *ROW, *(SCORES if packed.result == "scores" else ())]
         self._rounds: dict[str, int] = {}
+        self.is_in_one_page = packed.values <= ONE_PAGE
         self._open()
         if packed.network.inputs:
             self._scale_inputs()
@@ -46,7 +48,8 @@ class NetworkFunction:
         self.tables = {"network": packed.table}
         data = len(packed.table)
         self.flash = self.code.finish(board.has_jmp) + data + data % 2 + CALL_BYTES
-        self.stack = len(self.saved) + 2 * self.outputs + packed.values + 3 * self.address_bytes
+        values = 2 * packed.values if self.is_in_one_page else packed.values
+        self.stack = len(self.saved) + 2 * self.outputs + values + 3 * self.address_bytes
 
     @functools.cached_property
     def cycles(self) -> int:
@@ -79,6 +82,11 @@ class NetworkFunction:
         with self._for_each_total():
             code("push r1", "push r1")
         code(f"in r28, {SPL}", f"in r29, {SPH}", "adiw r28, 1")
+        if self.is_in_one_page:  # if the values would not fit in what is left of this page, start on the next
+            code(f"in r18, {SPL}", f"cpi r18, {self.packed.values}")
+            code.go("brsh", "has_room")
+            code(f"out {SPL}, r1", "push r1")
+            code.label("has_room")
         code.set(code.address, 0)
         code.point_into("network")
 
@@ -249,7 +257,10 @@ class NetworkFunction:
         code("clr r20", "movw r18, r20")
         code.go("rjmp", "next_weight")
         code.label("weight")
-        code("sub r24, r25", "add r26, r25", f"adc r27, {NOUGHT}", "ld r25, X", "muls r24, r25")
+        code("sub r24, r25", "add r26, r25")
+        if not self.is_in_one_page:
+            code(f"adc r27, {NOUGHT}")
+        code("ld r25, X", "muls r24, r25")
         code(f"sbc r20, {NOUGHT}", "add r18, r0", "adc r19, r1", f"adc r20, {NOUGHT}")  # carry is the sign
         code.label("next_weight")
         code.read(named(24))
