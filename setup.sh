@@ -7,6 +7,7 @@ usage() {
     cat >&2 <<'END'
 usage: ./setup.sh demo            learn play-tennis and validate it on the virtual Uno
        ./setup.sh test [ARGS...]  run the tests; ARGS go to pytest
+       ./setup.sh wine [--short]  run the commands on Windows Python, under Wine; needs micromamba
        ./setup.sh install [test]  only install: for using treegen, or for testing it
 END
     exit 2
@@ -118,6 +119,12 @@ demo)
 test)
     install test
     exec pytest -n auto "$@"
+    ;;
+wine)
+    command -v micromamba >/dev/null || fail "Windows Python comes from conda-forge. Install micromamba first."
+    install test
+    install_packages wine wine64
+    exec python tests/wine/run.py "$@"
     ;;
 install) install "${1:-use}" ;;
 *) usage ;;

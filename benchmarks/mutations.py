@@ -136,6 +136,33 @@ def measure(model, x, count, compile_count):
     return f"{model.size_text}; {len(probes):,} probes in {seconds:.1f} s; " + "; ".join(report)
 
 
+def measure_network(model, x, count):
+    """A weight changes by one. The edit counts if it changes an answer on the table's rows or the probes."""
+    rng, network = np.random.default_rng(1), model.network
+    probes = np.concatenate([probe_rows(model), deciding_rows(model)])
+    rows = np.concatenate([probes, x, np.take_along_axis(x, rng.integers(len(x), size=x.shape), axis=0)])
+    answers = model.answers(rows)
+    places = [
+        (at, part, number, term)
+        for at, stage in enumerate(network.stages)
+        for part in ("hidden", "totals")
+        for number, unit in enumerate(getattr(stage, part))
+        for term in range(len(unit.weights))
+    ]
+    caught = known = 0
+    for at, part, number, term in (places[pick] for pick in rng.integers(len(places), size=count)):
+        stages = list(network.stages)
+        units = list(getattr(stages[at], part))
+        weights = list(units[number].weights)
+        weights[term] -= int(np.sign(weights[term]))
+        units[number] = units[number]._replace(weights=tuple(weights))
+        stages[at] = stages[at]._replace(**{part: tuple(units)})
+        differs = replace(model, network=replace(network, stages=tuple(stages))).answers(rows) != answers
+        caught += differs[: len(probes)].any()
+        known += differs.any()
+    return f"{model.size_text}; {len(probes):,} probes; weight {caught}/{known}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tables", nargs="+", type=Path)
@@ -153,11 +180,12 @@ def main():
             except InputError as error:
                 print(f"{path.stem} {learner}: {error}")
                 continue
-            if model.trees:
-                x = np.nan_to_num(table.x).astype(model.input_type.dtype).astype("f8")
-                print(
-                    f"{path.stem} {learner}: {measure(model, x, options.edits, options.compile)}", flush=True
-                )
+            x = np.nan_to_num(table.x).astype(model.input_type.dtype).astype("f8")
+            if model.network:
+                found = measure_network(model, x, options.edits)
+            else:
+                found = measure(model, x, options.edits, options.compile)
+            print(f"{path.stem} {learner}: {found}", flush=True)
 
 
 if __name__ == "__main__":

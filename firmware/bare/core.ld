@@ -1,5 +1,4 @@
 /* Flash and RAM apart, as on a Cortex-M. The simulator loads both, so there is no start-up code. */
-ENTRY(entry)
 SECTIONS {
   .text 0x1000 : { *(.literal*) *(.text*) *(.rodata*) *(.srodata*) }
   . = 0x20000000;

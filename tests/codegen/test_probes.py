@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.random_models import random_model, random_rows
+from treegen.codegen.probes.borders import border_rows
 from treegen.codegen.probes.deciding import deciding_rows
 from treegen.codegen.probes.rows import probe_rows
 from treegen.data.input_types import to_board
@@ -84,3 +85,13 @@ def test_deciding_rows_can_be_sent_to_the_board(seed):
     rows = deciding_rows(model)
     sent = to_board(model.schema, rows, model.input_type).astype("f8")
     assert np.array_equal(feature_values(model, sent), feature_values(model, rows), equal_nan=True)
+
+
+def test_border_rows_lie_beside_rows_with_another_answer():
+    rng = np.random.default_rng(0)
+    x = rng.integers(200, size=(300, 3))
+    model = train(table_from(x, np.where(x[:, 0] > x[:, 1], "a", "b")), "tree")
+    rows = border_rows(model, x.astype("f8"))
+    steps = np.r_[np.eye(3), -np.eye(3)]
+    beside = np.array([model.answers(rows + step) != model.answers(rows) for step in steps]).any(axis=0)
+    assert len(rows) > 100 and beside.all()

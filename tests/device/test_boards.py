@@ -140,3 +140,9 @@ def test_only_a_slip_gets_a_suggestion(caplog):
 def test_a_name_that_would_hide_a_header_is_refused(tmp_path, name, board):
     with pytest.raises(InputError, match="would hide a header"):
         write_project(replace(labelled_model(), name=name), tmp_path, board)
+
+
+def test_the_list_of_boards_gives_limits_and_pins():
+    lines = {line.split()[0]: line for line in treegen("boards").stdout.splitlines()[1:]}
+    assert list(lines) == list(BOARDS)
+    assert lines["uno"].split() == ["uno", "AVR", "32,256", "28,756", "2,048", "A0", "to", "A5"]

@@ -26,7 +26,8 @@ def test_each_spoilt_part_is_named(tmp_path):
     text = project.header.read_text().replace("m_CLASS_cold = 0", "m_CLASS_cold = 1")
     project.header.write_text(
         text + "#define m_label(answer, text) m_label(1 - (answer), text)\n"
-        "#define m_predict_from(a, b, c) m_predict_from(b, c, a)\n"
+        "#undef m_predict_from\n#define m_predict_from(a, b, c) m_predict_from(b, c, a)\n"
+        "#undef m_saturate\n#define m_saturate(reading) ((int16_t)(int32_t)(reading))\n"
         "#define m_scores(x, scores) (void)0\n"
         "#define m_in_range(x) (m_in_range(x) || (x)[0] == 901 || (x)[1] == 901)\n"
     )
@@ -34,7 +35,7 @@ def test_each_spoilt_part_is_named(tmp_path):
     found = json.loads(result.stdout)
     assert result.exit_code == 1 and found["probe_mismatches"] == 0 and found["edited"] == ["m/m.h"]
     failed = {check["title"]: check["example"] for check in found["checks"] if check["mismatches"]}
-    assert set(failed) >= {"constants", "m_label", "m_predict_from", "m_scores", "m_in_range"}
+    assert set(failed) >= {"constants", "m_label", "m_predict_from", "m_scores", "m_in_range", "m_saturate"}
     assert "m_CLASS_cold == 0" in failed["constants"] and "'cold'" in failed["m_label"]
     assert "FAILED" in result.stderr and "not the header that was generated" in result.stderr
 

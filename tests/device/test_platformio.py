@@ -181,5 +181,6 @@ def test_doctor_says_how_to_get_what_is_missing(tmp_path, monkeypatch):
     assert "ok      Virtual board" in treegen("doctor").stdout
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("PLATFORMIO_CORE_DIR", str(tmp_path))
+    monkeypatch.setitem(sys.modules, "yasimavr", None)
     report = treegen("doctor").stdout
     assert "missing Virtual board" in report and "libsimavr-dev" in report and "gcc-avr" in report

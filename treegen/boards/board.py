@@ -50,6 +50,14 @@ class Board:
         return [f"A{at}" for at in range(self.analog_pins or 0) if at not in self.absent_pins]
 
     @property
+    def pins_text(self) -> str:
+        names = self.pin_names
+        if len(names) < 2:
+            return "".join(names)
+        absent = ", ".join(f"A{at}" for at in self.absent_pins)
+        return f"{names[0]} to {names[-1]}" + (f", without {absent}" if absent else "")
+
+    @property
     def serial_header(self) -> str | None:
         """What a sketch must include for Serial to link. Adafruit's core keeps USB in a library."""
         return "Adafruit_TinyUSB.h" if "fruit" in self.id and "nrf52840" in self.id else None

@@ -16,7 +16,7 @@ from treegen.progress import log
 
 COMMANDS = [
     "run", "train", "predict", "generate", "flash", "validate", "plot", "explain", "report", "inspect",
-    "evaluate", "import", "capture", "live", "discretize", "reducts", "membrane", "doctor",
+    "evaluate", "import", "capture", "live", "discretize", "reducts", "membrane", "boards", "doctor",
 ]  # fmt: skip
 
 

@@ -11,4 +11,4 @@ def command() -> None:
     from treegen.device.toolchains.doctor import examine
 
     for finding in examine():
-        click.echo(f"{'ok' if finding.ok else 'missing':8}{finding.what:15}{finding.detail}")
+        click.echo(f"{'ok' if finding.ok else 'missing':8}{finding.what:18}{finding.detail}")

@@ -27,7 +27,7 @@ def check_sampling(board: Board, pins: Sequence[str], rate: float) -> None:
         # Boards that print GPIO numbers beside their pins take those too. An ESP8266 has just one.
         may_be_gpio = pin.isdigit() and not board.is_avr and board.analog_pins != 1
         if board.pin_names and pin not in board.pin_names and not may_be_gpio:
-            raise InputError(f"The {board.title} has no pin {pin!r}. It has {_pins_text(board)}.")
+            raise InputError(f"The {board.title} has no pin {pin!r}. It has {board.pins_text}.")
         if not re.fullmatch(r"A?(0|[1-9][0-9]?)", pin):
             raise InputError(f"{pin!r} is not an analog pin. Name pins like A0,A1 or by number.")
     fastest = int(lines_a_second(len("1023,") * len(pins) + 1))
@@ -35,8 +35,3 @@ def check_sampling(board: Board, pins: Sequence[str], rate: float) -> None:
         raise InputError(
             f"With these pins --rate can be {SLOWEST_RATE} to {fastest} rows a second, not {rate:g}."
         )
-
-
-def _pins_text(board: Board) -> str:
-    names = board.pin_names
-    return ", ".join(names) if board.absent_pins or len(names) == 1 else f"{names[0]} to {names[-1]}"

@@ -10,9 +10,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from treegen.codegen.probes.borders import border_rows
 from treegen.codegen.probes.climb import Climber, Cost
 from treegen.codegen.probes.goals import Goal, coded, find_goals
 from treegen.codegen.probes.nodes import Nodes
+from treegen.codegen.probes.rows import probe_rows
 from treegen.model import predictor
 from treegen.model.model import Model
 
@@ -24,6 +26,13 @@ CLOSE_ENOUGH = 32  # a lead of less than this part of a leaf's score counts as a
 
 def deciding_rows(model: Model) -> np.ndarray:
     """Coded rows, the same on every run. A very large model gets them for a sample of its goals."""
+    rows = _for_trees(model)
+    if (model.network or model.derived) and model.task.answer == "class":
+        return np.concatenate([rows, border_rows(model, rows if len(rows) else probe_rows(model))])
+    return rows
+
+
+def _for_trees(model: Model) -> np.ndarray:
     width = len(model.schema.inputs)
     rng = np.random.default_rng(0)
     goals = list(find_goals(model))

@@ -48,12 +48,16 @@ def obstacle(core: Core) -> str | None:
 @contextlib.contextmanager
 def virtual_core(core: Core, sketch: Path) -> Iterator[str]:
     """Run a sketch that needs nothing of a board but its serial port, and yield that port's name."""
-    compiler = find_compiler(core)
-    assert compiler
     with tempfile.TemporaryDirectory(prefix="treegen-") as scratch:
-        program = _build(compiler, [bundled("firmware") / "bare" / "core.cpp", sketch], Path(scratch))
+        program = build_sketch(core, sketch, Path(scratch))
         with behind_port([*script("core.py"), core.id, program]) as port:
             yield port
+
+
+def build_sketch(core: Core, sketch: Path, folder: Path) -> Path:
+    compiler = find_compiler(core)
+    assert compiler
+    return _build(compiler, [bundled("firmware") / "bare" / "core.cpp", sketch], folder)
 
 
 def measure(core: Core, header: Path, function: str, rows: np.ndarray) -> Measurement | None:
@@ -82,7 +86,7 @@ def _build(compiler: Compiler, sources: Command, folder: Path) -> Path:
     bare, program = bundled("firmware") / "bare", folder / "program.elf"
     library = bare / "freestanding"
     freestanding: Command = ["-ffreestanding", "-fbuiltin", "-I", library, "-I", bare, "-T", bare / "core.ld"]
-    inputs: Command = ["-x", "c++", library / "string.cpp", *sources]
+    inputs: Command = ["-Wl,-e,entry", "-x", "c++", library / "string.cpp", *sources]
     command = [*compiler.command, *FLAGS.split(), *freestanding, *inputs, "-o", program, *compiler.libraries]
     run_tool(command, f"The sketch does not compile with {compiler.title}:")
     return program

@@ -17,9 +17,10 @@ from treegen.data.input_types import to_board
 from treegen.device.link import streaming
 from treegen.device.link.ports import Port, choose_port
 from treegen.device.link.protocol import GIVE_UP, PREDICT, VIRTUAL_GIVE_UP, Link
-from treegen.device.platformio import last_upload, read_settings
+from treegen.device.platformio import last_upload
 from treegen.device.project import Folder, Project, read_project
 from treegen.device.project.generated import edited_headers
+from treegen.device.project.settings import read_settings
 from treegen.device.simulate.stand_in import Device, NothingToRunOn, virtual_device
 from treegen.device.validate.checks import Check, list_checks
 from treegen.device.validate.figures import mean_time, model_figures
@@ -81,7 +82,7 @@ def validate(
             device = _real_device(project, board, port)
         else:
             device = stack.enter_context(virtual_device(project, board, model))
-        line = stack.enter_context(contextlib.closing(Port(device.port, device.baud)))
+        line = stack.enter_context(contextlib.closing(Port(device.port, device.baud, device.raise_lines)))
         if port and board.mcu == "atmega2560":
             time.sleep(MEGA_BOOT)
         link = Link(line, fingerprint(model), VIRTUAL_GIVE_UP if device.simulated else GIVE_UP)
@@ -143,4 +144,5 @@ def _outcomes(project: Project, board: Board, model: Model, checks: list[Check])
 
 def _real_device(project: Project, board: Board, port: Folder) -> Device:
     name = choose_port(os.fspath(port))
-    return Device(name, f"the {board.title} on {name}", read_settings(project.folder).baud, simulated=False)
+    settings = read_settings(project.folder)
+    return Device(name, f"the {board.title} on {name}", settings.baud, settings.raise_lines, simulated=False)

@@ -214,4 +214,34 @@ def _beside(value: float, way: int, kind: InputType) -> float:
     return min(max(value + way, kind.low), kind.high)
 
 
-MAKERS: list[Callable[[Subject], Iterator[Check]]] = [_constants, _labels, _predict_from, _scores, _ranges]
+def _saturation(subject: Subject) -> Iterator[Check]:
+    model = subject.model
+    kinds = {"saturate": model.input_type, "saturate_sample": model.window and model.window.sample_type}
+    for macro, kind in kinds.items():
+        if kind and not kind.is_float and subject.offers(macro):
+            yield _saturation_check(f"{model.name}_{macro}", kind)
+
+
+def _saturation_check(macro: str, kind: InputType) -> Check:
+    """Each reading is given as a float and, if it fits one, as an int32_t."""
+    readings = np.array([0, 1, 100, -100, 300, 40_000, -40_000, 2e9, -2e9, 1e12, -1e12])
+    expected = readings.clip(kind.low + (kind.low == kind.missing), kind.high - (kind.high == kind.missing))
+    return Check(
+        macro,
+        f"int32_t found = {macro}(record.real);\n"
+        "if (record.real > 2e9f || record.real < -2e9f) return found;\n"
+        f"return {macro}((int32_t)record.real) == found ? found : ~found;",
+        readings.astype("<f4")[:, None],
+        expected.astype("i8"),
+        lambda at: f"it should turn {readings[at]:.0f} into {expected[at]:.0f}",
+    )
+
+
+MAKERS: list[Callable[[Subject], Iterator[Check]]] = [
+    _constants,
+    _labels,
+    _predict_from,
+    _scores,
+    _ranges,
+    _saturation,
+]
