@@ -89,6 +89,7 @@ class PythonCode:
             entry_size=output_size + table.amount.size,
             majority=(sum(program.start) + most) // 2,
             start=str(list(program.start)) if any(program.start) else f"[0] * {len(program.start)}",
+            yields_amounts=bool(self._branches.amounts),
             locals=self._branches.locals,
             branches=self._lines,
         )

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from treegen.codegen.backends.micropython.table import Table
-from treegen.codegen.backends.micropython.values import Values, scaled, threshold, whole_exponents
+from treegen.codegen.backends.micropython.values import SMALL_BITS, Values, scaled, threshold, whole_exponents
 from treegen.codegen.ir.program import Node, Test
 from treegen.codegen.packing.layout import Layout
 
@@ -23,6 +23,8 @@ class Branches:
         self._trees = layout.program.trees
         self._code: dict[Node, Test] = {}
         self.exits: list[Node] = []  # the subtrees and leaves at which the code ends
+        self.amounts: dict[Node, int] = {}  # the leaves whose amount is yielded as it is, inverted
+        has_one_total = layout.program.result in ("sign", "total")
         for root in self._trees:
             hot = [node for node in root.walk() if node in layout.hot]
             allowed = set(sorted(hot, key=lambda node: -node.share)[:MAX_SPLITS_A_TREE])
@@ -31,6 +33,8 @@ class Branches:
                 if node.test and node in allowed and depth < MAX_DEPTH and self._can_be_code(node.test):
                     self._code[node] = node.test
                     todo += [(child, depth + 1) for child in node.children]
+                elif has_one_total and not node.test and _amount(node) < 2**SMALL_BITS:
+                    self.amounts[node] = _amount(node)
                 else:
                     self.exits.append(node)
 
@@ -58,6 +62,8 @@ class Branches:
                     [(no, depth, "elif")] if no in self._code else [(no, depth + 1, ""), (None, depth, "")]
                 )
                 todo.append((yes, depth + 1, "if"))
+            elif node in self.amounts:
+                yield f"{indent}yield ~{self.amounts[node]}"
             else:
                 yield f"{indent}yield {table.starts[node.shape]}"
 
@@ -80,3 +86,7 @@ class Branches:
         if len(test.levels) == 1:
             return f"{value} == {min(test.levels)}"
         return f"_SETS[{table.set_start(test)} + ({value} >> 3)] >> ({value} & 7) & 1"
+
+
+def _amount(leaf: Node) -> int:
+    return sum(amount for _, amount in leaf.gain)
