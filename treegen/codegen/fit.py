@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from treegen.boards import Board
 from treegen.codegen.backends.base import Code, Cost
 from treegen.codegen.backends.registry import back_end_for
+from treegen.codegen.computed import Computed, as_trees_see, plan_computed
 from treegen.codegen.ir.lower import lower
 from treegen.codegen.ir.program import Node
 from treegen.codegen.packing.layout import Layout, balanced_hot_splits, hottest_first, lay_out
@@ -29,15 +30,15 @@ CLOSE_ENOUGH = 0.01  # a search for the number of hot splits stops within this s
 class Plan:
     layout: Layout
     code: Code
-    push: Push | None  # its code and time count with the model's
+    extras: tuple[Push | Computed, ...]  # their code and time count with the model's
 
     @functools.cached_property
     def flash(self) -> int:
-        return self.code.flash + (self.push.flash if self.push else 0)
+        return self.code.flash + sum(extra.flash for extra in self.extras)
 
     @property
     def cost(self) -> Cost:
-        return Cost(self.flash, self.code.cycles + (self.push.cycles if self.push else 0))
+        return Cost(self.flash, self.code.cycles + sum(extra.cycles for extra in self.extras))
 
 
 class Planner:
@@ -46,11 +47,12 @@ class Planner:
     def __init__(self, model: Model, board: Board, keep_scores: bool = False, language: str = "c") -> None:
         self.board = board
         self.back_end = back_end_for(board, language)
-        self.leaves = Leaves(lower(model, keep_scores))
+        self.leaves = Leaves(lower(as_trees_see(model), keep_scores))
         self.prices = self.back_end.rough_prices(self.leaves.program.input_type)
         self.splits = len(self.leaves.program.splits)
         self.least_as_code = self.splits * self.prices.least_code_bytes
         self.push = None if keep_scores else plan_push(model, board)
+        self.computed = plan_computed(model, board)
         self.network = pack_network(model, keep_scores) if model.network else None
         self._layouts: dict[tuple[int, int], Layout] = {}
         self._plans: dict[tuple[int, int], Plan] = {}
@@ -75,7 +77,9 @@ class Planner:
         if key not in self._plans:
             layout = self._layout(*key)
             code = self.back_end.network_code(self.network) if self.network else self.back_end.code(layout)
-            self._plans[key] = Plan(layout, code, self.push)
+            self._plans[key] = Plan(
+                layout, code, tuple(extra for extra in (self.computed, self.push) if extra)
+            )
         return self._plans[key]
 
     def fastest(self) -> Plan:

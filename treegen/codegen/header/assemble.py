@@ -9,6 +9,7 @@ from treegen.codegen import MODES
 from treegen.codegen.backends.c.back_end import PORTABLE_STACK
 from treegen.codegen.backends.c.readable import least_flash, readable_code
 from treegen.codegen.choice import check_flash, check_ram, choose
+from treegen.codegen.computed import as_trees_see
 from treegen.codegen.fit import Plan, Planner
 from treegen.codegen.header.helpers import helpers_for
 from treegen.codegen.header.interface import interface_values
@@ -46,22 +47,25 @@ def render_header(model: Model, board: Board, optimize: str | None = None) -> He
     tag = f"{fingerprint(model):08x}"
     check_flash(board, planner.smallest().flash, planner)
     if optimize == "readable":
-        check_flash(board, least_flash(model), planner, "readable")
+        check_flash(board, least_flash(as_trees_see(model)), planner, "readable")
         cost = None
         stack = 4 * len(model.bias) + PORTABLE_STACK
-        sections = [readable_code(model, names)]
+        sections = [readable_code(as_trees_see(model), c_names(as_trees_see(model)))]
     else:
         optimize, plan = choose(model, planner, optimize)
         cost = plan.cost if planner.back_end.knows_core else None
         stack = plan.code.stack
         sections = [plan.code.text(model.name, tag)]
+    if not model.schema.is_regression and optimize != "readable":
+        sections.append(_scores_plan(model, board, optimize).code.text(model.name, tag))
+    if computed := planner.computed:
+        stack = computed.stack(stack)
+        sections = [computed.around("\n".join(sections))]
     if push := planner.push:
         stack = max(stack + board.address_bytes, push.stack)
         values = {"name": model.name, "window": push.window, "tag": tag}
         sections.append(render("header/window.h.j2", **values, **push.values()))
     check_ram(model, board, stack)
-    if not model.schema.is_regression and optimize != "readable":
-        sections.append(_scores_plan(model, board, optimize).code.text(model.name, tag))
     note = f"Layout: {optimize}."
     if cost:
         note += f" On the {board.title}: {cost.flash:,} bytes of flash, and at most {cost.cycles:,} cycles."
