@@ -3,16 +3,16 @@ import pickle
 import subprocess
 import sys
 
+import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 from click.testing import CliRunner
 
 import treegen
 from treegen.cli import main
 
-lightgbm = pytest.importorskip("lightgbm")
-xgboost = pytest.importorskip("xgboost")
 LABELS = np.array(["low", "mid", "high"])
 
 
