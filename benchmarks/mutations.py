@@ -15,6 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from sklearn.ensemble import RandomForestClassifier
 
 import treegen
 from treegen.codegen import MODES
@@ -31,11 +32,21 @@ LEARNERS = {
     "tree": {},
     "id3": {},
     "forest": {"ntree": 9},
+    "big-forest": {"ntree": 60, "board": "esp32dev"},
+    "soft-forest": {"n_estimators": 20, "max_leaf_nodes": 100, "min_samples_leaf": 3},  # scikit-learn's
     "boost": {"flash": 4096},
     "rules": {},
-    "auto": {"flash": 2048, "time": 5},
+    "aq15": {},
+    "auto": {"flash": 2048, "time": 20},
 }
 DRAWN_ROWS = 20_000
+
+
+def learn(table, learner):
+    if learner == "soft-forest":
+        forest = RandomForestClassifier(random_state=0, **LEARNERS[learner])
+        return treegen.from_sklearn(forest.fit(np.nan_to_num(table.x), table.y), name="m")
+    return treegen.train(table, learner.removeprefix("big-"), name="m", **LEARNERS[learner])
 
 
 def edit_leaf(tree, leaf, rng):
@@ -176,7 +187,7 @@ def main():
         table = table.take(np.random.default_rng(0).permutation(len(table))[: options.rows])
         for learner in options.learners.split(","):
             try:
-                model = treegen.train(table, learner, name="m", **LEARNERS[learner])
+                model = learn(table, learner)
             except InputError as error:
                 print(f"{path.stem} {learner}: {error}")
                 continue

@@ -95,3 +95,12 @@ def test_border_rows_lie_beside_rows_with_another_answer():
     steps = np.r_[np.eye(3), -np.eye(3)]
     beside = np.array([model.answers(rows + step) != model.answers(rows) for step in steps]).any(axis=0)
     assert len(rows) > 100 and beside.all()
+
+
+def test_a_level_that_changes_sides_changes_an_answer():
+    levels = np.random.default_rng(0).choice(list("abcdefgh"), (400, 1))
+    model = train(table_from(levels, np.where(np.isin(levels[:, 0], list("aceg")), "x", "y")), "tree")
+    tree, rows = model.trees[0], deciding_rows(model)
+    for level in range(8):
+        edited = replace(model, trees=(replace(tree, levels={0: tree.levels[0] ^ {level}}),))
+        assert (edited.answers(rows) != model.answers(rows)).any()

@@ -83,7 +83,7 @@ def test_a_regressor_is_exact_and_scored(tmp_path):
 
 
 def test_a_model_above_64_kb_on_the_virtual_mega(tmp_path, monkeypatch):
-    monkeypatch.setattr("treegen.codegen.probes.deciding.MOST_BYTES", 0)
+    monkeypatch.setattr("treegen.device.validate.deciding_rows", lambda model, *_: deciding_rows(model, 0))
     write_project(
         labelled_model(trees=80, leaves=150, input_type="float", width=16),
         tmp_path,

@@ -45,12 +45,13 @@ LONG = [
     ("plot forest.json -o forest.png", ""),
     ("explain tennis.json --working tennis.csv", ""),
     ("report forest.json -o forest.html", ""),
-    ("evaluate tennis.csv --folds 2 -o scores.csv", ""),
+    ("evaluate tennis.csv --folds 2 --json", ""),
     ("discretize numbers.csv", ""),
     ("reducts tennis.csv", ""),
     ("membrane tennis.json -o tennis.pli", "tennis.pli"),
     ("predict tennis.json absent.csv", ""),
 ]
+UNREPEATABLE = ("--help", "evaluate")  # they print the program's name, and times
 VALIDATE = """
 import sys, treegen
 from pathlib import Path
@@ -86,7 +87,7 @@ def compare(command, files, here, there):
     found = windows.wine(windows.PYTHON / "Scripts/treegen.exe", *arguments, cwd=there)
     if found.returncode != linux.returncode or linux.returncode != 2 * ("absent" in command):
         return f"status {found.returncode}, and {linux.returncode} on Linux\n{found.stderr}"
-    if "-o" not in arguments and command != "--help" and found.stdout != linux.stdout:
+    if arguments[0] not in UNREPEATABLE and "-o" not in arguments and found.stdout != linux.stdout:
         return f"it printed\n{found.stdout}\nand on Linux\n{linux.stdout}"
     if "-o" in arguments and not (there / arguments[arguments.index("-o") + 1]).exists():
         return "it wrote nothing"

@@ -18,27 +18,27 @@ from treegen.codegen.probes.rows import probe_rows
 from treegen.model import predictor
 from treegen.model.model import Model
 
-MOST_BYTES = 1_500_000  # of rows: about three minutes on a real serial line
+MOST_BYTES = 8_000_000  # of rows: about a minute on the virtual board
 LEAST_GOALS = 2000
-MOST_WALKS = 6_000_000  # down a tree, in the search for one kind of goal
+MOST_WALKS = 100_000_000  # down a tree, in the search for one kind of goal
 CLOSE_ENOUGH = 32  # a lead of less than this part of a leaf's score counts as a tie
 
 
-def deciding_rows(model: Model) -> np.ndarray:
+def deciding_rows(model: Model, most_bytes: int = MOST_BYTES) -> np.ndarray:
     """Coded rows, the same on every run. A very large model gets them for a sample of its goals."""
-    rows = _for_trees(model)
+    rows = _for_trees(model, most_bytes)
     if (model.network or model.derived) and model.task.answer == "class":
         return np.concatenate([rows, border_rows(model, rows if len(rows) else probe_rows(model))])
     return rows
 
 
-def _for_trees(model: Model) -> np.ndarray:
+def _for_trees(model: Model, most_bytes: int) -> np.ndarray:
     width = len(model.schema.inputs)
     rng = np.random.default_rng(0)
     goals = list(find_goals(model))
     if not goals:
         return np.empty((0, width))
-    most = max(LEAST_GOALS, MOST_BYTES // (width * model.input_type.size))
+    most = max(LEAST_GOALS, most_bytes // (width * model.input_type.size))
     goals = [goals[at] for at in rng.permutation(len(goals))[:most]]
     search = _Search(model, Climber(model, goals, rng))
     rows = search.on_thresholds(goals)

@@ -16,6 +16,7 @@ from treegen.model.tree import LEAF, Tree
 
 Path = dict[int, Condition]  # by feature
 
+MOST_LEVELS = 64
 MISSING = 2 * FLOAT_MAX  # stands for NaN in a box, where values must be ordered
 
 
@@ -62,6 +63,7 @@ def _tree_goals(model: Model, at: int, tree: Tree, solver: SumSolver) -> Iterato
                 continue
             region = {feature: span for feature, span in spans.items() if span}
             values = {span[1 - way]}  # a row that goes left is on the threshold at its highest
+            values.update(sorted(side.levels or ())[:MOST_LEVELS])  # any level could be on the wrong side
             if _span(model, replace(side, levels=frozenset())):
                 values.add(MISSING)
             edges = [region | {side.feature: (value, value)} for value in sorted(values)]

@@ -16,10 +16,12 @@ from treegen.codegen.names import c_names
 from treegen.data.input_types import InputType, to_board
 from treegen.data.table import Column
 from treegen.device.validate.mismatches import row_text
+from treegen.device.validate.rows import spread
 from treegen.model import predictor
 from treegen.model.model import Model
 
 MULTIPLIER = 16777619  # odd, so that a change to any one value changes the digest
+MOST_CLOSE_CALLS = 5000
 MOST_REPEATED_ROWS = 1000  # for a function that only passes its inputs on to NAME_predict
 
 
@@ -128,8 +130,7 @@ def _predict_from(subject: Subject) -> Iterator[Check]:
     if not subject.offers("predict_from"):
         return
     model = subject.model
-    x = np.concatenate([subject.probes, subject.close_calls])
-    x = x[:: math.ceil(len(x) / MOST_REPEATED_ROWS)]
+    x = spread(np.concatenate([subject.probes, subject.close_calls]), MOST_REPEATED_ROWS)
     arguments = ", ".join(f"record.x[{at}]" for at in range(x.shape[1]))
     records, answers = subject.records(x), model.answers(x)
     yield Check(
@@ -147,7 +148,7 @@ def _scores(subject: Subject) -> Iterator[Check]:
         return
     model = subject.model
     # Rows that share goals can lie on a threshold between equal leaves, which close calls avoid.
-    x = np.concatenate([subject.probes, subject.close_calls])
+    x = np.concatenate([subject.probes, spread(subject.close_calls, MOST_CLOSE_CALLS)])
     totals = predictor.totals(model, x)
     count = totals.shape[1]
     yield Check(

@@ -12,6 +12,7 @@ from treegen.codegen.push import window_ram
 from treegen.device.link.protocol import Link
 from treegen.device.project import Project
 from treegen.device.simulate import cores
+from treegen.device.validate.rows import spread
 from treegen.model.model import Model
 
 TIMED_ROWS = 64
@@ -40,7 +41,7 @@ def model_figures(project: Project, board: Board, model: Model, records: np.ndar
         counted = slice(window.size - 1, None, window.stride)  # the pushes that fill a window
     else:
         function = "predict"
-        records = _spread(records)
+        records = spread(records, TIMED_ROWS)
         counted = slice(None)
     found = cores.measure(board.core, project.header, f"{model.name}_{function}", records)
     if found is None:
@@ -51,11 +52,7 @@ def model_figures(project: Project, board: Board, model: Model, records: np.ndar
 
 def mean_time(link: Link, records: np.ndarray, task: int) -> float:
     """The mean microseconds of a task, by the board's clock."""
-    sample = _spread(records)
+    sample = spread(records, TIMED_ROWS)
     rough = link.ask(sample[:4], task, repeats=4).mean() / 4
     repeats = math.ceil(TIMED_MICROSECONDS / max(rough, 1))
     return max(0.0, float(link.ask(sample, task, repeats).mean()) / repeats)
-
-
-def _spread(records: np.ndarray) -> np.ndarray:
-    return records[:: math.ceil(len(records) / TIMED_ROWS)]

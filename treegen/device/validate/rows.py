@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -42,3 +43,8 @@ def users_rows(
         found = read(labelled=False)  # if this works, it was only the labels that were wanting
         log.warning("The board is compared with the host, but not scored. %s", error)
         return found
+
+
+def spread(rows: np.ndarray, most: int) -> np.ndarray:
+    """At most so many of the rows, evenly spaced."""
+    return rows[:: max(1, math.ceil(len(rows) / most))]
