@@ -24,7 +24,7 @@ def choose(model: Model, planner: Planner, optimize: str | None) -> tuple[str, P
     elif room and planner.least_as_code > 4 * room:  # no balance can fit, so spare the search for one
         optimize, plan = "the fastest that fits", planner.fastest_within(room)
     else:
-        optimize, plan = "balanced", planner.balanced()
+        optimize, plan = "balanced", planner.balanced(room)
         if room and plan.flash > room:
             optimize, plan = "the fastest that fits", planner.fastest_within(room)
     if model.max_cycles and plan.cost.cycles > model.max_cycles:

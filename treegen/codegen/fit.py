@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from treegen.boards import Board
@@ -18,12 +17,14 @@ from treegen.codegen.packing.leaves import Leaves
 from treegen.codegen.packing.network import pack_network
 from treegen.codegen.packing.records import BITS, BYTES
 from treegen.codegen.push import Push, plan_push
+from treegen.codegen.sizing import largest_fitting
 from treegen.errors import InputError
 from treegen.model.model import Model
 
 FEW_SPLITS = 100  # past this, branch code is never smaller than a table with its walker
 WORTH_MIXING = 0.85  # a mix of code and table must shrink the fastest layout to this share
-CLOSE_ENOUGH = 0.01  # a search for the number of hot splits stops within this share of it
+LEAST_SHARE = 0.55  # of the typical bytes of a split as code; hardly any model takes less
+CLOSE_ENOUGH = 0.01  # a search for the number of hot splits stops within this share of its aim
 
 
 @dataclass(frozen=True)
@@ -93,25 +94,43 @@ class Planner:
             plans.append(self.plan(0, BYTES))
         return min([*plans, self.plan(0, BITS)], key=lambda plan: plan.flash)
 
-    def balanced(self) -> Plan:
-        """Few bytes at about half the top speed; but the fastest, if that is hardly bigger."""
+    def fits(self, flash: int) -> bool:
+        """Whether any layout is this small. The first that is tried is one that most choices need anyway."""
+        return self.plan(0, BYTES).flash <= flash or self.smallest().flash <= flash
+
+    def balanced(self, room: int | None = None) -> Plan:
+        """Few bytes at about half the top speed; but the fastest, if that is hardly bigger and has room."""
         if not self.splits:
             return self.fastest()
         mixed = self.plan(balanced_hot_splits(self._ranked, self._layout(0, BYTES), self.prices), BYTES)
-        if mixed.flash < WORTH_MIXING * self.least_as_code:
+        if mixed.flash < WORTH_MIXING * self.least_as_code or (room and not self._code_may_fit(room)):
             return mixed
         return mixed if mixed.flash < WORTH_MIXING * self.fastest().flash else self.fastest()
 
     def fastest_within(self, flash: int) -> Plan:
         """The fastest layout that fits or, if none does, the smallest."""
-        may_fit = self.least_as_code <= flash + FEW_SPLITS * self.prices.least_code_bytes
-        if may_fit and self.fastest().flash <= flash:
+        if self._code_may_fit(flash) and self.fastest().flash <= flash:
             return self.fastest()
         for unit in (BYTES, BITS):
             if self.plan(0, unit).flash <= flash:
-                too_many = min(self.splits, (flash - self.plan(0, unit).flash) // 2 + 1)
-                return self._nearest(unit, 0, too_many, lambda plan: plan.flash <= flash)
+                return self._hottest_within(flash, unit)
         return self.smallest()
+
+    def _code_may_fit(self, flash: int) -> bool:
+        likely_least = max(self.prices.least_code_bytes, LEAST_SHARE * self._code_bytes)
+        return (self.splits - FEW_SPLITS) * likely_least <= flash
+
+    @property
+    def _code_bytes(self) -> float:
+        return self.prices.code_bytes + self.prices.leaf_bytes
+
+    def _hottest_within(self, flash: int, unit: int) -> Plan:
+        base = self.plan(0, unit).flash
+        guess = int((flash - base) / self._code_bytes)
+        hot = largest_fitting(
+            lambda hot: self.plan(hot, unit).flash, flash, self.splits, guess, CLOSE_ENOUGH, base
+        )
+        return self.plan(hot, unit)
 
     def smallest_within(self, cycles: int) -> Plan | None:
         if not self.back_end.knows_core:
@@ -124,15 +143,20 @@ class Planner:
                 return plan
         if self.fastest().cost.cycles > cycles:
             return None
-        mixed = self._nearest(BYTES, self.splits, 0, lambda plan: plan.cost.cycles <= cycles)
+        mixed = self._coldest_within(cycles)
         return min(self.fastest(), mixed, key=lambda plan: plan.flash)
 
-    def _nearest(self, unit: int, good: int, bad: int, accept: Callable[[Plan], bool]) -> Plan:
+    def _coldest_within(self, cycles: int) -> Plan:
         """Bisect the number of hot splits."""
-        while abs(good - bad) > max(1, math.floor(CLOSE_ENOUGH * good)):
+        good = self.splits
+        bad = 0
+        while good - bad > max(1, math.floor(CLOSE_ENOUGH * good)):
             middle = (good + bad) // 2
-            good, bad = (middle, bad) if accept(self.plan(middle, unit)) else (good, middle)
-        return self.plan(good, unit)
+            if self.plan(middle, BYTES).cost.cycles <= cycles:
+                good = middle
+            else:
+                bad = middle
+        return self.plan(good, BYTES)
 
 
 def smallest(model: Model, board: Board) -> Cost:

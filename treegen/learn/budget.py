@@ -10,6 +10,7 @@ from treegen.codegen import fit
 from treegen.codegen.backends.base import Cost
 from treegen.codegen.backends.registry import back_end_for
 from treegen.codegen.push import window_ram
+from treegen.codegen.sizing import largest_fitting
 from treegen.errors import DoesNotFit
 from treegen.learn.options import Options
 from treegen.model.model import Model
@@ -61,7 +62,9 @@ class Limits:
         return ((self.board.ram or UNKNOWN_RAM) - taken - (window_ram(model) if model.window else 0)) // 2
 
     def allow(self, model: Model) -> bool:
-        return (self.flash is None and self.cycles is None) or self.holds(self.cost(model))
+        if self.cycles is None:
+            return self.flash is None or fit.Planner(model, self.board).fits(self.flash)
+        return self.holds(self.cost(model))
 
     def holds(self, cost: Cost | None) -> bool:
         return cost is not None and (self.flash is None or cost.flash <= self.flash)
@@ -97,32 +100,10 @@ class Limits:
     def largest(
         self, cost_of: Callable[[int], Cost | None], most: int, guess: int = 0, slack: float = CLOSE_FIT
     ) -> int:
-        """The largest size from 1 to `most` that keeps the limits, give or take a share `slack`; or 0.
+        """Return the largest size from 1 to `most` that keeps the limits, give or take `slack`; or 0."""
 
-        Costs are slow to work out and nearly in line with the size, so most steps are those of the secant
-        method, and the rest bisect.
-        """
-        good = 0
-        bad = most + 1
-        size = min(most, guess or most)
-        previous_size = 0
-        previous_flash = 0
-        steps = 0
-        while bad - good > max(1, slack * good):
+        def flash_of(size: int) -> int | None:
             cost = cost_of(size)
-            steps += 1
-            if self.holds(cost):
-                good = size
-            else:
-                bad = size
-            aim = min((good + bad) // 2, 2 * size)
-            if cost and self.flash:
-                if (1 - slack) * self.flash <= cost.flash <= self.flash:
-                    break
-                slope = (cost.flash - previous_flash) / (size - previous_size)
-                if slope > 0 and (steps < 5 or steps % 2):
-                    aim = size + int(((1 - slack / 2) * self.flash - cost.flash) / slope)
-                previous_size = size
-                previous_flash = cost.flash
-            size = max(good + 1, min(aim, bad - 1))
-        return good
+            return cost.flash if cost else None
+
+        return largest_fitting(flash_of, self.flash, most, guess or most, slack)
