@@ -1,8 +1,9 @@
 /* An AVR board on libsimavr. Its serial port is the pty whose master end is standard output.
  *
- * usage: simulator -m MCU -f HERTZ [-r] [-a ANALOG] [-b BOOTLOADER.hex] [PROGRAM.hex]
+ * usage: simulator -m MCU -f HERTZ [-r] [-a ANALOG] [-i MOTION] [-b BOOTLOADER.hex] [PROGRAM.hex]
  *   -r  keep to real time and the real baud rate; otherwise only a board whose port is quiet waits
  *   -a  rows of 16 uint16 readings, 0 to 1023: each conversion takes its channel's next one
+ *   -i  rows for an MPU-6050 to play: see mpu6050.h
  *
  * The board runs while the port is open, and opening the port resets it, as DTR does on an Uno.
  */
@@ -18,6 +19,8 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "mpu6050.h"
 
 enum { SLICES_PER_SECOND = 4000, QUIET_SLICES = 40, FAST_CYCLES_PER_BYTE = 200 };
 enum { CHANNELS = 16, SUPPLY_MILLIVOLTS = 5000 };
@@ -90,6 +93,7 @@ static void reset(void) {
   avr_regbit_set(avr, avr->reset_flags.extrf); /* a bootloader listens only after this kind */
   avr->run_cycle_limit = 1000; /* run on until a timer is due, which is faster than looking after each step */
   memset(analog_row, 0, sizeof analog_row);
+  if (mpu.file) mpu_reset();
   uart_full = quiet_slices = output_size = 0;
 }
 
@@ -130,12 +134,13 @@ static void wait_until_opened(void) {
 int main(int argc, char **argv) {
   const char *mcu = "", *bootloader = NULL;
   int frequency = 0;
-  for (int option; (option = getopt(argc, argv, "m:f:ra:b:")) != -1;) {
+  for (int option; (option = getopt(argc, argv, "m:f:ra:i:b:")) != -1;) {
     if (option == 'm') mcu = optarg;
     if (option == 'f') frequency = atoi(optarg);
     if (option == 'r') realtime = 1;
     if (option == 'b') bootloader = optarg;
     if (option == 'a' && !(analog = fopen(optarg, "rb"))) fail("cannot read", optarg);
+    if (option == 'i' && !(mpu.file = fopen(optarg, "rb"))) fail("cannot read", optarg);
   }
   port = dup(STDOUT_FILENO);
   dup2(STDERR_FILENO, STDOUT_FILENO); /* simavr prints there */
@@ -150,6 +155,7 @@ int main(int argc, char **argv) {
   if (optind < argc) load(argv[optind]);
   if (bootloader) avr->reset_pc = load(bootloader);
   connect_uart();
+  if (mpu.file) mpu_connect(avr);
   if (analog)
     avr_irq_register_notify(avr_io_getirq(avr, AVR_IOCTL_ADC_GETIRQ, ADC_IRQ_OUT_TRIGGER), on_conversion, NULL);
 

@@ -15,7 +15,7 @@ from treegen.device import platformio, processes
 from treegen.device.link import ports
 from treegen.device.project import write_project
 from treegen.device.project.settings import read_settings
-from treegen.device.sampling import check_sampling
+from treegen.device.sampling import ANALOG, check_sensor
 from treegen.device.toolchains.targets import project_board
 from treegen.errors import DeviceError, InputError
 
@@ -116,9 +116,9 @@ def test_adafruits_core_gets_its_usb_library(tmp_path, board, needs):
     ("board", "good", "bad"), [("nodemcuv2", "A0", "A1"), ("pico", "26", "A4"), ("esp32dev", "A3", "A1")]
 )
 def test_pins_are_those_of_the_board(board, good, bad):
-    check_sampling(BOARDS[board], [good], 10)
+    check_sensor(BOARDS[board], ANALOG, [good])
     with pytest.raises(InputError, match=f"has no pin '{bad}'"):
-        check_sampling(BOARDS[board], [bad], 10)
+        check_sensor(BOARDS[board], ANALOG, [bad])
 
 
 @pytest.mark.parametrize(

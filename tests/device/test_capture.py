@@ -1,9 +1,11 @@
 import contextlib
 import os
+import resource
 import signal
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -18,7 +20,8 @@ from treegen.device.capture.record import record
 from treegen.device.capture.recording import Recording
 from treegen.device.link.ports import Port
 from treegen.device.platformio import build
-from treegen.device.simulate.virtual import behind_port, virtual_board
+from treegen.device.simulate.port import behind_port
+from treegen.device.simulate.virtual import virtual_board
 from treegen.errors import DeviceError, InputError
 
 
@@ -38,6 +41,9 @@ def sketch(lines):
         ("1, -2.50, 3e2,", None),
         ("x:1,y:-2.50,z:3e2", ["x", "y", "z"]),
         ("x: 1\ty: -2.50\tz: 3e2", ["x", "y", "z"]),
+        ("Tilt X = 1 deg | y = -2.50 m/s^2 | z=3e2\x00", ["Tilt X", "y", "z"]),
+        ('{"x": 1, "acc": {"y": -2.50, "z": 3e2}}', ["x", "acc.y", "acc.z"]),
+        ("x = 1 C\r\ny = -2.50 hPa, z: 3e2\r\n", ["x", "y", "z"]),
     ],
 )
 def test_the_ways_that_sketches_print(line, names):
@@ -79,6 +85,43 @@ def test_recordings_append_by_name_and_the_file_trains(tmp_path):
     assert path.read_text() == before
 
 
+def test_a_file_keeps_one_rate(tmp_path):
+    path = tmp_path / "data.csv"
+    Recording(path, "up", rate=40).append([("1", "2")], None)
+    Recording(path, "down", rate=40).append([("3", "4")], None)
+    assert read_table(path).schema.rate == 40
+    with pytest.raises(InputError, match="recorded at 40 Hz"):
+        Recording(path, "up", rate=100)
+
+
+def test_the_rate_of_a_users_sketch_is_measured(tmp_path, monkeypatch):
+    near, far = os.openpty()
+    clock = [0.0]
+    monkeypatch.setattr("treegen.device.capture.record.time", SimpleNamespace(monotonic=lambda: clock[0]))
+
+    def tick(rows, broken):
+        clock[0] += 0.04
+        os.write(near, b"\n1,2\n")
+
+    record(os.ttyname(far), Recording(tmp_path / "out.csv", "on"), rows=60, time_rows=True, on_progress=tick)
+    os.close(near)
+    os.close(far)
+    assert read_table(tmp_path / "out.csv").schema.rate == pytest.approx(25, rel=0.03)
+
+
+def test_a_full_disk_leaves_no_torn_line(tmp_path):
+    recording = Recording(tmp_path / "out.csv", "on")
+    recording.append([("1", "2")], None)
+    earlier = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (30, earlier[1]))
+    try:
+        with pytest.raises(InputError, match="1 rows are safe"):
+            recording.append([("300", "400")] * 3, None)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, earlier)
+    assert recording.path.read_text() == "x1,x2,label\n1,2,on\n"
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -102,13 +145,13 @@ def test_simulated_pins_are_captured_exactly_and_on_time(tmp_path):
     options = f"--label sweep --pins a3,A0 --rate 500 --seconds 2.048 --keep-sketch {tmp_path / 'sketch'}"
     result = treegen("capture", "-o", tmp_path / "out.csv", "--simulate", source, *options.split())
     assert result.exit_code == 0 and "1,024 rows" in result.stdout and "simulated" in result.stderr
-    assert (tmp_path / "out.csv").read_text().startswith("A3,A0,label\n")
+    assert (tmp_path / "out.csv").read_text().startswith("A3,A0,label\n# rate: 500 Hz\n")
     found = np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1, usecols=(0, 1))
     assert (found == np.roll(readings, -int(found[0, 0]), axis=0)).all()
 
     # The rate, by the board's own clock: print the time in place of a reading.
     ino = tmp_path / "sketch/capture/capture.ino"
-    ino.write_text(ino.read_text().replace("analogRead(pins[at])", "(analogRead(pins[at]), millis())"))
+    ino.write_text(ino.read_text().replace("(long)readings[at]", "millis()"))
     heard = b""
     with (
         virtual_board(BOARDS["uno"], build(ino.parents[1]).image) as name,
@@ -130,7 +173,7 @@ def test_nothing_is_lost_when_it_is_stopped(tmp_path, how):
                 time.sleep(0.05)
             process.send_signal(how)
             said = process.stdout.read()
-    heading, *rows = path.read_text().splitlines()
+    heading, *rows = [line for line in path.read_text().splitlines() if line[0] != "#"]
     first = int(rows[0].split(",")[0])
     assert heading == "n,twice,label" and rows == [f"{n},{2 * n},on" for n in range(first, first + len(rows))]
     if how == signal.SIGINT:

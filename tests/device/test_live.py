@@ -20,7 +20,7 @@ from treegen.errors import InputError
 
 
 def test_the_tutorial(tmp_path, monkeypatch):
-    page = (EXAMPLES.parent / "docs" / "sensor-tutorial.md").read_text(encoding="utf-8")
+    page = (EXAMPLES.parent / "docs" / "tutorials" / "sensor-tutorial.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     for line in "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)).splitlines():
         program, *arguments = shlex.split(line)

@@ -12,6 +12,7 @@ from pathlib import Path
 import click
 
 from treegen.cli.options import PATH, comma_list
+from treegen.cli.project_options import SENSOR_NAMES
 from treegen.errors import InputError
 from treegen.progress import log
 
@@ -30,10 +31,21 @@ POSITIVE = click.FloatRange(0, min_open=True)
 @click.option(
     "--pins", metavar="A0,A1", callback=comma_list, help="First flash a sketch that prints these pins."
 )
-@click.option("--rate", default=50.0, show_default=True, help="That sketch's rows a second.")
-@click.option("--board", metavar="ID", default="uno", show_default=True, help="That sketch's board.")
-@click.option("--keep-sketch", metavar="DIR", type=PATH, help="Leave that sketch's project here.")
-@click.option("--simulate", metavar="CSV", type=PATH, help="Play these readings to a virtual board's pins.")
+@click.option("--sensor", metavar="NAME", help=f"First flash a sketch that prints this: {SENSOR_NAMES}.")
+@click.option(
+    "--rate", type=POSITIVE, metavar="HZ", help="Rows a second.  [default: the file's or model's, or 50]"
+)
+@click.option("--board", metavar="ID", help="That sketch's board.  [default: the project's, or uno]")
+@click.option(
+    "--project",
+    "--keep-sketch",
+    metavar="DIR",
+    type=PATH,
+    help="Keep that sketch here, and use its sensors.h.",
+)
+@click.option(
+    "--simulate", metavar="CSV", type=PATH, help="Play these readings to a virtual board's sensors."
+)
 def command(
     output: Path,
     label: str,
@@ -44,40 +56,53 @@ def command(
     columns: list[str] | None,
     timeout: float,
     pins: list[str] | None,
-    rate: float,
-    board: str,
-    keep_sketch: Path | None,
+    sensor: str | None,
+    rate: float | None,
+    board: str | None,
+    project: Path | None,
     simulate: Path | None,
 ) -> None:
     """Record labelled rows from a sketch that prints numbers. Ctrl-C stops it and keeps them all."""
     from treegen.boards import find_board
+    from treegen.data.read.timing import same_rate
     from treegen.device.capture.record import record
     from treegen.device.capture.recording import Recording
-    from treegen.device.capture.sampler import sampling_board
+    from treegen.device.capture.sampler import choose_sampler, sampling_board
     from treegen.device.link.ports import BAUD, choose_port
+    from treegen.device.project.sketches import USUAL_RATE
 
-    if bool(port) == bool(simulate) or ((simulate or keep_sketch) and not pins):
+    has_sampler = bool(pins or sensor or project)
+    if bool(port) == bool(simulate) or (simulate and not has_sampler):
         raise InputError(
-            "Give --port (such as --port auto) for a real board, or --pins with --simulate for the virtual "
-            "one. --keep-sketch also needs --pins."
+            "Give --port (such as --port auto) for a real board, or --simulate with --sensor or --pins "
+            "for the virtual one."
         )
-    pins = pins and [pin.upper() for pin in pins]
-    recording = Recording(output, label, columns or pins)
+    sampler = choose_sampler(board, sensor, pins, columns, project) if has_sampler else None
+    if sampler and sampler.rate and rate and not same_rate(rate, sampler.rate):
+        raise InputError(
+            f"--rate is {rate:g}, but the project's model runs at {sampler.rate:g} Hz. Leave it out."
+        )
+    if sampler:
+        recording = Recording(output, label, sampler.columns, rate or sampler.rate)
+    else:
+        recording = Recording(output, label, columns, rate)
     with contextlib.ExitStack() as stack:
-        if pins:
-            port = stack.enter_context(
-                sampling_board(find_board(board), pins, rate, port, simulate, keep_sketch)
-            )
-            baud, timeout = BAUD, timeout + 3 / rate
+        if sampler:
+            recording.rate = rate = recording.rate or USUAL_RATE
+            port = stack.enter_context(sampling_board(sampler, rate, port, simulate))
+            baud = BAUD
+            timeout += 3 / rate
             if seconds and not rows:  # by the board's clock, which is the only true one in a simulation
-                rows, seconds = max(1, round(min(seconds * rate, sys.maxsize))), None
+                rows = max(1, round(min(seconds * rate, sys.maxsize)))
+                seconds = None
         port = choose_port(str(port))
         log.info("Recording %r from %s. Ctrl-C stops.", label, "a simulated board" if simulate else port)
         broken = record(
             port,
             recording,
             baud=baud,
-            raise_lines=find_board(board).raises_lines,
+            raise_lines=(sampler.board if sampler else find_board(board or "uno")).raises_lines,
+            time_rows=sampler is None,
             rows=rows,
             seconds=seconds,
             patience=timeout,

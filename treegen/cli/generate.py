@@ -26,6 +26,9 @@ DESCRIPTIONS = {
 )
 @click.option("--board", metavar="ID", help="A PlatformIO board ID.  [default: the model's, or uno]")
 @project_options
+@click.option(
+    "--rate", type=float, metavar="HZ", help="The sketches' readings a second.  [default: the model's]"
+)
 def command(model_path: Path, output: Path, format: str | None, board: str | None, **options: Any) -> None:
     """Write a model as a PlatformIO project with sketches, a C header, a library or a MicroPython module."""
     from treegen.device.export import choose_format, generate

@@ -16,7 +16,9 @@ from treegen.errors import InputError
 @click.command("live")
 @click.argument("folder", metavar="DIR", type=PATH)
 @click.option("--port", metavar="PORT", help="Flash the board on this port, or auto.")
-@click.option("--simulate", metavar="CSV", type=PATH, help="Play these readings to a virtual board's pins.")
+@click.option(
+    "--simulate", metavar="CSV", type=PATH, help="Play these readings to a virtual board's sensors."
+)
 @click.option("--answers", metavar="N", type=click.IntRange(1, sys.maxsize), help="Stop after this many.")
 def command(folder: Path, port: str | None, simulate: Path | None, answers: int | None) -> None:
     """Run a project's live sketch, and print its answers until Ctrl-C."""

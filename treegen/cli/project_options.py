@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from treegen.device.project import Project
 
 # Each is a keyword of write_project.
-PROJECT_OPTIONS = ("optimize", "platform", "force", "pins", "rate")
+PROJECT_OPTIONS = ("optimize", "platform", "force", "pins", "sensor")
+SENSOR_NAMES = "analog, mpu6050, nano33ble, nano33ble-rev2, nano33iot or custom"
 project_options = together(
     click.option("--optimize", type=click.Choice(MODES), help="[default: the model's budget, or balanced]"),
     click.option("--platform", metavar="NAME", help="The PlatformIO platform of a board that treegen lacks."),
@@ -25,7 +26,7 @@ project_options = together(
         callback=comma_list,
         help="Write a live sketch that reads these pins.  [default: columns that are named so]",
     ),
-    click.option("--rate", type=float, help="That sketch's readings a second; for windows, as captured."),
+    click.option("--sensor", metavar="NAME", help=f"Write a live sketch that reads this: {SENSOR_NAMES}."),
 )
 
 
@@ -35,7 +36,7 @@ def project_files(project: Project) -> list[tuple[Path, str]]:
     if project.board.has_serial:
         files.append((project.example, "a sketch that calls it"))
     if project.live.is_dir():
-        files.append((project.live, "a sketch that reads the pins and prints the answers"))
+        files.append((project.live, "a sketch that reads the sensors and prints the answers"))
     return files
 
 
@@ -44,4 +45,4 @@ def flash_step(project: Project) -> tuple[list[Any], str]:
 
 
 def live_step(project: Project) -> tuple[list[Any], str]:
-    return ["treegen", "live", project.folder, "--port", "auto"], "run it on your board's pins"
+    return ["treegen", "live", project.folder, "--port", "auto"], "run it on your board's sensors"

@@ -53,6 +53,11 @@ def names_for(name: str, schema: Schema) -> Names:
     )
 
 
+def c_words(labels: Sequence[object]) -> list[str]:
+    """A distinct word for each label, to follow a prefix."""
+    return _distinct([_word(label) for label in labels])
+
+
 def _word(label: object) -> _Word:
     text = str(label)
     if re.fullmatch(r"[A-Za-z0-9_]+", text):

@@ -15,6 +15,7 @@ from treegen.boards import Board, find_board
 from treegen.device.link import ports
 from treegen.device.processes import run_tool
 from treegen.device.project import FIRMWARE, FIRMWARE_SUFFIXES, Folder, Project, read_project
+from treegen.device.project.sensors import SENSORS, share_sensors
 from treegen.device.project.settings import Settings, read_settings
 from treegen.device.toolchains import choice as toolchain
 from treegen.device.toolchains.targets import installed_uploader
@@ -94,6 +95,8 @@ def build(folder: Path, sketch: str | None = None, port: str | None = None, keep
     if not source.is_dir():
         sketches = ", ".join(sorted({path.parent.name for path in folder.glob("*/*.ino")})) or "none"
         raise InputError(f"There is no sketch folder {source}. The sketches in {folder}: {sketches}.")
+    if (source / SENSORS).exists():
+        share_sensors(folder)
     if not settings.platform:
         other = find_board(settings.board).other_platform
         hint = f"{other} has Arduino for this board" if other else f"`pio boards {settings.board}` shows it"

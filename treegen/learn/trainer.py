@@ -57,7 +57,9 @@ class Trainer:
 
     def fit(self, table: Table) -> Fitted:
         if self.shape:
+            rate = table.schema.rate
             table = windows_to_learn(table, *self.shape, check_options(self.kind, self.given, self.spell))
+            table = replace(table, schema=replace(table.schema, rate=rate))
         options = check_against(table.schema, self.kind, self.given, self.spell)
         if table.schema.window:
             options = replace(options, input_type=table.schema.window.feature_type.name)

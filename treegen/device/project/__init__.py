@@ -11,18 +11,16 @@ from pathlib import Path
 from treegen.boards import Board, find_board
 from treegen.boards.headers import check_hides_no_header
 from treegen.codegen.header.assemble import render_header
-from treegen.codegen.names import c_names
 from treegen.codegen.render import render
 from treegen.device.link.ports import BAUD
-from treegen.device.project.generated import is_edited, write_generated
-from treegen.device.project.live import live_sketch, named_pins
+from treegen.device.project.generated import write_generated
 from treegen.device.project.rows import rows_files
+from treegen.device.project.sketches import model_sketches
 from treegen.device.toolchains.targets import project_board
 from treegen.errors import InputError
 from treegen.files import bundled
 from treegen.model.file import model_files
 from treegen.model.model import Model, check_name
-from treegen.progress import log
 
 Folder = str | os.PathLike[str]
 MANIFEST = "treegen.json"
@@ -55,7 +53,7 @@ class Project:
 
     @property
     def live(self) -> Path:
-        """This sketch is there only if the model's inputs are known to be pins."""
+        """This sketch is there only if the model's sensors are known."""
         return self.folder / f"{self.name}_live"
 
 
@@ -68,10 +66,11 @@ def write_project(
     platform: str | None = None,
     pins: Sequence[str] | None = None,
     rate: float | None = None,
+    sensor: str | None = None,
 ) -> Project:
     """Write the project for `board`: by default the one that the model was sized for, or an Uno.
 
-    `pins` and `rate` are for a live sketch, which reads an analog pin for each column.
+    `sensor`, or analog `pins`, fill in the sketches' sensors.h. `rate` is needed only if the model has none.
     """
     if not isinstance(model, Model):
         raise InputError(
@@ -95,28 +94,18 @@ def write_project(
         project.model_path.name: model_text,
         MANIFEST: json.dumps(manifest, indent=1) + "\n",
     }
-    editable = {}
+    sketches = model_sketches(model, project.folder, board, sensor, pins, rate, project.cycles)
+    exact |= dict.fromkeys(sketches.headers, header.text)  # the Arduino IDE sees only a sketch's own folder
+    editable = dict(sketches.files)
     if board.has_serial:
-        exact[f"{name}_example/{name}.h"] = header.text  # the Arduino IDE sees only a sketch's own folder
-        editable = {
-            "platformio.ini": render("project/platformio.ini.j2", sketch=name, board=target, baud=BAUD),
-            f"{name}_example/{name}_example.ino": _example(model, board),
-            **{f"{name}/{file}": text for file, text in validation_sketch(model, board).items()},
-        }
-    live_ino, live_header = f"{name}_live/{name}_live.ino", f"{name}_live/{name}.h"
-    if pins is not None or rate is not None:
-        editable[live_ino] = live_sketch(model, board, pins, rate, project.cycles)
-    elif is_edited(project.folder, live_ino):
-        log.warning("Keeping your edited %s. Check that its pins and rate suit this model.", live_ino)
-        exact[live_header] = header.text
-    elif live := _unasked_live(model, project):
-        editable[live_ino] = live
-    if live_ino in editable:
-        exact[live_header] = header.text
-    # An earlier live sketch has the pins and rate of another model.
-    outdated = [] if live_header in exact else [live_ino, live_header]
+        editable["platformio.ini"] = render(
+            "project/platformio.ini.j2", sketch=name, board=target, baud=BAUD, libraries=sketches.libraries
+        )
+        editable |= {f"{name}/{file}": text for file, text in validation_sketch(model, board).items()}
     untracked = rows_files(project.model_path, rows_text) | dict.fromkeys(_built_firmware(project))
-    write_generated(project.folder, exact | editable, force, exact, outdated, untracked)
+    write_generated(
+        project.folder, exact | editable, force, exact, sketches.outdated, untracked, sketches.users_own
+    )
     return project
 
 
@@ -149,28 +138,3 @@ def _built_firmware(project: Project) -> list[Path]:
     sketches = (project.name, project.example.name, project.live.name)
     paths = (project.folder / FIRMWARE / f"{sketch}{end}" for sketch in sketches for end in FIRMWARE_SUFFIXES)
     return [path for path in paths if path.is_file()]
-
-
-def _unasked_live(model: Model, project: Project) -> str | None:
-    """The live sketch, if nothing has to be guessed for it."""
-    if not (named_pins(model) or project.live.is_dir()):
-        return None
-    try:
-        return live_sketch(model, project.board, None, None, project.cycles)
-    except InputError as error:
-        log.info("This project gets no live sketch. %s", error)
-        return None
-
-
-def _example(model: Model, board: Board) -> str:
-    # Nothing here depends on what was learned, so a user's edits survive training again.
-    names = c_names(model)
-    return render(
-        "project/window_example.ino.j2" if model.window else "project/example.ino.j2",
-        name=model.name,
-        board=board,
-        baud=BAUD,
-        readings=[(column, levels[0] if levels else 0) for column, levels in zip(names.inputs, names.levels)],
-        channels=names.channels,
-        first_class=names.classes[0] if names.classes else None,
-    )

@@ -23,14 +23,16 @@ def write_generated(
     exact: Collection[str] = (),
     outdated: Collection[str] = (),
     untracked: Mapping[Path, str | bytes | None] | None = None,
+    users_own: Collection[str] = (),
 ) -> None:
     """Write all of `files`, or none.
 
     An edited file is kept while treegen has nothing new for it, unless it is one of `exact`. Otherwise it
     is replaced only with `force`, and then a copy stays beside it. `outdated` files are removed unless they
-    were edited. `untracked` ones are written in the same step, whatever is there.
+    were edited. `untracked` ones are written in the same step, whatever is there. `users_own` files count
+    as edited, though treegen wrote them last.
     """
-    written = _read_record(folder)
+    written = {name: digest for name, digest in _read_record(folder).items() if name not in users_own}
     wanted = {name: digest(text.encode()) for name, text in files.items()}
     present = {name: digest((folder / name).read_bytes()) for name in files if (folder / name).exists()}
     edited = [name for name in present if present[name] not in (written.get(name), wanted[name])]
@@ -64,10 +66,16 @@ def is_edited(folder: Path, name: str) -> bool:
     return path.is_file() and digest(path.read_bytes()) != _read_record(folder).get(name)
 
 
-def edited_headers(folder: Path, header: str) -> list[str]:
+def edited_headers(folder: Path, name: str) -> list[str]:
     """The copies of the model's header, one in each sketch, that are not known to be as generated."""
-    copies = (f"{path.parent.name}/{header}" for path in sorted(folder.glob(f"*/{header}")))
-    return [name for name in copies if is_edited(folder, name)]
+    beside = header_beside_sensors(name)
+    copies = (f"{name}/{name}.h", f"{name}_example/{beside}", f"{name}_live/{beside}")
+    return [copy for copy in copies if is_edited(folder, copy)]
+
+
+def header_beside_sensors(name: str) -> str:
+    """What a model's header is called in a sketch that also has a sensors.h."""
+    return f"{name}_model.h" if name.lower() == "sensors" else f"{name}.h"
 
 
 def _read_record(folder: Path) -> dict[str, str]:

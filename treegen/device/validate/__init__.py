@@ -126,7 +126,7 @@ def validate(
         instructions=figures.instructions,
         compiler=figures.compiler,
         checks=_outcomes(project, board, model, list_checks(model, header, probes, close_calls)),
-        edited=tuple(edited_headers(project.folder, project.header.name)),
+        edited=tuple(edited_headers(project.folder, project.name)),
     )
 
 

@@ -86,9 +86,11 @@ def find_heading(source: str, lines: list[Line], header_line: int | None, known:
         )
         return Heading(None, width, lines[at].number, lines[at:], lines[:at], profile.numeric)
     at = end = lines.index(header)
-    # Units, and further lines of the header, which share a name with it.
+    # Comments, units, and further lines of the header, which share a name with it.
     while end + 2 < len(lines) and (
-        profile.is_units(lines[end + 1]) or set(profile.words(lines[end + 1])) & set(header.cells)
+        lines[end + 1].cells[0].startswith("# ")
+        or profile.is_units(lines[end + 1])
+        or set(profile.words(lines[end + 1])) & set(header.cells)
     ):
         end += 1
     body = lines[end + 1 :]

@@ -104,8 +104,12 @@ def _flattened(name: str, value: Any, depth: int) -> Iterator[tuple[str, str]]:
 class Assembler:
     """Joins records into rows. A sketch may print one row on several lines, each with names of its own."""
 
-    def __init__(self, records: Sequence[Record | None]) -> None:
-        """The shape of a row is learned from `records`, where None is a blank line or a message."""
+    def __init__(self, records: Sequence[Record | None], by_name: bool = False) -> None:
+        """The shape of a row is learned from `records`, where None is a blank line or a message.
+
+        With `by_name`, as for JSON, each record is a row, and a name that it lacks is a missing value.
+        """
+        self.by_name = by_name
         shapes = Counter(record.names for record in records if record)
         commonest, count = shapes.most_common(1)[0]
         usual = [shape for shape in shapes if any(shape) and 2 * shapes[shape] > count]
@@ -116,10 +120,19 @@ class Assembler:
         first = usual.index(max(usual, key=starts.__getitem__))
         self.shapes = usual[first:] + usual[:first]
         self.names = sum(self.shapes, ())
+        if by_name:
+            self.names = tuple(dict.fromkeys(name for shape in shapes for name in shape))
+            self.shapes = [self.names]
         self._started: list[Record] = []
+
+    def fits(self, record: Record) -> bool:
+        return set(record.names) <= set(self.names) if self.by_name else record.names in self.shapes
 
     def add(self, record: Record) -> Record | None:
         """The row that this record completes, if it does."""
+        if self.by_name and self.fits(record):
+            values = dict(zip(record.names, record.values))
+            return Record(self.names, tuple(values.get(name, "") for name in self.names), ())
         if record.names != self.shapes[len(self._started)]:
             self._started = []
             if record.names != self.shapes[0]:

@@ -49,15 +49,9 @@ def log_sheet(text: Text, options: ReadOptions) -> Sheet:
     records = list(map(parse_line, lines))
     is_json = 2 * sum(line.lstrip().startswith("{") for line in lines) > sum(map(bool, records))
     if is_json:
-        rows = {at: record for at, record in enumerate(records) if record and lines[at].lstrip()[0] == "{"}
-        names = list(dict.fromkeys(name for record in rows.values() for name in record.names))
-        check_size(text.source, len(rows), len(names))
-        by_name = [dict(zip(record.names, record.values)) for record in rows.values()]
-        columns: list[Sequence[str]] = [[row.get(name, "") for row in by_name] for name in names]
-        used = set(rows)
-    else:
-        rows, used = _assembled(records)
-        names, columns = _columns(text.source, rows)
+        records = [record if line.lstrip()[:1] == "{" else None for line, record in zip(lines, records)]
+    rows, used = _assembled(text.source, records, is_json)
+    names, columns = _columns(text.source, rows)
     if not rows:
         raise InputError(f"{text.source} has no whole row. Each line must name the same cells, in one order.")
     unused = {at: line for at, line in enumerate(lines) if at not in used and line.strip()}
@@ -86,9 +80,14 @@ def _is_numeric(texts: Sequence[str]) -> bool:
     return 2 * sum(NUMBER.fullmatch(text) is not None for text in sample) > len(sample)
 
 
-def _assembled(records: list[Record | None]) -> tuple[dict[int, Record], set[int]]:
+def _assembled(
+    source: str, records: list[Record | None], is_json: bool
+) -> tuple[dict[int, Record], set[int]]:
     """The rows by their first line, and all the lines that they are made of."""
-    assembler = Assembler(records)
+    if not any(records):
+        return {}, set()
+    assembler = Assembler(records, is_json)
+    check_size(source, len(records) // len(assembler.shapes), len(assembler.names))
     rows: dict[int, Record] = {}
     seen: list[int] = []
     used: set[int] = set()
