@@ -15,8 +15,10 @@ def random_network(seed, name="m"):
     kind = list(INPUT_TYPES.values())[seed % len(INPUT_TYPES)]
     width = int(rng.choice([1, 4, 20, 90]))
     classes = int(rng.choice([0, 2, 3, 11]))
+    wild = rng.choice([0, 0.4])  # the share of the exponents that may be of any size
+    columns = rng.permutation(width)[: rng.integers(30)]
     is_uniform = rng.random() < 0.25  # then a record stores neither shift nor centre
-    scalings = [_random_scaling(rng, column, kind) for column in rng.permutation(width)[: rng.integers(30)]]
+    scalings = [_random_scaling(rng, column, kind, wild) for column in columns]
     if is_uniform:
         scalings = [scalings[0]._replace(column=scaling.column) for scaling in scalings]
 
@@ -42,9 +44,9 @@ def random_network(seed, name="m"):
     return Model(name, "network", Schema(inputs, target), kind, (), bias, link="softmax", network=network)
 
 
-def _random_scaling(rng, column, kind):
+def _random_scaling(rng, column, kind, wild):
     exponents = parts.FLOAT_EXPONENTS if kind.is_float else parts.INTEGER_EXPONENTS
-    exponent = int(rng.choice(exponents) if rng.random() < 0.3 else rng.integers(-3, 7))
+    exponent = int(rng.choice(exponents) if rng.random() < wild else rng.integers(0, 7))
     usual = np.nan_to_num(random_values(rng, kind, 1)[0]) * 2.0**exponent
     return Scaling(int(column), exponent, int(np.clip(usual, *parts.centre_range(exponent, kind))))
 

@@ -28,14 +28,13 @@ class Batches:
     ) -> None:
         """`values` are the scaled inputs. Neighbours share a label, and `weights` say how often."""
         self.values = values
-        self.weights = weights
+        self.weights = weights / weights.mean()
         self.jitter = jitter
         self.random = random
         self.noise = noise * random.standard_normal(NOISE_VALUES + values.shape[1], "f4")
-        self.neighbours = np.repeat(np.arange(len(values), dtype="i4")[:, None], NEIGHBOURS, axis=1)
-        if jitter:
-            for label in np.unique(labels):
-                self._find_neighbours(np.flatnonzero(labels == label))
+        self.neighbours = np.empty((len(values), NEIGHBOURS), "i4")
+        for label in np.unique(labels):
+            self._find_neighbours(np.flatnonzero(labels == label))
         self._waiting = np.zeros(0, "i8")
 
     def draw(self, count: int) -> tuple[np.ndarray, np.ndarray]:

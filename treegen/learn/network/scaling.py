@@ -41,6 +41,8 @@ def choose_scalings(table: Table, input_type: InputType, close_ups: bool) -> lis
 
 def _scaling(column: int, centre: float, spread: float, input_type: InputType) -> Scaling:
     exponents = INTEGER_EXPONENTS
+    if input_type.size == 1:  # a byte loses nothing as it is
+        exponents = range(0, INTEGER_EXPONENTS.stop)
     if input_type.is_float:
         exponents = FLOAT_EXPONENTS
         spread = max(spread, 2 * SPREAD * abs(centre) / MAX_FLOAT_CENTRE)

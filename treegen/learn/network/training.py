@@ -47,7 +47,7 @@ ORDER_SETTLED = 0.5  # after this share of the prunings, the values keep their o
 EARLY_LOSS = 0.25  # how much an earlier stage's loss counts, against the last one's
 SMOOTHING = 0.03  # the share of each label that is spread over all the classes
 STOP_ROWS = 12_000  # nudged rows on which the early stops are set
-STOP_JITTER = 0.3  # they are nudged this much further than in training, to be as hard as new rows
+STOP_JITTER = 0.65  # makes them about as hard as new rows
 
 
 @dataclass(frozen=True)
@@ -216,7 +216,7 @@ class Training:
             raise DoesNotFit("The network's totals could overflow.")
         if self.target:
             return model
-        self.batches.jitter += STOP_JITTER
+        self.batches.jitter = STOP_JITTER
         rows, values = self.batches.draw(STOP_ROWS)
         used = [self.scalings.index(scaling) for scaling in model.network.inputs]
         scaled = np.clip(np.rint(values[used].T * SPREAD), -128, 127)

@@ -36,9 +36,9 @@ FLASH_PER_ROW = 40  # and so would more than this for each training row, beside 
 LEAST_FLASH = 2048
 RACING_FLASH = 4096  # well above this, recipes are compared here, where trials are quick
 PROMISING = 1.3  # a family goes on if its loss is within this factor of the best
-SMALLER_SIZES = (0.6, 0.35)  # of the best model's bytes
+SMALLER_SIZES = (0.45, 0.2)  # of the best model's bytes
 NOISE = 0.7  # standard errors of loss that twice the speed makes up for,
-SMALL_SHARE = 0.05  # if that is no more than this share of the loss
+SMALL_SHARE = 0.04  # if that is no more than this share of the loss
 MOST_DOUBLINGS = 2.5
 PATIENCE = 3  # seconds after Ctrl-C
 
@@ -112,7 +112,7 @@ def _best(trials: Sequence[Trial]) -> Trial:
 
 
 def _favourite(trials: Sequence[Trial]) -> Trial:
-    """Return the best trial, unless a faster one is as good within noise."""
+    """Return the best trial, unless a much faster one is as good within noise."""
     best = _best(trials)
     half_a_row = 0.5 if best.model.task.loss == "log" else 0
 
@@ -121,7 +121,7 @@ def _favourite(trials: Sequence[Trial]) -> Trial:
         standard_error = extra.std() * len(extra) ** 0.5
         noise = max(half_a_row, min(NOISE * standard_error, SMALL_SHARE * best.losses.sum()))
         doublings = min(math.log2(best.time / trial.time), MOST_DOUBLINGS)
-        return noise * doublings - extra.sum(), -trial.cost.flash
+        return (noise * doublings if doublings >= 1 else 0) - extra.sum(), -trial.cost.flash
 
     return max(trials, key=merit)
 

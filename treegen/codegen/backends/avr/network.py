@@ -39,13 +39,14 @@ class NetworkFunction:
         self.saved = [*Y, *ROW, *(SCORES if packed.result == "scores" else ())]
         self._rounds: dict[str, int] = {}
         self.is_in_one_page = packed.values <= ONE_PAGE
+        self.table = bytearray(packed.table)
         self._open()
         if packed.network.inputs:
             self._scale_inputs()
         self._run_stages()
         self._close()
         self._sum()
-        self.tables = {"network": packed.table}
+        self.tables = {"network": bytes(self.table)}
         data = len(packed.table)
         self.flash = self.code.finish(board.has_jmp) + data + data % 2 + CALL_BYTES
         values = 2 * packed.values if self.is_in_one_page else packed.values
@@ -124,6 +125,8 @@ class NetworkFunction:
         code = self.code
         kind = self.packed.input_type
         number = NUMBER[: kind.size + 1]
+        if kind.size == 1 and max(self.packed.shifts) <= 8:
+            return self._multiply_byte()
         code("clr r18", *(f"ld {register}, X+" for register in number[1:]))
         self._read_field("shift", X[:1])
         code.label("halve")
@@ -131,6 +134,20 @@ class NetworkFunction:
         code(*(f"ror {register}" for register in reversed(number[:-1])), "dec r26")
         self._close_loop("brne", "halve", sum(self.packed.shifts) - len(self.packed.shifts))
         return number
+
+    def _multiply_byte(self) -> Registers:
+        """One multiplication does for the shifts, so the table holds a factor in place of each shift."""
+        fields = self.packed.fields
+        factors = bytes(256 >> shift for shift in self.packed.shifts)
+        if fields["shift"].size:
+            stride = sum(field.size for field in fields.values())
+            self.table[fields["offset"].size : stride * len(factors) : stride] = factors
+            self.code.read(named(20))
+        else:
+            self.code.set(named(20), factors[0])
+        multiply = "mulsu" if self.packed.input_type.low < 0 else "mul"
+        self.code("ld r19, X", f"{multiply} r19, r20", "movw r18, r0", "clr r1")
+        return NUMBER[:2]
 
     def _whole_float(self) -> Registers:
         """Shift the mantissa down by as much as the exponent falls short, and give it its sign."""

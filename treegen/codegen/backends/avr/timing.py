@@ -8,7 +8,7 @@ from treegen.codegen.backends.avr.assembler import OPPOSITE, SKIPS, Assembler, O
 
 # From the AVR instruction set manual; the rest take one.
 CYCLES = {"lpm": 3, "elpm": 3, "rcall": 3, "ret": 4} | dict.fromkeys(
-    ("adiw", "sbiw", "muls", "ld", "ldd", "st", "std", "push", "pop", "rjmp"), 2
+    ("adiw", "sbiw", "mul", "muls", "mulsu", "ld", "ldd", "st", "std", "push", "pop", "rjmp"), 2
 )
 
 
