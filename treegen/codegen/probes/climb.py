@@ -21,6 +21,7 @@ Cost = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 BATCH = 4096
 MOST_STEPS = 400
+PATIENCE = 60  # steps in which no row gets better; some goals cannot be met
 CHOICES = 256  # values that each input may take
 REPAIRS = 4
 
@@ -59,10 +60,11 @@ class Climber:
             return strays, cost(which[open_], x, values)
 
         strays, costs = judge(np.arange(len(rows)), rows)
-        for _ in range(MOST_STEPS):
+        last_gain = 0
+        for step in range(MOST_STEPS):
             open_ = np.flatnonzero((costs > 0) | (strays > 0))
             tries -= len(open_)
-            if not len(open_) or tries < 0:
+            if not len(open_) or tries < 0 or step > last_gain + PATIENCE:
                 break
             tried = self._step(rows, open_).clip(low[open_, : self.width], high[open_, : self.width])
             self._repair(tried, low[open_], high[open_])
@@ -71,6 +73,8 @@ class Climber:
             better = (new_strays < strays[open_]) | (new_strays == strays[open_]) & (
                 new_costs <= costs[open_]
             )
+            if (new_costs < costs[open_])[better].any() or (new_strays < strays[open_]).any():
+                last_gain = step
             rows[open_[better]] = tried[better]
             strays[open_[better]] = new_strays[better]
             costs[open_[better]] = new_costs[better]

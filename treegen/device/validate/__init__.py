@@ -35,6 +35,7 @@ from treegen.model.model import Model
 from treegen.model.quality import assess
 from treegen.progress import log, progress_bar
 
+REAL_LINE_BYTES = 1_500_000  # of probe rows: about three minutes at 115200 baud
 MEGA_BOOT = 2  # seconds; a hello sent sooner would keep it in its bootloader for longer
 
 
@@ -66,7 +67,7 @@ def validate(
     header = project.header.read_text("utf-8", errors="replace")
     x, labelled, samples = users_rows(model, data, spelling)
     probes = probe_rows(model)
-    close_calls = deciding_rows(model)
+    close_calls = deciding_rows(model, REAL_LINE_BYTES) if port else deciding_rows(model)
 
     everything = np.concatenate([x, probes, close_calls])
     streamed = 0
