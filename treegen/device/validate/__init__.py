@@ -14,6 +14,7 @@ from treegen.boards import Board, find_board
 from treegen.codegen.probes.deciding import deciding_rows
 from treegen.codegen.probes.rows import probe_rows
 from treegen.data.input_types import to_board
+from treegen.data.ranges import outside_ranges
 from treegen.device.link import streaming
 from treegen.device.link.ports import Port, choose_port
 from treegen.device.link.protocol import GIVE_UP, PREDICT, VIRTUAL_GIVE_UP, Link
@@ -32,7 +33,7 @@ from treegen.device.validate.rows import users_rows
 from treegen.errors import InputError
 from treegen.model.file import fingerprint, load
 from treegen.model.model import Model
-from treegen.model.quality import assess
+from treegen.model.quality import assess, evaluate_on
 from treegen.progress import log, progress_bar
 
 REAL_LINE_BYTES = 1_500_000  # of probe rows: about three minutes at 115200 baud
@@ -117,6 +118,10 @@ def validate(
         probe_mismatches=int((answers != expected)[len(x) :].sum()),
         first_mismatches=first_mismatches(model, everything, len(x), expected, answers),
         quality=assess(model, labelled, answers[: len(x)]) if labelled else None,
+        evaluation=evaluate_on(model, labelled, "given", answers[: len(x)])
+        if labelled and data is not None
+        else None,
+        outside=outside_ranges(model.schema, x, model.used_inputs),
         optimize=project.optimize,
         model_flash=figures.flash,
         model_ram=figures.ram,
