@@ -10,10 +10,11 @@ import numpy as np
 
 from benchmarks.avr_meter import ARDUINO_FLAGS, Job, measure, run_jobs
 from tests.codegen.campaign import WARNINGS, Case, check_on_host
-from tests.made_samples import random_samples, random_window_model
+from tests.made_samples import STYLES, random_samples, random_window_model
 from treegen.boards import BOARDS
 from treegen.codegen.header.assemble import render_header
 from treegen.codegen.push import window_ram
+from treegen.codegen.push.needs import Needs
 
 # Chips with the instructions of these boards, and room for large windows.
 ROOMY = {
@@ -28,7 +29,9 @@ class PushCase(Case):
         starts = np.arange(0, len(self.rows) - window.size + 1, window.stride)
         with np.errstate(invalid="ignore"):  # some of the NaNs signal
             x = window.features(self.rows.astype("f8"), starts)
-        used = np.isin(np.arange(x.shape[1]), model.used_inputs)
+        needs = Needs.of(window, model.used_inputs)
+        used = np.isin(np.arange(x.shape[1]), list(needs.shown))
+        used[len(window.inputs) :] = needs.blend is not None
         latest = np.searchsorted(starts + window.size - 1, np.arange(len(self.rows)), "right")
         results = np.full(len(self.rows), -(2**31) if model.schema.is_regression else -1)
         results[starts + window.size - 1] = model.answers(x)
@@ -40,8 +43,8 @@ class PushCase(Case):
         yield job, np.c_[results, np.r_[0 * x[:1], x * used][latest]]
 
 
-def push_case(seed, board, mode="size"):
-    model = random_window_model(seed, f"m{seed}")
+def push_case(seed, board, mode="size", style="basic"):
+    model = random_window_model(seed, f"m{seed}", style)
     return PushCase(model, render_header(model, board, mode), random_samples(model.window, seed))
 
 
@@ -52,33 +55,34 @@ def check_on_avr(case, mcu, flags=ARDUINO_FLAGS, compiler="avr-g++"):
 
 
 def check_costs(case, mcu):
-    """Returns the bytes by which the stated flash is over, and the real worst cycles over the stated."""
+    """Return the real flash, worst cycles, RAM and stack as shares of those stated."""
     model, header = case.model, case.header
     answer = "int32_t" if model.schema.is_regression else "int16_t"
     built = measure(
         header.text, f"{model.name}_push(x)", model.window.sample_type.ctype, case.rows, mcu, answer=answer
     )
-    assert built.flash <= header.flash <= built.flash + max(32, 0.02 * built.flash), (
-        built.flash,
-        header.flash,
-    )
-    assert built.static_ram == window_ram(model) - (model.input_type.size == 4) * 2  # others pad the count
-    assert built.runs[0].cycles.max() <= header.cycles and built.runs[0].stack.max() <= header.stack
-    return header.flash - built.flash, built.runs[0].cycles.max() / header.cycles
+    run = built.runs[0]
+    real = np.array([built.flash, run.cycles.max(), built.static_ram, run.stack.max()])
+    stated = np.array([header.flash, header.cycles, window_ram(model), header.stack])
+    assert (real <= stated).all(), (real, stated)
+    if Needs.of(model.window, model.used_inputs).is_basic:  # the assembly's size is known
+        assert header.flash <= built.flash + max(32, 0.02 * built.flash)
+    return real / stated
 
 
 def main(first, last):
-    costs = []
+    shares = {style: [] for style in STYLES}
     for seed in range(first, last):
         mcu, board = list(ROOMY.items())[seed % 2]
-        case = push_case(seed, board, ("size", "speed", "balanced")[seed % 3])
+        style = STYLES[seed % len(STYLES)]
+        case = push_case(seed, board, ("size", "speed", "balanced")[seed % 3], style)
         check_on_host([case])
         check_on_avr(case, mcu)
-        costs.append(check_costs(case, mcu))
-    over, share = np.array(costs).T
-    print(f"Seeds {first} to {last - 1} agree.")
-    print(f"The stated flash is {over.min():.0f} to {over.max():.0f} bytes over.")
-    print(f"The slowest push takes {share.min():.0%} to {share.max():.0%} of the stated cycles.")
+        shares[style].append(check_costs(case, mcu))
+    print(f"Seeds {first} to {last - 1} agree. As shares of what is stated:")
+    for style, found in shares.items():
+        ends = zip(("flash", "cycles", "RAM", "stack"), np.min(found, axis=0), np.max(found, axis=0))
+        print(f"{style}:", ", ".join(f"{name} {low:.0%} to {high:.0%}" for name, low, high in ends))
 
 
 if __name__ == "__main__":

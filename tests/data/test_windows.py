@@ -10,7 +10,8 @@ from treegen.data.read.tables import read_table
 from treegen.data.splits.holdout import hold_out
 from treegen.data.splits.stretches import runs
 from treegen.data.table import Column, Schema, Table
-from treegen.signals.windows import plan_window, without_gaps
+from treegen.signals.planning import plan_window
+from treegen.signals.windows import without_gaps
 
 
 def by_definition(values, most):

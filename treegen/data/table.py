@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Container
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from treegen.signals.windows import Window
 
 Label = str | int | float | bool
 UNNAMED_TARGET = "target"  # where the model's source does not name it
@@ -37,11 +34,31 @@ class Column:
         return self.levels is not None
 
 
+class Windowing(Protocol):
+    """How samples become rows, as far as readers and splitters need to know. `signals` has the class."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def stride(self) -> int: ...
+
+    @property
+    def channels(self) -> tuple[Column, ...]: ...
+
+    @property
+    def recording(self) -> str | None: ...
+
+    def checked(self, samples: Table, source: str) -> Table: ...
+
+    def table(self, schema: Schema, samples: Table) -> Table: ...
+
+
 @dataclass(frozen=True)
 class Schema:
     inputs: tuple[Column, ...]
     target: Column  # numeric for regression
-    window: Window | None = None  # how the inputs are made from samples, if they are
+    window: Windowing | None = None  # how the inputs are made from samples, if they are
     rate: float | None = None  # samples a second, where known
     task: str | None = None  # a key of `model.tasks.TASKS`; None is the usual one for the target
 

@@ -9,7 +9,8 @@ from treegen.errors import InputError
 from treegen.learn.checks import Spell, check_whole
 from treegen.learn.options import Options
 from treegen.progress import log
-from treegen.signals.windows import MAX_SIZE, plan_window, without_gaps
+from treegen.signals.planning import plan_window
+from treegen.signals.windows import MAX_SIZE, without_gaps
 from treegen.words import counted, listed
 
 
@@ -35,7 +36,7 @@ def usable_samples(table: Table, size: int, stride: int, options: Options) -> tu
 def windows_to_learn(samples: Table, size: int, stride: int, options: Options) -> Table:
     """Return a row of features for each window of the training samples."""
     window = plan_window(samples, size, stride, options.input_type)
-    rows = window.table(window.schema(samples.schema.target), window.checked(samples, "What is not held out"))
+    rows = window.table(window.schema(samples.schema), window.checked(samples, "What is not held out"))
     log.info("That makes %s to learn from.", counted(len(rows), "window"))
     if absent := [label for code, label in enumerate(samples.schema.classes) if code not in rows.y]:
         log.warning("No window to learn from has the class %s, so it is never the answer.", listed(absent))

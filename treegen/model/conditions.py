@@ -93,6 +93,8 @@ def spare_leaves(model: Model, tree: Tree) -> set[int]:
 
 def feature_name(model: Model, feature: int) -> str:
     inputs = model.schema.inputs
+    if model.window and feature < len(model.window.inputs):  # a version 1 file names it by its scale
+        return model.window.title(model.window.inputs[feature], model.schema.rate)
     if feature < len(inputs):
         return inputs[feature].name
     return model.derived[feature - len(inputs)].title(inputs)
@@ -102,6 +104,8 @@ def threshold_text(model: Model, feature: int, threshold: float) -> str:
     """Return the shortest number that means this threshold, in the units of `feature_name`."""
     if (at := feature - len(model.schema.inputs)) >= 0:
         return model.derived[at].threshold_text(threshold)
+    if model.window:
+        return model.window.threshold_text(feature, threshold, model.schema.rate)
     return str(np.float32(threshold) if model.input_type.is_float else int(threshold)).removesuffix(".0")
 
 

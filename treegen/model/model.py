@@ -6,7 +6,7 @@ import os
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from treegen.model.sums import Sum, WeightedSum
 from treegen.model.tasks import task_of
 from treegen.model.tasks.task import Task
 from treegen.model.tree import Tree
-from treegen.signals.windows import FEATURES, Window
+from treegen.signals.windows import Window
 from treegen.words import counted
 
 MAX_NAME = 48
@@ -124,12 +124,12 @@ class Model:
 
     @property
     def window(self) -> Window | None:
-        return self.schema.window
+        return cast("Window | None", self.schema.window)
 
     @property
     def used_channels(self) -> list[int]:
-        """Of a window."""
-        return sorted({at // len(FEATURES) for at in self.used_inputs})
+        """The channels of the window that the inputs in use are made from."""
+        return self.window.channels_behind(self.used_inputs) if self.window else []
 
     @cached_property
     def tree_arrays(self) -> list[predictor.TreeArrays]:

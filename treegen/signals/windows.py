@@ -1,46 +1,106 @@
-"""Windows of time-ordered samples, and their features. `NAME_push` computes the same, bit for bit."""
+"""Windows of time-ordered samples, and the inputs made from them. `NAME_push` computes the same, bit for bit."""
 
 from __future__ import annotations
 
-import math
+import functools
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from treegen.data.input_types import INPUT_TYPES, InputType, check_fit, choose_input_type
+from treegen.data.input_types import InputType, check_fit
 from treegen.data.size_limits import check_size
-from treegen.data.splits.holdout import with_ranges
 from treegen.data.splits.stretches import runs
 from treegen.data.table import Column, Schema, Table
 from treegen.errors import InputError
+from treegen.signals.blend import Blend
+from treegen.signals.compute import compute
+from treegen.signals.features import AnyFeature, Feature
+from treegen.signals.features.basic import BASIC
+from treegen.signals.features.units import Units, short
 
-FEATURES = ("mean", "min", "max", "range", "spread", "change", "crossings")
-BUILT_ON = {"spread": ("mean",), "crossings": ("mean",), "range": ("min", "max")}
-MAX_SIZE, MAX_BYTE_SIZE = 4096, 256  # the second keeps a count of crossings within a byte
+MAX_SIZE = 4096
+MAX_BYTE_SIZE = 256  # keeps a count of crossings within a byte
 MAX_EXPONENT = 90
-BLOCK_CELLS = 1 << 19
+BLEND_WINDOWS = 4096  # at a time, so that its many terms take little memory
 
 
 @dataclass(frozen=True)
 class Window:
-    """A model's inputs are `FEATURES` for the first channel, then for the second, and so on."""
+    """A model's inputs are the features in `inputs`, and then the blend's lead for each class."""
 
     size: int
     stride: int
     channels: tuple[Column, ...]
     sample_type: InputType
-    feature_type: InputType  # the same, unless samples are floats
-    exponents: tuple[int, ...]  # by channel: a float sample counts as whole(sample * 2**exponent)
+    feature_type: InputType
+    exponents: tuple[int, ...]  # by channel: a sample counts as whole(sample * 2**exponent)
+    inputs: tuple[AnyFeature, ...]
     recording: str | None = None  # the column that tells recordings apart
+    blend: Blend | None = None
+    running: bool = False  # the board takes in each sample as it arrives, and keeps no window
 
-    def schema(self, target: Column) -> Schema:
-        names = (
-            f"{channel.name}_{feature}{_factor(exponent * (feature != 'crossings'))}"
-            for channel, exponent in zip(self.channels, self.exponents)
-            for feature in FEATURES
-        )
-        return Schema(tuple(Column(name, whole=True) for name in names), target, self)
+    @property
+    def number_type(self) -> InputType:
+        """The type in which the board keeps a sample."""
+        return self.sample_type if self.sample_type.size == 1 else self.feature_type
+
+    @property
+    def width(self) -> int:
+        """How many inputs the model has."""
+        return len(self.inputs) + (len(self.blend.bias) if self.blend else 0)
+
+    @property
+    def is_wide(self) -> bool:
+        return self.feature_type.size == 4
+
+    def features_behind(self, inputs: Iterable[int]) -> tuple[dict[int, Feature], list[Feature]]:
+        """What these inputs need: features that are inputs, by place, and those that only the blend reads."""
+        places = set(inputs)
+        terms = [term.feature for term in self.blend.terms] if self.blend else []
+        if max(places, default=-1) < len(self.inputs):
+            terms = []
+        places |= {self.places[feature] for feature in terms if feature in self.places}
+        shown: dict[int, Feature] = {at: self.inputs[at] for at in sorted(places) if at < len(self.inputs)}
+        return shown, [feature for feature in terms if feature not in self.places]
+
+    def channels_behind(self, inputs: Iterable[int]) -> list[int]:
+        shown, hidden = self.features_behind(inputs)
+        return sorted({channel for feature in (*shown.values(), *hidden) for channel in feature.sources})
+
+    @functools.cached_property
+    def places(self) -> dict[Feature, int]:
+        return {feature: at for at, feature in enumerate(self.inputs)}
+
+    def units(self, rate: float | None) -> Units:
+        return Units(tuple(channel.name for channel in self.channels), self.exponents, rate)
+
+    def title(self, feature: Feature, rate: float | None) -> str:
+        """A feature's name in words, with the part of the window that it reads unless that is nearly all."""
+        units = self.units(rate)
+        first = feature.first - feature.reach
+        if feature.last - first > 0.8 * self.size:
+            return feature.title(units)
+        return f"{feature.title(units)} in {units.part(first, feature.last)}"
+
+    def threshold_text(self, at: int, threshold: float, rate: float | None) -> str:
+        """A threshold on an input, in the user's units."""
+        if at >= len(self.inputs):
+            return str(int(threshold))
+        return short(self.inputs[at].reading(threshold, self.units(rate)), 4)
+
+    def schema(self, of_samples: Schema) -> Schema:
+        """The schema of the table of windows."""
+        titles = [self.title(feature, of_samples.rate) for feature in self.inputs]
+        if self.blend:
+            titles += [f"lead of {label}" for label in of_samples.classes]
+        seen: Counter[str] = Counter()
+        columns = []
+        for title in titles:
+            seen[title] += 1
+            columns.append(Column(title if seen[title] == 1 else f"{title} ({seen[title]})", whole=True))
+        return replace(of_samples, inputs=tuple(columns), window=self)
 
     def starts(self, samples: Table) -> np.ndarray:
         """The first sample of each window."""
@@ -48,30 +108,37 @@ class Window:
         return np.concatenate([np.empty(0, int), *found])
 
     def table(self, schema: Schema, samples: Table) -> Table:
-        """A row for each window, with the target of its last sample."""
+        """A row for each window, with the target, recording and group of its last sample."""
         starts = self.starts(samples)
         check_size("The table of windows", len(starts), len(schema.inputs))
-        return Table(schema, self.features(samples.x, starts), samples.y[starts + self.size - 1])
+        breaks = np.cumsum(np.diff(starts, prepend=0) != self.stride)
+        x = self.features(samples.x, starts)
+        return replace(
+            samples.take(starts + self.size - 1), schema=schema, x=x, ticks=np.arange(len(x)) + breaks
+        )
 
     def features(self, x: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        values, found = self._whole(x).T.copy(), np.empty((len(starts), len(self.channels), len(FEATURES)))
-        step = max(1, BLOCK_CELLS // (self.size * len(self.channels)))
-        for at in range(0, len(starts), step):
-            windows = values[:, starts[at : at + step, None] + np.arange(self.size)]
-            mean, low, high = windows.sum(2) // self.size, windows.min(2), windows.max(2)
-            offsets = windows - mean[..., None]
-            spread = np.abs(offsets).sum(2) // self.size
-            change = np.abs(np.diff(windows)).sum(2) // (self.size - 1)
-            crossings = np.diff(offsets > 0).sum(2)
-            found[at : at + step] = np.array([mean, low, high, high - low, spread, change, crossings]).T
-        return np.minimum(found, self.feature_type.high).reshape(-1, len(self.channels) * len(FEATURES))
+        """The model's inputs for the windows at `starts`."""
+        samples = self.whole(x)
+        found = compute(self.inputs, samples, starts, self.feature_type)
+        if self.blend:
+            terms = [term.feature for term in self.blend.terms]
+            blocks = np.array_split(starts, len(starts) // BLEND_WINDOWS + 1)
+            leads = [self.blend.leads(compute(terms, samples, block, self.feature_type)) for block in blocks]
+            found = np.hstack([found, np.concatenate(leads)])
+        return np.ascontiguousarray(found, "f8")
 
-    def _whole(self, x: np.ndarray) -> np.ndarray:
-        """Floats are cut toward zero and saturate, and NaN counts as the largest."""
-        if self.sample_type.is_float:
-            most = self.feature_type.high
-            x = np.maximum(np.fmin(x.astype("f4") * 2.0 ** np.array(self.exponents), most), -most)
-        return x.astype("i8")
+    def whole(self, x: np.ndarray) -> np.ndarray:
+        """Samples as the whole numbers that the board keeps, by channel.
+
+        A float is cut toward zero and NaN counts as the largest. A wide integer is rounded down. Both saturate.
+        """
+        if self.sample_type != self.number_type:
+            most = self.number_type.high
+            factors = 2.0 ** np.array(self.exponents)
+            scaled = x.astype("f4") * factors if self.sample_type.is_float else np.floor(x * factors)
+            x = np.maximum(np.fmin(scaled, most), -most)
+        return np.ascontiguousarray(x.T, "i8")
 
     def checked(self, samples: Table, source: str) -> Table:
         """The samples that have every reading. They must fit the type, and fill a window."""
@@ -87,47 +154,10 @@ class Window:
         return samples
 
 
-def building_blocks(features: Iterable[str]) -> set[str]:
-    """The features that these are worked out from."""
-    return {block for feature in features for block in BUILT_ON.get(feature, ())}
+def basic_features(size: int, channels: int) -> tuple[AnyFeature, ...]:
+    """The seven basic features of the first channel, then of the second, and so on."""
+    return tuple(kind(0, size, channel) for channel in range(channels) for kind in BASIC)
 
 
 def without_gaps(samples: Table) -> Table:
     return samples.timed().take(~np.isnan(samples.x).any(axis=1))
-
-
-def plan_window(samples: Table, size: int, stride: int, input_type: str | None) -> Window:
-    """`input_type` is that of the samples, which have no gaps."""
-    if nominal := [column.name for column in samples.schema.inputs if column.is_nominal]:
-        raise InputError(
-            f"Windows are made of numbers, and column {nominal[0]!r} holds levels. Leave it out with --drop "
-            "or, if it tells recordings apart, name it in --recording."
-        )
-    channels = tuple(replace(column, optional=False) for column in with_ranges(samples).schema.inputs)
-    kind = choose_input_type(replace(samples, schema=Schema(channels, samples.schema.target)), input_type)
-    if kind.size == 1 and size > MAX_BYTE_SIZE:
-        raise InputError(f"A window of {kind.name} holds at most {MAX_BYTE_SIZE} samples. Use int16.")
-    feature_type, exponents = _scaling(samples.x) if kind.is_float else (kind, (0,) * len(channels))
-    return Window(size, stride, channels, kind, feature_type, exponents, samples.recording)
-
-
-def _scaling(x: np.ndarray) -> tuple[InputType, tuple[int, ...]]:
-    """16 bits with room for readings twice those seen, or 32 if that would blur a channel's small steps."""
-    x = np.where(np.isfinite(x), x, 0)
-    sizes, steps = [], []
-    for values in x.T:
-        magnitudes, changes = np.abs(values[values != 0]), np.abs(np.diff(values))
-        sizes.append(np.quantile(magnitudes, 0.999) if len(magnitudes) else 1)  # a rare spike saturates
-        steps.append(np.quantile(changes[changes > 0], 0.25) if changes.any() else math.inf)
-
-    def exponents(bits: int) -> np.ndarray:
-        return np.clip(bits - 2 - np.frexp(sizes)[1], -MAX_EXPONENT, MAX_EXPONENT)
-
-    is_fine = (np.array(steps) * 2.0 ** exponents(16) >= 2).all()
-    return INPUT_TYPES["int16" if is_fine else "int32"], tuple(exponents(16 if is_fine else 28).tolist())
-
-
-def _factor(exponent: int) -> str:
-    """A feature's name says how it was scaled, so that every view of the model is true."""
-    power = 2 ** abs(exponent) if abs(exponent) < 17 else f"2^{abs(exponent)}"
-    return f"{'*' if exponent > 0 else '/'}{power}" if exponent else ""

@@ -63,8 +63,7 @@ def render_header(model: Model, board: Board, optimize: str | None = None) -> He
         sections = [computed.around("\n".join(sections))]
     if push := planner.push:
         stack = max(stack + board.address_bytes, push.stack)
-        values = {"name": model.name, "window": push.window, "tag": tag}
-        sections.append(render("header/window.h.j2", **values, **push.values()))
+        sections.append(push.text(model.name, tag, model.schema.names))
     check_ram(model, board, stack)
     note = f"Layout: {optimize}."
     if cost:

@@ -20,10 +20,9 @@ from treegen.data.read.sheet import Cells, Sheet, find_name, fold, name_key
 from treegen.data.read.tables import labelled_rows, stack
 from treegen.data.read.timing import find_timing, same_rate
 from treegen.data.read.unfold import unfolded, window_columns
-from treegen.data.table import UNNAMED_TARGET, Column, Schema, Table
+from treegen.data.table import UNNAMED_TARGET, Column, Schema, Table, Windowing
 from treegen.errors import InputError
 from treegen.progress import log
-from treegen.signals.windows import Window
 from treegen.words import counted, listed
 
 
@@ -72,7 +71,7 @@ def read_labelled(schema: Schema, source: Any, **options: Any) -> Table:
 
 
 def read_samples(
-    window: Window, source: Any, target: Column, labelled: bool, rate: float | None = None, **options: Any
+    window: Windowing, source: Any, target: Column, labelled: bool, rate: float | None = None, **options: Any
 ) -> Table:
     """The samples in files. Unless they are `labelled`, the target is ignored, as a board never sees one."""
     schema = Schema(window.channels, target, rate=rate)
@@ -87,7 +86,7 @@ def read_samples(
     return window.checked(Table(schema, x, np.zeros(len(x), "i4"), ticks), sheet.source)
 
 
-def _encode_samples(window: Window, rows: Any) -> Table:
+def _encode_samples(window: Windowing, rows: Any) -> Table:
     schema, ticks = Schema(window.channels, Column("target")), rows.ticks if isinstance(rows, Table) else None
     x = encode_rows(schema, rows)
     if hasattr(rows, "columns"):
@@ -95,7 +94,7 @@ def _encode_samples(window: Window, rows: Any) -> Table:
     return window.checked(Table(schema, x, np.zeros(len(x)), ticks), "The data")
 
 
-def _ticks(window: Window, schema: Schema, sheet: Sheet) -> np.ndarray | None:
+def _ticks(window: Windowing, schema: Schema, sheet: Sheet) -> np.ndarray | None:
     """The recording column is the one that training had, or else one that is called so."""
     if not sheet.rows:
         return None

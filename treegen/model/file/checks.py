@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +14,8 @@ from treegen.model.file.arrays import INT32_MAX, INT32_MIN, integers, require
 from treegen.model.model import Model
 from treegen.model.tasks import TASKS
 from treegen.model.tree import LEAF
-from treegen.signals.windows import MAX_BYTE_SIZE, MAX_EXPONENT, MAX_SIZE, Window
+from treegen.signals.checks import check_window
+from treegen.signals.windows import Window
 
 
 def check_fields(model: Model) -> None:
@@ -100,16 +100,13 @@ def _has_finite_range(column: Column) -> bool:
 
 def _check_window(model: Model, window: Window) -> None:
     samples = window.sample_type
-    suitable = ("int16", "int32") if samples.is_float else (samples.name,)
-    suits = window.feature_type == model.input_type and model.input_type.name in suitable
-    require(suits, "sample_type", "suit input_type")
+    require(window.feature_type == model.input_type, "feature_type", "be input_type")
     for channel in window.channels:
         _check_column(channel, 0)
         is_plain = not (channel.is_nominal or channel.optional)
         require(is_plain and (samples.is_float or _has_finite_range(channel)), "channels", "be plain numbers")
-    integers("size", [window.size], 2, MAX_BYTE_SIZE if samples.size == 1 else MAX_SIZE)
-    integers("stride", [window.stride], 1, MAX_SIZE)
-    most = MAX_EXPONENT if samples.is_float else 0
-    integers("exponents", list(window.exponents), -most, most, len(window.channels))
-    inputs = tuple(replace(column, low=None, high=None) for column in model.schema.inputs)
-    require(inputs == window.schema(model.schema.target).inputs, "inputs", "be the features of the window")
+    are_plain = all(
+        column.whole and not (column.is_nominal or column.optional) for column in model.schema.inputs
+    )
+    require(are_plain, "inputs", "be the features of the window")
+    check_window(window, len(model.schema.inputs), len(model.schema.classes))

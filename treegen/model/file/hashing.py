@@ -11,6 +11,7 @@ import numpy as np
 
 from treegen.model.file.records import to_record
 from treegen.model.model import Model
+from treegen.signals.windows import basic_features
 
 
 def fingerprint(model: Model) -> int:
@@ -27,6 +28,10 @@ def fingerprint(model: Model) -> int:
         digest.update(_json(msgspec.to_builtins(to_record(model.derived))))
     if window := model.window:
         digest.update(_json([window.size, window.stride, window.sample_type.name, window.exponents]))
+        if window.blend or window.inputs != basic_features(window.size, len(window.channels)):
+            digest.update(_json(msgspec.to_builtins(to_record((window.inputs, window.blend)))))
+        if window.running:
+            digest.update(b"running")
     if network := model.network:
         digest.update(_json([network.inputs, network.stages, network.shift]))
     for tree in model.trees:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from treegen.model.file.arrays import Damaged
+from treegen.signals.windows import basic_features
 
 
 def from_version_1(fields: dict[str, Any]) -> dict[str, Any] | None:
@@ -12,6 +13,10 @@ def from_version_1(fields: dict[str, Any]) -> dict[str, Any] | None:
     try:
         if window := fields.get("window"):
             window["feature_type"] = fields["input_type"]
+            window["inputs"] = [
+                {"kind": feature.kind, "first": 0, "last": feature.last, "channel": feature.channel}
+                for feature in basic_features(window["size"], len(window["channels"]))
+            ]
         fields["derived"] = [
             {
                 "kind": "sum",

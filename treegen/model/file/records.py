@@ -35,7 +35,7 @@ class Array(Record):
 
 
 STORED_AS: dict[Any, Any] = {str: Text, InputType: InputTypeName, np.ndarray: Array}
-LATE_NAMES = {"Window": Window}  # in annotations of modules that import them only for type checking
+LATE_NAMES = {"Windowing": Window}  # the classes behind protocols in annotations
 
 
 def record_fields(source: type, skipped: Container[str] = ()) -> list[tuple[Any, ...]]:

@@ -14,26 +14,36 @@ from treegen.codegen.backends.avr.arithmetic import Arithmetic
 from treegen.codegen.backends.avr.floats import FLOAT, INFINITY
 from treegen.codegen.backends.avr.registers import SAVED, SCRATCH, Registers, X, Y, Z, named
 from treegen.codegen.backends.avr.timing import Timing
-from treegen.signals.windows import FEATURES, Window, building_blocks
+from treegen.signals.features import Feature
+from treegen.signals.windows import Window
 
 # What the C around this function takes, with the start-up code that clears the state.
-CALL_BYTES, CALL_CYCLES = 38, 30
+CALL_BYTES = 38
+CALL_CYCLES = 30
 CALL_DEPTH = 4  # the C, this function, a feature's routine, and the division
 COUNT_BYTES = 2
 # `level` holds the mean, and then the minimum, for the features that follow each.
 ORDER = ("mean", "spread", "crossings", "change", "min", "max", "range")
+BUILT_ON = {"spread": ("mean",), "crossings": ("mean",), "range": ("min", "max")}
+ROW = len(ORDER)  # Y moves over the inputs by this many at a time
 WORKING = named(*range(18, 26), 16, 17, *range(2, 16))  # those that take constants come first
 
 
 class WindowFunction:
-    def __init__(self, window: Window, wanted: Mapping[int, frozenset[str]], board: Board) -> None:
-        """`wanted` has the features in use, by channel."""
-        self.window, self.wanted, self.code = window, wanted, Arithmetic(far=False)
-        self.has_jmp, self.address_bytes = board.has_jmp, board.address_bytes
-        self.width, self.is_signed = window.feature_type.size, window.feature_type.low < 0
+    def __init__(self, window: Window, features: Mapping[int, Feature], board: Board) -> None:
+        """`features` are basic ones of the whole window, by their places among the model's inputs."""
+        self.window = window
+        self.wanted: dict[int, dict[str, int]] = {}  # by channel and then by kind: the place
+        for place, feature in sorted(features.items(), key=lambda item: item[1].channel):
+            self.wanted.setdefault(feature.channel, {})[feature.kind] = place
+        self.code = Arithmetic(far=False)
+        self.has_jmp = board.has_jmp
+        self.address_bytes = board.address_bytes
+        self.width = window.feature_type.size
+        self.is_signed = window.feature_type.low < 0
         self.at_least = "brge" if self.is_signed else "brsh"
         self.channel_bytes = window.size * self.width
-        self.samples_at = COUNT_BYTES + len(window.channels) * len(FEATURES) * self.width
+        self.samples_at = COUNT_BYTES + window.width * self.width
         self._share_out_registers()
         self._emit()
         self.flash = self.code.finish(self.has_jmp) + CALL_BYTES
@@ -105,20 +115,22 @@ class WindowFunction:
 
     def _describe(self) -> None:
         """Z points to each channel's samples in turn, and Y to its features."""
-        code, row = self.code, 0
+        code = self.code
+        row = 0
         code.move(Z, Y)
-        for place, (channel, features) in enumerate(self.wanted.items()):
+        for place, features in enumerate(self.wanted.values()):
             code.add_constant(Z, self.channel_bytes if place else self.samples_at - COUNT_BYTES)
-            code.add_constant(Y, (channel - row) * len(FEATURES) * self.width)
-            row = channel
-            blocks = building_blocks(features)
+            blocks = {block for feature in features for block in BUILT_ON.get(feature, ())}
             for feature in ORDER:
                 if feature in features or feature in blocks:
                     code.go("rcall", feature)
                 if feature in ("mean", "min") and feature in blocks:
                     code.move(self.level, self.result)
                 if feature in features:
-                    start = FEATURES.index(feature) * self.width
+                    next_row, column = divmod(features[feature], ROW)
+                    code.add_constant(Y, (next_row - row) * ROW * self.width)
+                    row = next_row
+                    start = column * self.width
                     code(*(f"std Y+{start + at}, {register}" for at, register in enumerate(self.result)))
 
     def _slide(self) -> None:

@@ -1,0 +1,64 @@
+"""`NAME_push`, for a model that takes samples: its code, and what it costs."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from treegen.boards import Board
+from treegen.codegen.backends.avr.source import statements
+from treegen.codegen.backends.avr.window import WindowFunction
+from treegen.codegen.push import prices, text
+from treegen.codegen.push.needs import Needs
+from treegen.model.model import Model
+from treegen.signals.windows import Window
+
+
+@dataclass(frozen=True, eq=False)
+class Push:
+    needs: Needs
+    board: Board
+
+    @functools.cached_property
+    def assembly(self) -> WindowFunction | None:
+        """The basic features alone have assembly, which takes under half of the C's flash."""
+        needs = self.needs
+        if self.board.is_avr and needs.is_basic:
+            return WindowFunction(needs.window, needs.shown, self.board)
+        return None
+
+    @functools.cached_property
+    def flash(self) -> int:
+        return self.assembly.flash if self.assembly else prices.flash(self.needs, self.board)
+
+    @functools.cached_property
+    def cycles(self) -> int:
+        """The worst case on an AVR, which is a sample that fills the window. Elsewhere it is 0, for unknown."""
+        if self.assembly:
+            return self.assembly.cycles
+        return prices.cycles(self.needs, self.board) if self.board.is_avr else 0
+
+    @property
+    def stack(self) -> int:
+        return self.assembly.stack if self.assembly else prices.stack(self.needs)
+
+    def text(self, name: str, tag: str, titles: Sequence[str]) -> str:
+        """The C, in which `titles` names the model's inputs."""
+        assembly = self.assembly
+        code = statements(assembly.code, {}, "push") if assembly else None
+        return text.window_text(self.needs, name, tag, titles, code, has_jmp=self.board.has_jmp)
+
+
+def plan_push(model: Model, board: Board) -> Push | None:
+    return _plan(model.window, tuple(model.used_inputs), board) if model.window else None
+
+
+def window_ram(model: Model) -> int:
+    """The static bytes of `NAME_push`."""
+    return Needs.of(model.window, model.used_inputs).ram if model.window else 0
+
+
+@functools.lru_cache(256)  # a search costs many models that use the same features
+def _plan(window: Window, used: tuple[int, ...], board: Board) -> Push:
+    return Push(Needs.of(window, used), board)

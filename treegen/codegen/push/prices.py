@@ -1,0 +1,120 @@
+"""Upper bounds on the flash, cycles and stack of `NAME_push` as C.
+
+They were measured with avr-gcc at -Os, and the window campaign holds them to it. Code for a 32-bit core is
+smaller than an AVR's, so the figures for 16-bit numbers bound its flash too.
+"""
+
+from __future__ import annotations
+
+from treegen.boards import Board
+from treegen.codegen.push.blend_table import blend_table, hidden_kinds
+from treegen.codegen.push.needs import Needs
+from treegen.codegen.push.text import helpers_of
+from treegen.signals.features import Feature
+
+FRAME_BYTES = 190
+RUNNING_BYTES = 170
+CHANNEL_BYTES = 26
+SCALING_BYTES = 210
+SCALED_CHANNEL_BYTES = 30
+CALL_BYTES = 20
+ARGUMENT_BYTES = 5
+RUNNING_CALL_BYTES = 20  # beside CALL_BYTES, as a feature is then added to and ended
+PART_BYTES = 18  # for the tests that keep a running feature to its part of the window
+HELPER_BYTES = {"divide": 140, "logarithm": 58, "sine": 100, "length": 140, "square": 70}
+BLEND_BYTES = 920
+BLEND_KIND_BYTES = 30
+BLEND_ARGUMENT_BYTES = 10
+
+FRAME_CYCLES = 130
+CHANNEL_CYCLES = 16
+SCALING_CYCLES = 280
+MOVE_CYCLES = 11  # for each byte
+CLEAR_CYCLES = 8
+LANE_CYCLES = 70
+KEPT_CALL_CYCLES = 190
+END_CYCLES = 45
+HELPER_CYCLES = {"divide": 560, "logarithm": 150}
+TERM_CYCLES = 520
+TABLE_BYTE_CYCLES = 75
+CLASS_CYCLES = 260
+
+FRAME_STACK = 76
+BLEND_STACK = 64
+
+# With 32-bit numbers the totals have 64 bits, which an AVR handles by calling a library.
+WIDE_FLASH = 3.2
+WIDE_LIBRARY_BYTES = 420
+WIDE_CYCLES = 4.8
+WIDE_HELPER_CYCLES = 9
+WIDE_STACK = 2
+NO_MULTIPLIER_CYCLES = 8  # times, for the kinds that multiply and for the blend
+
+
+def flash(needs: Needs, board: Board) -> int:
+    window = needs.window
+    is_scaled = window.sample_type != window.number_type
+    calls = sum(_call_bytes(needs, feature) for feature in needs.shown.values())
+    calls += FRAME_BYTES + len(needs.lengths) * (CHANNEL_BYTES + (SCALED_CHANNEL_BYTES if is_scaled else 0))
+    calls += (RUNNING_BYTES if window.running else 0) + (SCALING_BYTES if is_scaled else 0)
+    helpers = {helper for kind in needs.kinds for helper in helpers_of(kind)}
+    code = sum(kind.work.flash for kind in needs.kinds) + sum(
+        HELPER_BYTES.get(helper, 0) for helper in helpers
+    )
+    table = 0
+    if needs.blend:
+        arguments = {type(feature): len(feature.arguments) for feature in needs.hidden}
+        code += BLEND_BYTES + BLEND_KIND_BYTES * len(hidden_kinds(needs))
+        code += BLEND_ARGUMENT_BYTES * sum(arguments.values())
+        table = len(blend_table(needs))
+    if window.is_wide and _is_8_bit(board):
+        return round(1.5 * calls + WIDE_FLASH * code) + WIDE_LIBRARY_BYTES + table
+    return calls + code + table
+
+
+def _call_bytes(needs: Needs, feature: Feature) -> int:
+    size = CALL_BYTES + ARGUMENT_BYTES * len(feature.arguments)
+    if needs.window.running:
+        size += RUNNING_CALL_BYTES + (PART_BYTES if feature.count < needs.window.size else 0)
+    return size
+
+
+def cycles(needs: Needs, board: Board) -> int:
+    """The most that one push takes on an AVR."""
+    window = needs.window
+    is_scaled = window.sample_type != window.number_type
+    total = FRAME_CYCLES + len(needs.lengths) * (CHANNEL_CYCLES + (SCALING_CYCLES if is_scaled else 0))
+    if window.running or window.stride < window.size:
+        total += MOVE_CYCLES * needs.kept * window.number_type.size
+    if window.running:
+        total += LANE_CYCLES * needs.lanes + CLEAR_CYCLES * needs.lane_bytes
+    work = sum(feature_cycles(needs, feature) for feature in needs.features)
+    if needs.blend:
+        work += TERM_CYCLES * len(needs.blend.terms) + TABLE_BYTE_CYCLES * len(blend_table(needs))
+        work += CLASS_CYCLES * len(needs.blend.bias)
+    if board.is_avr and not board.has_multiplier:
+        multiplies = needs.blend or any({"sine", "square"} & helpers_of(kind) for kind in needs.kinds)
+        work *= NO_MULTIPLIER_CYCLES if multiplies else 1
+    return round(total + work * (WIDE_CYCLES if window.is_wide else 1))
+
+
+def feature_cycles(needs: Needs, feature: Feature) -> float:
+    """What one feature adds to the slowest push, with 16-bit numbers."""
+    ending = sum(cost * feature.c_end.count(f"NAME_{helper}_") for helper, cost in HELPER_CYCLES.items())
+    if feature.needs_mean:
+        ending += HELPER_CYCLES["divide"]
+    if needs.window.is_wide:
+        ending = round(ending * WIDE_HELPER_CYCLES / WIDE_CYCLES)
+    if needs.window.running:
+        return feature.work.running * needs.lanes + END_CYCLES + ending
+    return feature.work.kept * feature.count + KEPT_CALL_CYCLES + ending
+
+
+def stack(needs: Needs) -> int:
+    blend = BLEND_STACK + 4 * len(needs.blend.bias) if needs.blend else 0
+    return (FRAME_STACK + blend) * (WIDE_STACK if needs.window.is_wide else 1)
+
+
+def _is_8_bit(board: Board) -> bool:
+    """A board that is not listed may be."""
+    return board.core is None or board.core.family == "avr"
