@@ -47,7 +47,7 @@ def test_given_samples_with_and_without_labels(moves):
 
 @pytest.mark.parametrize(
     ("right", "wrong"),
-    [("state->count = m_WINDOW - m_STRIDE", "state->count = 20"), ("[0 + count] = ", "[0] = ")],
+    [("state->count = m_WINDOW - m_STRIDE", "state->count = 20"), ("[count] = ", "[0] = ")],
 )
 def test_a_wrong_push_is_caught_though_predict_is_right(right, wrong, tmp_path):
     model = treegen.train(treegen.read_table(motion_frame()[["A0", "label"]]), name="m", window=24, stride=5)

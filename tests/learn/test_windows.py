@@ -154,9 +154,10 @@ def test_the_file_keeps_the_window_and_the_samples(model, monkeypatch, tmp_path)
         ("window", "size", 1),
         ("window", "size", 5000),
         ("window", "stride", 0),
-        ("window", "sample_type", "int8"),
+        ("window", "sample_type", "int64"),
         ("window", "exponents", [1, 0]),
-        ("window", "channels", [{"name": "A0"}, {"name": "B"}]),
+        ("window", "channels", [{"name": "A0"}, {"name": "B", "levels": ["x"]}]),
+        ("window", "inputs", [{"kind": "mean", "first": 0, "last": 9999, "channel": 0}]),
         ("window", "channels", []),
     ],
 )

@@ -13,6 +13,7 @@ from treegen.learn.learners import LEARNERS
 from treegen.learn.options import Options
 from treegen.learn.windows import check_window, usable_samples, windows_to_learn
 from treegen.model.model import Model
+from treegen.signals.windows import Window
 
 
 class Fitted(NamedTuple):
@@ -57,12 +58,10 @@ class Trainer:
 
     def fit(self, table: Table) -> Fitted:
         if self.shape:
-            rate = table.schema.rate
             table = windows_to_learn(table, *self.shape, check_options(self.kind, self.given, self.spell))
-            table = replace(table, schema=replace(table.schema, rate=rate))
         options = check_against(table.schema, self.kind, self.given, self.spell)
-        if table.schema.window:
-            options = replace(options, input_type=table.schema.window.feature_type.name)
+        if isinstance(window := table.schema.window, Window):
+            options = replace(options, input_type=window.feature_type.name)
         return Fitted(LEARNERS[self.kind].learn(table, options), table, options)
 
 

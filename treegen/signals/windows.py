@@ -1,4 +1,4 @@
-"""Windows of time-ordered samples, and the inputs made from them. `NAME_push` computes the same, bit for bit."""
+"""Windows of samples, and the inputs made from them. `NAME_push` computes the same, bit for bit."""
 
 from __future__ import annotations
 
@@ -131,7 +131,7 @@ class Window:
     def whole(self, x: np.ndarray) -> np.ndarray:
         """Samples as the whole numbers that the board keeps, by channel.
 
-        A float is cut toward zero and NaN counts as the largest. A wide integer is rounded down. Both saturate.
+        A float is cut toward zero, with NaN as the largest, and an integer is rounded down. Both saturate.
         """
         if self.sample_type != self.number_type:
             most = self.number_type.high

@@ -34,7 +34,7 @@ class Push:
 
     @functools.cached_property
     def cycles(self) -> int:
-        """The worst case on an AVR, which is a sample that fills the window. Elsewhere it is 0, for unknown."""
+        """The worst case, which is a sample that fills the window; or 0 where it is not known."""
         if self.assembly:
             return self.assembly.cycles
         return prices.cycles(self.needs, self.board) if self.board.is_avr else 0

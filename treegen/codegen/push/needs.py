@@ -41,7 +41,7 @@ class Needs:
 
     @property
     def is_basic(self) -> bool:
-        """Whether it takes only the basic features of whole windows, in the samples' own type or of floats."""
+        """Whether it takes only basic features of whole windows, and narrows no integer sample."""
         window = self.window
         return (
             not (window.running or self.blend)

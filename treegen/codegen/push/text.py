@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import re
 from collections.abc import Sequence
 from dataclasses import fields
@@ -19,7 +18,6 @@ from treegen.signals.windows import Window
 STATE_TYPES = {"total": "NAME_total_t_", "number": "NAME_number_t_", "count": "int16_t"}
 
 
-@functools.cache
 def helpers_of(kind: type[Feature]) -> set[str]:
     """The functions of header/feature_helpers.h.j2 that a kind calls."""
     return set(re.findall(r"NAME_([a-z]+)_\(", kind.c_add + kind.c_end))

@@ -28,8 +28,8 @@ class Feature(Derived):
     """One number from the samples `first` up to `last` of a window.
 
     Its C is a fold, so that it can run over a kept window or as the samples arrive. `c_add` takes in the
-    sample `x[0]`, which is number `at` of `count`, and may look `reach` samples back. `c_end` gives the result.
-    Both see the kind's own fields by name, and the totals in `state` as `s->name`. Those start at 0.
+    sample `x[0]`, which is number `at` of `count`, and may look `reach` samples back. `c_end` gives the
+    result. Both see the kind's own fields by name, and the totals in `state` as `s->name`. Those start at 0.
     """
 
     first: int

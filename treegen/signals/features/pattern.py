@@ -57,7 +57,7 @@ class Pattern(Feature):
 
     @classmethod
     def candidates(cls, survey: Survey) -> Iterator[Feature]:
-        """Lags are drawn at every scale, and the level is the kernel's value somewhere in a training window."""
+        """Lags are drawn at every scale, and the level is a value of the kernel in a training window."""
         random = survey.random
         size = survey.size
         exponents = np.array(survey.units.exponents)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -68,14 +69,14 @@ class Survey:
         for count in counts:
             if self.size // count >= least:
                 edges = [self.size * at // count for at in range(count + 1)]
-                yield from zip(edges, edges[1:])
+                yield from itertools.pairwise(edges)
 
     def triples(self) -> list[tuple[int, ...]]:
         return triples(self.units.names)
 
 
 def triples(names: tuple[str, ...]) -> list[tuple[int, ...]]:
-    """The channels that are one sensor's x, y and z: by their names, or else in threes if there are 3 or 6."""
+    """Find each sensor's x, y and z: by their names, or else in threes if there are 3 or 6 channels."""
     places = {name.lower(): at for at, name in enumerate(names)}
     found = []
     for name in places:
