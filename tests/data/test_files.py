@@ -74,10 +74,18 @@ def test_a_label_column_wins(write, tmp_path):
     assert read_table(tmp_path).schema.classes == ("hop", "jump", "sit")
 
 
-def test_a_group_comes_from_inside_the_files(write, tmp_path):
-    for person in (4, 9):
+def test_a_fixed_word_is_no_label(write, tmp_path):
+    write("walk.csv", status="OK")
+    write("run.csv", status="OK")
+    table = read_table(tmp_path, window=4)
+    assert (table.schema.classes, table.schema.names) == (("run", "walk"), ["ax", "ay", "az"])
+
+
+@pytest.mark.parametrize("people", [(4, 9), ("ann", "bo")])
+def test_a_group_comes_from_inside_the_files(people, write, tmp_path):
+    for take, person in enumerate(people):
         for label in ("run", "walk"):
-            write(f"{label}_{person}.csv", person=person)
+            write(f"{label}_{take}.csv", person=person)
     table = read_table(tmp_path, group="person")
     assert (table.schema.classes, table.groups[::12].tolist()) == (("run", "walk"), [0, 1, 0, 1])
     with pytest.raises(InputError, match="--group"):

@@ -30,10 +30,14 @@ def read(text, **options):
         ("Temperature = {} *C\nPressure = {} hPa, {}\n\n", ["Temperature", "Pressure"]),
         ('{{"kind": "{2}", "temp": {0}, "acc": {{"x": {1}}}}}\n', ["temp", "acc.x"]),
         ("{{'temp': {}, 'acc': [{}], 'kind': '{}'}}\n", ["temp", "acc.0"]),
+        ("[10:00:01.250] Accel: X: {} Y: {} {}\n", ["Accel X", "Y"]),
+        ("\x1b[0;32mI (1520) imu: x={} y={} k={}\x1b[0m\n", ["x", "y"]),
+        ("Heat: {}°C {}°F  Room: {}\n", ["Heat", "column2"]),
+        ("[2024-05-01 10:00:01] {},{},{};\n", ["column1", "column2"]),
         ("({}, {}, {})\n", ["column1", "column2"]),
     ],
 )
-@pytest.mark.parametrize("opening", ["", "Starting v2\nError: no card\n"])
+@pytest.mark.parametrize("opening", ["", "Starting v2\nError: no card\nclk_drv:0x00,q_drv:0x00,d_drv:0x00\n"])
 def test_lines(form, names, opening):
     text = opening + "".join(form.format(*row) for row in ROWS) + form.format(*ROWS[0])[:3]
     table = read(text)
@@ -106,6 +110,11 @@ def test_the_rate_comes_from_a_clock(name, times, rate):
     table = timed(name, times)
     assert table.schema.names == ["x"]
     assert table.schema.rate == (rate and pytest.approx(rate, rel=0.01))
+
+
+def test_the_rate_comes_from_a_serial_monitors_stamps():
+    lines = (f"10:00:{n // 2 * 0.1:06.3f} -> {n * 7 % 11},{'ab'[n % 2]}\n" for n in range(100))
+    assert read("".join(lines)).schema.rate == 20
 
 
 def test_a_given_rate_must_agree():

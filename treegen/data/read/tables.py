@@ -107,6 +107,9 @@ def read_source(
         for at in wanted
     }
     found |= _sweeps(sheet, found, answers)
+    if window:  # a window takes only numbers, and sketches often print a fixed word beside them
+        levels = {at: c.column.levels for at, c in found.items() if isinstance(c, EncodedColumn)}
+        found |= {at: "a fixed word" for at in levels if len(levels[at] or ()) == 1 and at not in kept}
     inputs = {at: column for at, column in found.items() if isinstance(column, EncodedColumn)}
     sheet.require(inputs, "Make the files match, or leave the column out with --drop.")
     dropped = _left_out(sheet, found)
@@ -213,7 +216,10 @@ def _left_out(sheet: Sheet, found: dict[int, EncodedColumn | str]) -> dict[str, 
     dropped = {sheet.names[at]: reason for at, reason in found.items() if isinstance(reason, str)}
     if len(dropped) == len(found):
         reasons = "; ".join(f"{name!r} is {reason}" for name, reason in list(dropped.items())[:5])
-        raise InputError(f"{sheet.source} has no column to learn from: {reasons}. Insist with --keep all.")
+        raise InputError(
+            f"{sheet.source} has no column to learn from: {reasons}. "
+            "Check --separator, or insist with --keep all."
+        )
     for name, reason in dropped.items():
         verb = "is" if reason == "empty" else "looks like"
         log.warning("Left out column %r: it %s %s. --keep %r keeps it.", name, verb, reason, name)

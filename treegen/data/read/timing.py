@@ -16,6 +16,8 @@ from treegen.data.read.sheet import Sheet
 from treegen.errors import InputError
 
 TOLERANCE = 0.05  # two rates within this share are the same, as boards' clocks and loops differ
+SHORTEST_TIMING = 1.5  # seconds
+FEWEST_ARRIVALS = 8
 PAUSE = 4  # a step this many times the longest usual one is a break
 RATE_LINE = re.compile(
     r"(?i)#? *(?:sampl(?:e|ing)[ _])?(?:rate|frequency)\W+(\d+(?:\.\d+)?(?:e[-+]\d\d?)?) *(k?)Hz"
@@ -38,6 +40,18 @@ def same_rate(one: float, other: float) -> bool:
 def rounded_rate(rate: float) -> float:
     """To four digits, and 49.97 to the 50 that was meant."""
     return float(round(rate) if abs(rate - round(rate)) < 0.002 * rate else f"{rate:.4g}")
+
+
+def steady_rate(arrivals: Sequence[tuple[float, int]]) -> float | None:
+    """The rows a second, from times and the rows so far, if they came steadily for long enough to tell."""
+    if len(arrivals) < FEWEST_ARRIVALS or arrivals[-1][0] - arrivals[0][0] < SHORTEST_TIMING:
+        return None
+    points = np.array(arrivals)
+    parts = [points, *np.array_split(points, 2)]
+    if not all(np.ptp(part[:, 0]) for part in parts):
+        return None
+    slopes = [np.polyfit(part[:, 0] - part[0, 0], part[:, 1], 1)[0] for part in parts]
+    return rounded_rate(slopes[0]) if np.ptp(slopes) < TOLERANCE / 2 * slopes[0] else None
 
 
 def rate_line(rate: float) -> str:

@@ -32,10 +32,11 @@ def find_target(sheet: Sheet, columns: Sequence[int], starts: np.ndarray, is_nee
         at: _bookkeeping(sheet, at, starts) for at in columns if at == last or sheet.cells[at].numbers is None
     }
     words = [at for at, reason in reasons.items() if not reason and read_numbers(sheet, at).is_wordy]
-    if last in words:
-        return last
-    if len(words) == 1 and not sheet.is_ordered:
-        return _told(sheet, words[0])
+    if last in words or (len(words) == 1 and not sheet.is_ordered):
+        at = words[-1]
+        if len(sheet.files) > 1 and not _wins_over_names(sheet, at):
+            return None
+        return at if at == last else _told(sheet, at)
     if not is_needed:
         return None
     is_reading = _is_reading(sheet, [at for at in columns if at not in words][-3:])
@@ -79,10 +80,27 @@ def _among_files(sheet: Sheet, last: int, is_reading: bool) -> int | None:
     values = np.unique(read_numbers(sheet, last).numbers, return_inverse=True)[1]
     if values.max() == labels.max() == len(np.unique(values * len(labels) + labels[sheet.file_of])) - 1:
         return last
-    raise InputError(
-        f"The labels could be in the column {sheet.names[last]!r}, or be the files' names. Say which with "
-        f"--target {sheet.names[last]!r} or --label-from {label_source(sheet.files)}. If the column tells "
-        "people or machines apart, name it in --group."
+    raise _column_or_names(sheet, last)
+
+
+def _wins_over_names(sheet: Sheet, at: int) -> bool:
+    """Whether a column of words is the label. It may be a constant, or the person who made the takes."""
+    names = np.unique(labels_from(sheet.files, "name"), return_inverse=True)[1]
+    codes = sheet.cells[at].spelled()[1]
+    if names.any() and (codes == codes[0]).all():
+        return False
+    if 1 < names.max() + 1 < len(sheet.files) and np.count_nonzero(np.diff(codes)) < len(sheet.files):
+        pairs = len(np.unique(codes * len(names) + names[sheet.file_of]))
+        if pairs > max(names.max() + 1, len(np.unique(codes))):
+            raise _column_or_names(sheet, at)
+    return True
+
+
+def _column_or_names(sheet: Sheet, at: int) -> InputError:
+    return InputError(
+        f"The labels could be in the column {sheet.names[at]!r}, or be the files' names. Say which with "
+        f"--target {sheet.names[at]!r} or --label-from name. If the column tells people or machines apart, "
+        "name it in --group."
     )
 
 
@@ -115,7 +133,8 @@ def _is_reading(sheet: Sheet, three: Sequence[int]) -> bool:
     if 3 * len(values[2]) < min(map(len, values[:2])):
         return False
     if sheet.named:
-        return _in_series([sheet.names[at] for at in three])
+        same_values = all(np.array_equal(values[2], other) for other in values[:2])
+        return same_values or _in_series([sheet.names[at] for at in three])
     spreads = [np.ptp(distinct) for distinct in values]
     return bool(max(spreads) < 3 * min(spreads))
 

@@ -17,6 +17,7 @@ from treegen.data.read.formats.text import BLOCK, Text, as_utf8, open_text
 from treegen.data.read.formats.workbook import workbook_sheet
 from treegen.data.read.options import ReadOptions
 from treegen.data.read.sheet import Sheet
+from treegen.data.read.timing import steady_rate
 from treegen.errors import InputError
 
 ZIP_START = b"PK\x03\x04"
@@ -25,7 +26,11 @@ OTHER_FILES = {
     b"\x1f\x8b": "compressed. Unpack it first",
     b"PAR1\x15": "a Parquet file. Save it as CSV",
 }
-MONITOR_STAMP = re.compile(rb"(?m)^\d\d:\d\d:\d\d\.\d{3} -?> ")  # Arduino IDE, PlatformIO
+# What a serial terminal puts before each line: `10:00:01.250 -> `, `[2024-05-01 10:00:01] ` and the like.
+MONITOR_STAMP = re.compile(
+    rb"(?m)^(\[)?(?:[-\d/.]{8,10}[ T])?(\d\d?):(\d\d):(\d\d(?:\.\d+)?)"
+    rb"(?(1)\] *(?![,;\t])|(?: -?> |:? (?=-?[\d.]+,[-\d.]+,)))"
+)
 PRINTED_TUPLE = re.compile(rb"(?m)^[(\[](-?\d[^()\[\]\n]*,[^()\[\]\n]*)[)\]]$")  # MicroPython's print
 JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*([\[{"\]]|[-\d.,\s]+\]\s*\Z))')
 
@@ -47,7 +52,7 @@ def _text_sheet(text: Text, options: ReadOptions, known: Sequence[str]) -> Sheet
     """Each format is known by its first line that is no comment."""
     if options.header_file:
         return rseslib_sheet(text, as_utf8(open_text(options.header_file), options.encoding), options)
-    head = text.data[:BLOCK]
+    head = text.data[: 4 * BLOCK]
     first = re.search(rb"(?m)^[ \t]*([^\s%$].*)", head)
     opening = first[1].strip() if first else b""
     if opening == b"\\beginheader":
@@ -60,10 +65,18 @@ def _text_sheet(text: Text, options: ReadOptions, known: Sequence[str]) -> Sheet
         return rses_sheet(text.source, text.data.decode(), options)
     if JSON_START.match(head):
         return json_sheet(text, options)
-    if MONITOR_STAMP.search(head, 0, 4096):
+    stamped = text.data if MONITOR_STAMP.search(head, 0, 4096) else None
+    if stamped:
         text = Text(text.source, MONITOR_STAMP.sub(b"", text.data))
     if PRINTED_TUPLE.search(text.data, 0, 4096):
         text = Text(text.source, PRINTED_TUPLE.sub(rb"\1", text.data))
     if not (options.separator or options.header_line) and is_named_log(text):
-        return log_sheet(text, options)
-    return delimited_sheet(text, options, known)
+        sheet = log_sheet(text, options)
+    else:
+        sheet = delimited_sheet(text, options, known)
+    if stamped and sheet.lines is not None and not sheet.rate:
+        lines = stamped.split(b"\n")
+        stamps = filter(None, (MONITOR_STAMP.match(lines[number - 1]) for number in sheet.lines))
+        seconds = [3600 * int(stamp[2]) + 60 * int(stamp[3]) + float(stamp[4]) for stamp in stamps]
+        sheet.rate = steady_rate(list(zip(seconds, range(len(seconds)))))
+    return sheet

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import io
 import itertools
 import re
@@ -61,38 +62,54 @@ class Body:
 
     def _read_regular(self) -> tuple[list[Cells], np.ndarray] | None:
         """None unless each line is blank or has every cell, and the header does not recur."""
-        data = self.text.data
-        *above, _ = data[: 8 * BLOCK].split(b"\n", self.heading.start - 1)
+        width = self.heading.width
+        *above, _ = self.text.data[: 32 * BLOCK].split(b"\n", self.heading.start - 1)
         offset = sum(map(len, above)) + len(above)
-        if self.heading.header and data.find(above[self.heading.header.number - 1][:99], offset) >= 0:
+        sample = [line.cells for line in self.heading.body if len(line.cells) == width]
+        types: dict[int, Any] = {}
+        for at, texts in enumerate(map(set, zip(*sample))):
+            repeats = 2 * len(texts) < len(sample)
+            if at not in self.heading.numeric:
+                # Categories are the fastest, but pandas makes numbers and truth values of them if it can.
+                is_words = any(
+                    text.isalpha() and text.lower() not in ("true", "false", "nan", "inf") for text in texts
+                )
+                types[at] = "category" if repeats and is_words else object
+            elif at == width - 1 and repeats:  # likely the label, which is wanted as it was written
+                types[at] = object
+        frame = self._parse(
+            offset, dtype=types, na_values=dict.fromkeys(set(range(width)) - set(types), GAPS)
+        )
+        if frame is None or width == 1:
             return None
-        marks = data.translate(None, bytes(set(range(256)) - set(f'\n"{self.separator}'.encode())))
-        marks = re.sub(rb'"[^"\n]*"', b"", marks.replace(b'""', b""))
-        ends = np.flatnonzero(np.frombuffer(marks + b"\n", "u1") == ord("\n"))
-        separators = (np.diff(ends, prepend=-1) - 1)[len(above) :]
-        if b'"' in marks or ((separators > 0) & (separators != self.heading.width - 1)).any():
-            return None
-        lines = np.flatnonzero(separators) + self.heading.start
 
         def as_text(at: int) -> Cells:
             return Cells.of(self._parse(offset, usecols=[at], dtype=object)[at].to_numpy())
 
-        # A last column of few values is likely the label, which is wanted as it was written.
-        last = [line.cells[-1] for line in self.heading.body]
-        numeric = self.heading.numeric - (
-            {self.heading.width - 1} if 2 * len(set(last)) < len(last) else set()
+        # pandas refuses a long line, so if the separators add up then no line is short.
+        separators = self.text.count(self.separator) - self.text.data.count(
+            self.separator.encode(), 0, offset
         )
-        types = dict.fromkeys(set(range(self.heading.width)) - numeric, object)
-        frame = self._parse(offset, dtype=types, na_values=dict.fromkeys(numeric, GAPS))
-        if frame is None or len(frame) != len(lines):
+        quoted = (
+            frame[at].astype(str).str.count(re.escape(self.separator)).astype(float).sum() for at in types
+        )
+        if separators != len(frame) * (width - 1) and separators - sum(quoted) != len(frame) * (width - 1):
             return None
+        lines = np.arange(len(frame)) + self.heading.start
+        if self.text.line_count - len(above) + (not self.text.data.endswith(b"\n")) != len(frame):
+            filled = map(bool, map(bytes.strip, self.text.data[offset:].split(b"\n")))
+            lines = np.flatnonzero(np.fromiter(filled, bool)) + self.heading.start
         cells = []
         for at, series in frame.items():
-            if series.dtype.kind in "iuf":
-                cells.append(Cells(series.to_numpy(), respell=lambda at=at: as_text(at)))  # type: ignore[misc]
+            if series.dtype == "category" and all(isinstance(text, str) for text in series.cat.categories):
+                cells.append(Cells(values=series.cat.categories.tolist(), codes=series.cat.codes.to_numpy()))
+            elif series.dtype.kind in "iuf":
+                cells.append(Cells(series.to_numpy(), respell=functools.partial(as_text, at)))
             else:
-                cells.append(Cells.of(series.to_numpy()) if at in types else as_text(at))
-        return cells, lines
+                cells.append(Cells.of(series.to_numpy()) if types.get(at) is object else as_text(at))
+        first_name = self.heading.header.cells[0] if self.heading.header else None
+        header_recurs = any(str(value).strip() == first_name for value in cells[0].values)
+        return None if header_recurs or len(lines) != len(frame) else (cells, lines)
 
     def _parse(self, offset: int, **options: Any) -> Any:
         import pandas as pd
@@ -104,14 +121,16 @@ class Body:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+                warnings.simplefilter("error", pd.errors.ParserWarning)
                 return pd.read_csv(
                     stream,
                     sep=self.separator,
                     names=range(self.heading.width),
+                    index_col=False,
                     decimal=self.decimal,
                     keep_default_na=False,
                     skipinitialspace=b'"' in self.text.data,  # which is slow, and matters only before a quote
                     **options,
                 )
-        except pd.errors.ParserError:
+        except (pd.errors.ParserError, pd.errors.ParserWarning):
             return None

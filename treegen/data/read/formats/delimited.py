@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import re
 from collections import Counter
@@ -21,6 +22,7 @@ from treegen.words import listed
 
 HEAD_LINES = 2 * MOST_TITLES
 SEP_LINE = re.compile(rb'"?sep=([ \t,;|:~^/])"?[,;\t ]*\n', re.IGNORECASE)
+IS_TIDY = re.compile("[!-~]*").fullmatch
 QUOTED_LINE = re.compile(rb'(?m)^"((?:[^"\n]|"")*)"$')  # as a spreadsheet saves a CSV that it did not split
 
 
@@ -65,30 +67,45 @@ def delimited_sheet(text: Text, options: ReadOptions, known: Sequence[str]) -> S
 
 def _separated(text: Text, separator: str | None, known: Sequence[str]) -> tuple[Text, str]:
     """The text without wrappings, and what separates its cells."""
-    import clevercsv
-
     data = text.data
     if match := SEP_LINE.match(data):
         separator = separator or match[1].decode()
         data = data[match.end() - 1 :]
-    head = [line for line in data[:BLOCK].split(b"\n", HEAD_LINES)[:HEAD_LINES] if line.strip()]
+    head = [line for line in data[: 4 * BLOCK].split(b"\n", HEAD_LINES)[:HEAD_LINES] if line.strip()]
     if head and all(map(QUOTED_LINE.fullmatch, head)) and re.search(b"[,;\t]", head[0]):
         data = QUOTED_LINE.sub(lambda found: found[1].replace(b'""', b'"'), data)
         return _separated(Text(text.source, data), separator, known)
     if not separator and head and head[0].strip().decode(errors="ignore") in known:
         separator = "|"  # one column, whose cells may hold spaces and decimal commas
     if not separator:
-        sample = b"\n".join(line[:2000].strip(b" ") for line in head[-12:]).decode(errors="ignore")
-        dialect = clevercsv.Detector().detect(sample, delimiters=list(",;\t|"), method="consistency")
-        separator = (dialect and dialect.delimiter) or " "
+        separator = _detected(
+            re.sub(rb"-?\d+", b"1", b"\n".join(line[:2000].strip(b" ") for line in head[-12:]))
+        )
+    if separator == "," and 2 * sum(line.endswith(b";") for line in head) > len(
+        head
+    ):  # as Processing sketches end a line
+        data = re.sub(rb"(?m);$", b"", data)
     if separator == " ":
         data = b"\n".join(b" ".join(line.split()) for line in data.split(b"\n"))
     return (text if data is text.data else Text(text.source, data)), separator
 
 
+@functools.lru_cache(maxsize=64)
+def _detected(sample: bytes) -> str:
+    """The separator of these lines. With all numbers made alike, the files of a folder share them."""
+    import clevercsv
+
+    dialect = clevercsv.Detector().detect(sample.decode(errors="ignore"), list(",;\t|"), method="consistency")
+    return (dialect and dialect.delimiter) or " "
+
+
 def _head(text: Text, separator: str) -> list[Line]:
     check_size(text.source, 1, text.data.count(separator.encode(), 0, text.data.find(b"\n")))
-    tidied = (Line(number, list(map(tidy, cells))) for number, cells in text.lines(separator))
+    lines = text.lines(separator)
+    tidied = (
+        line if IS_TIDY("".join(line.cells)) else Line(line.number, [*map(tidy, line.cells)])
+        for line in lines
+    )
     head = list(itertools.islice((line for line in tidied if any(line.cells)), HEAD_LINES))
     if not head:
         raise NoData(f"{text.source} is empty. Give a table with a row for each example.")

@@ -16,6 +16,7 @@ from treegen.errors import InputError
 from treegen.words import counted, listed
 
 MOST_TITLES = 50
+SETTING = re.compile(r"[a-zA-Z]: ?(\d|[DQ]IO)")  # as in an ESP32's `mode:DIO, clock div:1`
 TARGET_NAME = re.compile(r"(?i).*(class|label|target|decision|output|category|result).*|y")
 
 
@@ -62,7 +63,8 @@ class _Profile:
 
     def is_full(self, line: Line) -> bool:
         filled = sum(map(bool, line.cells)) + (self.width == len(line.cells) == 2 and not line.cells[0])
-        return abs(len(line.cells) - self.width) <= 1 and 2 * filled > self.used
+        is_boot_log = all(map(SETTING.search, line.cells)) and self.is_wordy(line)
+        return abs(len(line.cells) - self.width) <= 1 and 2 * filled > self.used and not is_boot_log
 
     def is_units(self, line: Line) -> bool:
         words = self.words(line)

@@ -23,6 +23,7 @@ _VALUE = re.compile(rf"({NUMBER.pattern}|(?i:-?(?:nan|inf|ovf))\b)(?![-+.:,/]?\d
 _TIME_OR_ADDRESS = re.compile(r"\b\d\d?:\d\d?:\d\d?|\dT\d\d:\d\d(:\d\d)?|^\d\d?:\d\d|\b\w\w(:\w\w){5}\b")
 _ASSIGNMENT = re.compile(r"(?<![:=<>!])[:=]")
 _CONTROLS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
+_ESP_IDF_PREFIX = re.compile(r"^[IWDV] \(\d+\) [\w.-]+: ")
 DEEPEST = 8  # levels of a JSON object
 
 Shape = tuple[str, ...]  # each cell's name, or "" where the line gives none
@@ -36,7 +37,7 @@ class Record(NamedTuple):
 
 def parse_line(line: str) -> Record | None:
     """The cells of a line, or None if it holds no number, as a message does."""
-    line = _CONTROLS.sub("", line).strip()
+    line = _ESP_IDF_PREFIX.sub("", _CONTROLS.sub("", line).strip())
     if line.startswith("{"):
         cells = _json_cells(line)
     else:
@@ -66,20 +67,29 @@ def _cells(part: str) -> Iterator[tuple[str, str, str]]:
             ("", word, "") for word in (words if words and all(map(_VALUE.fullmatch, words)) else [part])
         )
         return
-    lead = re.match(r"[-+]?\d[^a-zA-Z]*\s", name)  # a time or a count before the first name
-    if lead:
+    if lead := re.match(r"[-+]?\d[^a-zA-Z]*\s", name):  # a time or a count before the first name
         yield from _cells(lead[0].strip(" ->"))
         name = name[lead.end() :]
     for at, piece in enumerate(pieces, 1):
-        number = _VALUE.match(piece)
-        value = number[0] if number else piece.strip() if at == len(pieces) else piece.partition(" ")[0]
-        rest = piece[len(value) :]
-        suffix = rest
-        if at < len(pieces):  # the rest is a unit, if any, and then the next name
+        is_last = at == len(pieces)
+        if not (is_last or _VALUE.match(piece) or " " in piece.strip()):  # a title, as in `Accel: X: 1`
+            name = f"{name} {piece}"
+        elif not _VALUE.match(piece):
+            value, _, following = (piece, "", "") if is_last else piece.partition(" ")
+            yield tidy(name).lstrip(">- "), value.strip(), ""
+            name = following
+        while number := _VALUE.match(piece):  # more numbers may follow, as in `20°C 68°F`
+            rest = piece[number.end() :]
             first, _, others = rest.strip().partition(" ")
-            suffix = first if others and (rest[0] != " " or UNIT.fullmatch(first)) else ""
-        yield tidy(name).lstrip(">- "), value, suffix.strip()
-        name = rest.strip()[len(suffix) :]
+            if _VALUE.match(first):
+                suffix = ""
+            elif is_last and not _VALUE.match(others.strip()):
+                suffix = rest.strip()
+            else:  # the rest is a unit, if any, and then the next name
+                suffix = first if others and (rest[0] != " " or UNIT.fullmatch(first)) else ""
+            yield tidy(name).lstrip(">- "), number[0], suffix
+            piece = rest.strip()[len(suffix) :].strip()
+            name = "" if _VALUE.match(piece) else piece
 
 
 def _json_cells(line: str) -> list[tuple[str, str, str]]:
@@ -113,7 +123,7 @@ class Assembler:
         shapes = Counter(record.names for record in records if record)
         commonest, count = shapes.most_common(1)[0]
         usual = [shape for shape in shapes if any(shape) and 2 * shapes[shape] > count]
-        if len(usual) < 2 or not any(commonest):
+        if len(usual) < 2 or count == 1 or not any(commonest):
             usual = [commonest]
         # A log may start in the middle of a row, and a blank line or a message shows where rows start.
         starts = Counter(after.names for before, after in pairwise(records) if after and not before)

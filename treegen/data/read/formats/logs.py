@@ -66,9 +66,10 @@ def log_sheet(text: Text, options: ReadOptions) -> Sheet:
         rate=stated_rate(text.source, list(unused.values())),
         is_ordered=not is_json,
     )
+    first = next(iter(rows))  # the lines before it are a boot log
     # A line that is all rule, such as -----, only parts the rows.
     damaged = [
-        (at + 1, list(record.values) if (record := records[at]) else [line])
+        (at + 1, list(record.values) if (record := records[at]) and at > first else [])
         for at, line in unused.items()
         if re.match(r"[^#]*\w", line)
     ]
