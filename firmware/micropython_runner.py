@@ -20,6 +20,13 @@ def records(name, layout):
             yield struct.unpack(layout, record)
 
 
-answer = getattr(model, "total", model.predict)
-for row in records("rows", sys.argv[1]):
-    print(answer(row))
+if hasattr(model, "total"):  # a regressor is compared by its exact totals, from `push` as well
+    model.SCALE = 1
+# Each job is a function and the layout of its records. A job for `push` is one stream, from a reset.
+with open("jobs") as jobs:
+    for number, job in enumerate(jobs):
+        name, layout = job.split()
+        if name == "push":
+            model.reset()
+        function = getattr(model, name)
+        print([function(record) for record in records(str(number), layout)])

@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.made_samples import STYLES, random_window_model
 from tests.random_models import random_model, random_rows
 from tests.random_networks import random_network
 from treegen.codegen.backends.micropython.module import render_module
 from treegen.codegen.probes.rows import probe_rows
 from treegen.data.input_types import to_board
 from treegen.data.table import Column
+from treegen.device.export.streams import Noise, pushed_answers
 from treegen.device.validate.micropython import run_module
 
 
@@ -19,7 +21,7 @@ def check(model, optimize):
     records = np.concatenate(
         [random_rows(model, 0), to_board(model.schema, probe_rows(model), model.input_type)]
     )
-    _, _, _, *answers = run_module(render_module(model, "m", optimize), records)
+    _, _, _, answers = run_module(render_module(model, "m", optimize), [("predict", records)])
     with np.errstate(invalid="ignore"):  # a signalling NaN
         assert answers == model.answers(records.astype("f8")).tolist()
 
@@ -53,6 +55,24 @@ def test_none_and_nan_are_missing(input_type):
         predict([0])
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("style", STYLES)
+def test_windows_answer_as_the_host_does(seed, style):
+    model = random_window_model(seed, style=style)
+    window = model.window
+    samples = Noise(window).samples()[: 4 * window.size + window.stride]
+    samples[:: window.size] = window.sample_type.high
+    text = render_module(model, "m")
+    records = samples.astype(window.sample_type.dtype)
+    ends, answers = pushed_answers(model, samples)
+    pushed = run_module(text, [("push", records)])[3]
+    assert {at: found for at, found in enumerate(pushed) if found is not None} == dict(zip(ends, answers))
+    # Answers alone would hide most wrong features.
+    rows = run_module(text + "predict = list\n", [("push", records)])[3]
+    found = np.array([rows[at] for at in ends])[:, model.used_inputs]
+    assert (found == window.features(samples, ends + 1 - window.size)[:, model.used_inputs]).all()
+
+
 def test_a_float_forest_needs_no_float_and_no_long_integer():
     model = random_model(1, input_type="float", style="hard", trees=6, leaves=150, sums=False)
     numbers = [
@@ -72,4 +92,4 @@ def test_users_text_stays_text():
     schema = replace(model.schema, inputs=inputs, target=Column("coding: utf-7\nraise SystemExit", classes))
     model = replace(model, schema=schema)
     assert imported(model)["LABELS"] == classes
-    assert run_module(render_module(model, "m"), random_rows(model, 0, 1))[2] == classes
+    assert run_module(render_module(model, "m"), [])[2] == classes

@@ -7,8 +7,9 @@ import pytest
 import serial
 
 from tests.device.projects import labelled_model, treegen
+from tests.made_samples import random_window_model
 from tests.random_models import random_model
-from treegen import InputError, generate, write_project
+from treegen import InputError, generate, validate, write_project
 from treegen.boards import BOARDS
 from treegen.device.link.ports import BAUD
 from treegen.device.platformio import build
@@ -86,6 +87,19 @@ def test_the_self_test_passes_and_catches_a_wrong_header(tmp_path, input_type, s
     generate(replace(model, trees=model.trees[1:]), tmp_path / "src" / "m.h", force=True)
     succeed(*command, cwd=tmp_path)
     assert run(tmp_path / "self_test").returncode == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_window_models_push_is_checked_in_c_and_micropython(tmp_path, seed):
+    model = random_window_model(seed)
+    generate(model, tmp_path, "library")
+    succeed("gcc", "-std=c99", *STRICT, "test/self_test.c", "-o", "self_test", cwd=tmp_path)
+    succeed(tmp_path / "self_test")
+    module = generate(model, tmp_path / "m.py")
+    assert validate(module, model=model).passed
+    if seed == 0:
+        module.write_text(module.read_text().replace("_wanted -= 1", "_wanted -= 2"))
+        assert [check.title for check in validate(module, model=model).failed_checks] == ["push"]
 
 
 def test_a_library_is_a_cmake_target(library, tmp_path):

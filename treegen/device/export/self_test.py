@@ -11,11 +11,13 @@ from treegen.codegen.probes.deciding import deciding_rows
 from treegen.codegen.probes.rows import probe_rows
 from treegen.codegen.render import render
 from treegen.data.input_types import to_board
+from treegen.device.export import streams
 from treegen.model.model import Model
+from treegen.signals.windows import Window
 
 MOST_BYTES = 30_000  # an AVR allows no larger array
 ANSWER_BYTES = 4
-SPARE_BYTES = 1000  # for the test's own code
+SPARE_BYTES = 1500  # for the test's own code
 
 
 def self_test_header(model: Model, board: Board, header: Header) -> str:
@@ -31,7 +33,29 @@ def self_test_header(model: Model, board: Board, header: Header) -> str:
         cell_type="uint32_t" if model.input_type.is_float else model.input_type.ctype,
         rows=_c_rows(to_board(model.schema, x, model.input_type)),
         answers=[c_text.integer(answer) for answer in model.answers(x).tolist()],
+        stream=_stream(model, model.window) if model.window else None,
     )
+
+
+def _stream(model: Model, window: Window) -> dict[str, object]:
+    """The answers of `push` are checked through a hash of their places and values, which takes no table."""
+    noise = streams.Noise(window)
+    ends, answers = streams.pushed_answers(model, noise.samples())
+    digest = 0
+    for number in np.c_[ends, answers].ravel().tolist():
+        digest = (digest * streams.MULTIPLIER + number) % 2**32
+    middles, halves, units = zip(*noise.channels)
+    return {
+        "stretch": noise.stretch,
+        "loudness": streams.LOUDNESS,
+        "middles": map(c_text.integer, middles),
+        "halves": halves,
+        "units": map(c_text.real if window.sample_type.is_float else c_text.integer, units),
+        "multiplier": streams.MULTIPLIER,
+        "increment": streams.INCREMENT,
+        "noise_bits": streams.NOISE_BITS,
+        "digest": digest,
+    }
 
 
 def _c_rows(records: np.ndarray) -> list[str]:

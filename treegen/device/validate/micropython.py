@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,11 @@ from treegen.codegen.backends.micropython.module import ANY_BOARD
 from treegen.codegen.probes.deciding import deciding_rows
 from treegen.codegen.probes.rows import probe_rows
 from treegen.data.input_types import to_board
+from treegen.data.splits.stretches import runs
+from treegen.data.table import Table
 from treegen.device.export.single_file import is_as_generated
+from treegen.device.export.streams import Noise, pushed_answers
+from treegen.device.link.streaming import with_probes
 from treegen.device.validate.mismatches import first_mismatches
 from treegen.device.validate.result import Outcome, Validation
 from treegen.device.validate.rows import users_rows
@@ -46,12 +51,17 @@ def validate_module(
     model = model or _find_model(path, int(stamp[1], 16))
     if fingerprint(model) != int(stamp[1], 16):
         raise DeviceError(f"{path} holds another model. Generate it again, or name its own model file.")
-    x, labelled, _ = users_rows(model, data, spelling)
+    x, labelled, samples = users_rows(model, data, spelling)
     everything = np.concatenate([x, probe_rows(model), deciding_rows(model)])
-    heap, version, constant, *printed = run_module(text, to_board(model.schema, everything, model.input_type))
-    answers = np.array(printed, "i8")
+    jobs = [("predict", to_board(model.schema, everything, model.input_type))]
+    streams = _streams(model, samples)
+    heap, version, constant, printed, *pushed = run_module(text, jobs + [("push", part) for part in streams])
+    answers = np.array(printed)
     expected = model.answers(everything)
     device = f"MicroPython {version} on this computer"
+    checks = [_check_constant(model, constant, device)]
+    if streams:
+        checks.append(_check_push(model, streams, pushed, device))
     return Validation(
         model=model,
         board=ANY_BOARD,
@@ -70,13 +80,13 @@ def validate_module(
         sketch_ram=None,
         microseconds=None,
         retries=0,
-        checks=(_check_constant(model, constant, device),),
+        checks=tuple(checks),
         edited=() if is_as_generated(path) else (path.name,),
     )
 
 
-def run_module(text: str, records: np.ndarray) -> list[Any]:
-    """Return what firmware/micropython_runner.py prints for these rows."""
+def run_module(text: str, jobs: Sequence[tuple[str, np.ndarray]]) -> list[Any]:
+    """Return the heap, version and constant, then each job's results. A job is a function and its rows."""
     places = os.pathsep.join([*os.get_exec_path(), os.path.dirname(sys.executable)])
     if not (interpreter := shutil.which(os.environ.get("TREEGEN_MICROPYTHON", "micropython"), path=places)):
         raise DeviceError(
@@ -86,13 +96,14 @@ def run_module(text: str, records: np.ndarray) -> list[Any]:
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(bundled("firmware") / "micropython_runner.py", folder)
         Path(folder, "model_under_test.py").write_text(text, "utf-8")
-        Path(folder, "rows").write_bytes(records.tobytes())
+        Path(folder, "jobs").write_text("".join(f"{name} {_layout(records)}\n" for name, records in jobs))
+        for number, (_, records) in enumerate(jobs):
+            Path(folder, str(number)).write_bytes(records.tobytes())
         command = [
             os.path.abspath(interpreter),
             "-X",
             f"heapsize={HEAP}",
             "micropython_runner.py",
-            _layout(records),
         ]
         try:
             done = subprocess.run(
@@ -111,6 +122,28 @@ def run_module(text: str, records: np.ndarray) -> list[Any]:
 
 def _layout(records: np.ndarray) -> str:
     return f"<{records.shape[1]}{records.dtype.char.replace('l', 'i')}"
+
+
+def _streams(model: Model, samples: Table | None) -> list[np.ndarray]:
+    """Return the user's recordings, windows at the ends of the type, and made-up noise."""
+    if not (window := model.window):
+        return []
+    samples = with_probes(window, model.schema, samples)
+    parts = [samples.x[start:end] for start, end in runs(samples)] + [Noise(window).samples()]
+    return [part.astype(window.sample_type.dtype) for part in parts]
+
+
+def _check_push(model: Model, streams: list[np.ndarray], pushed: list[list[Any]], device: str) -> Outcome:
+    wrong = []
+    for number, (samples, found) in enumerate(zip(streams, pushed), 1):
+        ends, answers = pushed_answers(model, samples.astype("f8"))
+        expected = dict(zip(ends.tolist(), answers.tolist()))
+        wrong += [
+            f"sample {at + 1} of stream {number} should give {expected.get(at)}"
+            for at, result in enumerate(found)
+            if result != expected.get(at)
+        ]
+    return Outcome("push", device, sum(map(len, streams)), len(wrong), wrong[0] if wrong else None)
 
 
 def _check_constant(model: Model, found: Any, device: str) -> Outcome:

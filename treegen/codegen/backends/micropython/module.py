@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from treegen.boards import Board
+from treegen.codegen.backends.micropython.windows import window_code
 from treegen.codegen.fit import Plan, Planner
 from treegen.codegen.packing.records import BYTES
 from treegen.codegen.render import render
@@ -14,7 +15,7 @@ from treegen.data.table import Column
 from treegen.model.file import fingerprint
 from treegen.model.model import Model
 
-BUILT_IN = {"math": ("ldexp",), "struct": ("pack", "unpack", "unpack_from")}
+BUILT_IN = {"math": ("ldexp",), "struct": ("calcsize", "pack", "unpack", "unpack_from")}
 ANY_BOARD = Board("micropython", "MicroPython board", None)
 # The share of the splits that a balanced layout makes code. A regressor cannot stop early, so it needs more.
 CODE_SHARE = {"class": 0.25, "number": 0.55}
@@ -27,6 +28,13 @@ def render_module(model: Model, module: str, optimize: str = "balanced") -> str:
     code = _plan(model, optimize).code.text("_answer", tag)
     kind = model.input_type
     inputs = model.schema.inputs
+    window = model.window
+    if window:
+        lines = _column_lines("sample", window.channels, window.sample_type.is_float)
+        pushing = window_code(model, window)
+    else:
+        lines = _column_lines("x", inputs, kind.is_float)
+        pushing = ""
     render_with = partial(
         render,
         "micropython/module.py.j2",
@@ -35,11 +43,12 @@ def render_module(model: Model, module: str, optimize: str = "balanced") -> str:
         summary=f'predicts "{model.schema.target.name}" ({model.kind}; {model.size_text}).',
         hash=tag,
         optimize=optimize,
-        input_lines=list(_column_lines("x", inputs, kind.is_float)),
+        input_lines=list(lines),
         labels=repr(model.schema.classes) if model.task.answer == "class" else None,
         scale=repr(float(model.scale)),
-        whole=render("micropython/whole.py.j2") if "_whole(" in code else "",
+        whole=render("micropython/whole.py.j2") if "_whole(" in code + pushing else "",
         code=code,
+        window=pushing,
         inputs=len(inputs),
         is_float=kind.is_float,
         has_gaps=any(column.optional or column.is_nominal for column in inputs),
