@@ -8,6 +8,7 @@ from tests.codegen.campaign import case_for, check_on_avr
 from tests.learn.tables import accuracy, boxes, messy, slanted, waves
 from treegen.boards import BOARDS
 from treegen.codegen.header.assemble import render_header
+from treegen.data.read.tables import table_from
 from treegen.errors import DoesNotFit, InputError
 from treegen.learn.network import recipe
 from treegen.learn.options import Options
@@ -85,6 +86,14 @@ def test_regression():
     model, test = learn_auto(waves(), SMALL), waves(seed=1)
     assert render_header(model, UNO).flash <= 1500
     assert assess(model, test).rmse < 0.7 * assess(learn_tree(waves(), SMALL), test).rmse
+
+
+def test_the_regressor_that_ships_is_as_good_as_its_trial():
+    x = np.random.default_rng(0).normal(size=(900, 5))
+    y = 1000 + x.sum(axis=1) + np.abs(x[:, 0] - x[:, 1])
+    model = learn_auto(table_from(x[:600], y[:600]), SMALL)
+    (chosen,) = (point for point in model.search if point.chosen)
+    assert model.network and np.mean((model.predict(x[600:]) - y[600:]) ** 2) ** 0.5 < 1.2 * chosen.error
 
 
 def test_an_impossible_budget_is_refused():

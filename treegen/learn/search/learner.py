@@ -150,7 +150,8 @@ def _ship(runner: TrialRunner, chosen: Trial, patience: float) -> Model:
     if model is None:
         log.warning("The model learned only from the rows of one trial, about three quarters of the table.")
         model = chosen.model
-    if model.link == "softmax":  # the same answers, with probabilities as sure as the trial bore out
+    if model.task.loss == "log" and model.link == "softmax":
+        # The same answers, with probabilities as sure as the trial bore out.
         x = runner.folds[0].test.table.x
         tried, final = (leads(predictor.totals(m, x)).mean() for m in (chosen.model, model))
         return replace(model, scale=chosen.model.scale * chosen.sharpness * (tried + 1) / (final + 1))
