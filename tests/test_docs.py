@@ -18,7 +18,7 @@ from tests.device.test_platformio import optiboot
 from tests.made_tables import EXAMPLES, machine_frame
 from treegen.boards import BOARDS
 from treegen.cli import main
-from treegen.device.capture.sampler import SKETCH, write_sampler
+from treegen.device.capture.sampler import choose_sampler, write_sampler
 from treegen.device.link import ports
 from treegen.device.platformio import build
 from treegen.device.simulate.virtual import virtual_board
@@ -75,8 +75,8 @@ def given(tmp_path_factory):
 def uno(tmp_path_factory):
     """What starts a simulated Uno with a bootloader, and a sketch on it that prints three pins."""
     folder, board = tmp_path_factory.mktemp("uno"), BOARDS["uno"]
-    write_sampler(folder, board, ["A0", "A1", "A2"], 50)
-    image, bootloader = build(folder, SKETCH).image, optiboot(folder)
+    write_sampler(folder, choose_sampler("uno", None, ["A0", "A1", "A2"], None, None), 50)
+    image, bootloader = build(folder).image, optiboot(folder)
     return lambda: virtual_board(board, image, bootloader=bootloader)
 
 

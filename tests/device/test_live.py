@@ -43,7 +43,7 @@ def test_the_tutorial(tmp_path, monkeypatch):
         re.findall(r"```cpp\n(.*)\n", page)[0],
     )
     sketch.write_text(sketch.read_text().replace("  // Act on", f"  {edit}\n  // Act on"))
-    write_project(train(read_table("moves.csv"), name="moves", window=40), "moves_project", rate=100)
+    write_project(train(read_table("moves.csv"), name="moves", window=40), "moves_project")
     assert edit in sketch.read_text() and build(sketch.parents[1], "moves_live").image
 
 

@@ -15,7 +15,6 @@ VERSION = "3.11"
 # pip reads environment markers as for this computer, so it would leave these out.
 WINDOWS_ONLY = ["colorama", "tzdata"]
 SIMULATORS = ["intelhex", "unicorn", "yasimavr"]  # the extra `virtual`, less Zig, which Wine cannot run
-SOURCE_ONLY = ["liac-arff"]  # pure Python, with no wheel of its own
 ENVIRONMENT = {
     "LC_ALL": "C.UTF-8",
     "WINEPREFIX": str(HOME / "prefix"),
@@ -67,7 +66,6 @@ def install():
             subprocess.run(
                 [*create, f"python={VERSION}"], env=os.environ | {"CONDA_OVERRIDE_WIN": "10"}, check=True
             )
-        _host("-m", "pip", "wheel", "-q", "--no-deps", "-w", WHEELS, *SOURCE_ONLY)
         target = ["--platform", "win_amd64", "--python-version", VERSION, "--only-binary=:all:"]
         wanted = [wheel, "pip", *SIMULATORS, *WINDOWS_ONLY]
         _host("-m", "pip", "download", "-q", *target, "--find-links", WHEELS, "-d", WHEELS, *wanted)

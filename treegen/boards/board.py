@@ -10,7 +10,7 @@ from treegen.boards.cores import Core
 HERTZ = 16_000_000  # of every board that has a Wiring
 # What the Arduino core, Serial and the validation harness need beside the model.
 SKETCH_FLASH = 3500
-SKETCH_RAM = 500
+SKETCH_RAM = 540  # also enough for a live sketch with Wire
 
 
 class Wiring(NamedTuple):

@@ -74,7 +74,9 @@ def _place(example: dict[str, Any]) -> str:
 
 
 def _report(facts: dict[str, Any]) -> list[str]:
-    target, rows, found = facts["target"], facts["rows"], facts["contradictions"]
+    target = facts["target"]
+    rows = facts["rows"]
+    found = facts["contradictions"]
     goal = counted(len(target["levels"]), "class", "classes") if "levels" in target else "regression"
     lines = [f"{counted(rows, 'row')}, {counted(len(facts['inputs']), 'input')}, {goal}", ""]
     if facts["recordings"] > 1:

@@ -15,15 +15,28 @@ from treegen.cli.options import PATH
 
 @click.command("validate")
 @click.argument("folder", metavar="DIR", type=PATH)
+@click.argument("more", metavar="", nargs=-1, type=PATH)  # as a shell expands --data *.csv
 @click.option("--port", metavar="PORT", help="The board's port, or auto.  [default: the virtual board]")
-@click.option("--data", metavar="DATA", type=PATH, help="[default: the held-out rows]")
+@click.option(
+    "--data",
+    metavar="DATA...",
+    multiple=True,
+    type=PATH,
+    help="Files or folders.  [default: the held-out rows]",
+)
 @click.option(
     "--model", metavar="MODEL", type=PATH, help="A MicroPython module's model file.  [default: found]"
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 @spelling_options
 def command(
-    folder: Path, port: str | None, data: Path | None, model: Path | None, as_json: bool, **options: Any
+    folder: Path,
+    more: tuple[Path, ...],
+    port: str | None,
+    data: tuple[Path, ...],
+    model: Path | None,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Check that a board answers exactly as the model does. DIR can also be a MicroPython module.
 
@@ -33,7 +46,11 @@ def command(
     from treegen.model.file import load
     from treegen.views.text.summary import validation_summary
 
-    validation = validate(folder, port, data, load(model) if model else None, **take_data_options(options))
+    if more and not data:
+        raise click.UsageError(f"Give one DIR. If {more[0]} holds rows to check, put --data before it.")
+    validation = validate(
+        folder, port, (*data, *more) or None, load(model) if model else None, **take_data_options(options)
+    )
     click.echo(validation_summary(validation.model, validation), err=as_json)
     if as_json:
         click.echo(json.dumps(validation.to_json()))

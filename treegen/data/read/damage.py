@@ -27,7 +27,10 @@ def without_damage(
     skip_any: bool,
     keep_empty: bool = False,
 ) -> Sheet:
-    """`misfits` are the lines that gave no row. Only a log, which is mostly numbers, loses lines unasked."""
+    """Return the sheet without its damaged rows.
+
+    `misfits` are the lines that gave no row. Only a log, which is mostly numbers, loses lines unasked.
+    """
     assert sheet.lines is not None
     columns = [cells for at, cells in enumerate(sheet.cells) if at in numeric]
     texts = [cells for cells in columns if cells.numbers is None]

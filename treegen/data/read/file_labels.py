@@ -21,7 +21,7 @@ SPLITS = re.compile(
 
 
 def without_numbering(name: str) -> str:
-    """`walk`, from `walk_01`, `walk.3`, `walk (2)`, `walk7` or `2024-05-01_walk`."""
+    """Return `walk` for `walk_01`, `walk.3`, `walk (2)`, `walk7` or `2024-05-01_walk`."""
     if not name[:1].isdigit():
         name = name.partition(".")[0] + (
             "_0" if "." in name else ""
@@ -32,7 +32,7 @@ def without_numbering(name: str) -> str:
 
 
 def labels_from(files: Sequence[str], part: str) -> list[str]:
-    """Each file's label, by one of `LABEL_SOURCES`."""
+    """Return each file's label, by one of `LABEL_SOURCES`."""
     if part == "folder":
         return [tidy(os.path.basename(os.path.dirname(os.path.abspath(file)))) for file in files]
     stems = [tidy(Path(file).stem) for file in files]
@@ -42,7 +42,7 @@ def labels_from(files: Sequence[str], part: str) -> list[str]:
 
 
 def label_source(files: Sequence[str]) -> str:
-    """Which part of the paths holds the class: the one that varies, or the folder if names vary inside it."""
+    """Return the part of the paths that varies, or the folder if each has names of its own."""
     names = list(map(fold, labels_from(files, "name")))
     folders = labels_from(files, "folder")
     are_numbered = all(map(str.isdigit, names))
@@ -60,7 +60,7 @@ def label_source(files: Sequence[str]) -> str:
 
 
 def label_cells(sheet: Sheet, labels: Sequence[str]) -> Cells:
-    """The column that gives each row its file's label."""
+    """Return the column that gives each row its file's label."""
     cells = Cells.of(labels, kind="nominal")
     return cells.take(np.zeros(sheet.rows, int) if sheet.file_of is None else sheet.file_of)
 

@@ -47,7 +47,7 @@ def is_path(source: Any) -> bool:
 
 
 def open_sources(source: Any, options: ReadOptions, known: Sequence[str] = ()) -> Sheet:
-    """`source` is a file, a folder, a list of those, a stream, or a table in memory."""
+    """Read `source`, which is a file, a folder, a list of those, a stream, or a table in memory."""
     paths = [source] if is_path(source) else source
     if not (isinstance(paths, list | tuple) and paths and all(map(is_path, paths))):
         return open_sheet(source, options, known)
@@ -73,7 +73,7 @@ def open_sources(source: Any, options: ReadOptions, known: Sequence[str] = ()) -
 
 
 def _files(paths: list[str]) -> list[str]:
-    """Each file once, even if it is named twice. A folder's files come in the order of their paths."""
+    """Return each file once, even if it is named twice. A folder's files come in the order of their paths."""
     files: dict[str, str] = {}
     others = []
     for path in paths:

@@ -30,7 +30,7 @@ class Cells:
 
     @staticmethod
     def of(items: Any, **declared: Any) -> Cells:
-        """From any values, with None or NaN for missing."""
+        """Make a column of any values, with None or NaN for missing."""
         import pandas as pd
 
         codes, values = pd.factorize(items if hasattr(items, "dtype") else np.array(items, object))
@@ -39,7 +39,7 @@ class Cells:
 
     @staticmethod
     def joined(parts: Sequence[Cells]) -> Cells:
-        """One column made of these, end to end."""
+        """Return one column made of these, end to end."""
 
         def spelled() -> Cells:
             places: dict[Any, int] = {}
@@ -70,15 +70,16 @@ class Cells:
 
     @functools.cached_property
     def tally(self) -> list[int]:
-        """How many rows hold each value."""
+        """Return how many rows hold each value."""
         values, codes = self.spelled()
         return np.bincount(np.add(codes, 1, dtype=np.intp), minlength=len(values) + 1)[1:].tolist()
 
     def spelled(self) -> tuple[Sequence[Any], np.ndarray]:
-        """The distinct values, and each row's place among them."""
+        """Return the distinct values, and each row's place among them."""
         if self.codes is None:
             again = self.respell() if self.respell else Cells.of(self.numbers)
-            self.values, self.codes = again.values, again.codes
+            self.values = again.values
+            self.codes = again.codes
         assert self.codes is not None
         return self.values, self.codes
 
@@ -124,7 +125,7 @@ class Sheet:
                 )
 
     def place(self, row: int | np.integer) -> tuple[str, int]:
-        """A row's file, and its line there."""
+        """Return a row's file, and its line there."""
         source = self.source if self.file_of is None else self.files[self.file_of[row]]
         return source, int(row + 1 if self.lines is None else self.lines[row])
 
@@ -134,7 +135,7 @@ class Sheet:
 
 
 def tidy(text: str) -> str:
-    """Without the differences that nobody can see: padding, kinds of space, how accents are stored."""
+    """Remove the differences that nobody can see: padding, kinds of space, how accents are stored."""
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
     return " ".join(text.split())
@@ -145,7 +146,7 @@ def fold(text: str) -> str:
 
 
 def distinct_names(names: Sequence[Any]) -> list[str]:
-    """Tidy names: `column3` where there is none, and `x_2` for a second `x`."""
+    """Return tidy names: `column3` where there is none, and `x_2` for a second `x`."""
     found: dict[str, None] = {}
     repeats: dict[str, int] = {}
     for at, given in enumerate(names):
@@ -158,7 +159,7 @@ def distinct_names(names: Sequence[Any]) -> list[str]:
 
 
 def find_name(names: Sequence[str], wanted: Any) -> int | None:
-    """The column of this name; else the only one that differs just in case or spacing; else a position."""
+    """Find a column by its name, by its position, or by a name that differs just in case or spacing."""
     if str(wanted) in names:
         return names.index(str(wanted))
     if isinstance(wanted, int | np.integer):

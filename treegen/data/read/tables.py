@@ -39,10 +39,10 @@ class ReadResult:
 
 
 def read_table(source: Any, target: str | int | None = None, nominal: Names = None, **options: Any) -> Table:
-    """The table in a file ("-" is standard input), a folder, a list of those, a DataFrame, an array or rows.
+    """Read a file ("-" is standard input), a folder, a list of those, a DataFrame, an array or rows.
 
-    The target is the last column unless named, and `nominal` is "all" or names. For the other
-    options see `read_source` and `ReadOptions`.
+    The target is the last column unless named, and `nominal` is "all" or names. For the other options see
+    `read_source` and `ReadOptions`.
     """
     return read_source(source, target, nominal, **options).table
 
@@ -65,10 +65,12 @@ def read_source(
     exact_labels: bool = False,
     **options: Any,
 ) -> ReadResult:
-    """`columns` are the only inputs; `keep` ("all" or names) saves those that look like row numbers.
+    """Read a source, and say what was made of it.
 
-    `recording` and `group` are the columns that tell recordings, and people or machines, apart.
-    `channels`, or the `window` that will be learned, says how to read a whole window on each line.
+    `columns` are the only inputs; `keep` ("all" or names) saves those that look like row numbers.
+
+    `recording` and `group` are the columns that tell recordings, and people or machines, apart. `channels`,
+    or the `window` that will be learned, says how to read a whole window on each line.
     """
     _check_task(task)
     read_options = ReadOptions(**options)
@@ -150,7 +152,7 @@ def table_from(
     names: Sequence[str] | None = None,
     target: str | None = None,
 ) -> Table:
-    """A table of every row and column of X, with the labels of y as they are.
+    """Return a table of every row and column of X, with the labels of y as they are.
 
     Columns without names are called x0, x1, ...
     """
@@ -169,7 +171,8 @@ def table_from(
     if cells.numbers is None:  # labels are the caller's own objects, even "", "?" and "3"
         values = cells.spelled()[0]
         if task != "regression" and not cells.levels and all(isinstance(value, str) for value in values):
-            cells.kind, cells.levels = "nominal", sorted(values)
+            cells.kind = "nominal"
+            cells.levels = sorted(values)
     name = target or getattr(y, "name", None)
     name = target_name(name if isinstance(name, str) else "y", sheet.names)
     labels = Sheet("y", [name], [cells], rows, is_text=False)
@@ -180,7 +183,7 @@ def table_from(
 
 
 def labelled_rows(sheet: Sheet, at: int, gaps: np.ndarray) -> np.ndarray:
-    """A mask of the rows that have a target. The user hears of the others."""
+    """Return a mask of the rows that have a target. The user hears of the others."""
     if gaps.all():
         raise InputError(f"{sheet.source}: the target, column {sheet.names[at]!r}, is empty. Check --target.")
     if gaps.any():
@@ -193,7 +196,7 @@ def labelled_rows(sheet: Sheet, at: int, gaps: np.ndarray) -> np.ndarray:
 
 
 def stack(columns: Sequence[np.ndarray]) -> np.ndarray:
-    """Columns as a row-major matrix, filled in blocks that stay in the cache."""
+    """Return the columns as a row-major matrix, filled in blocks that stay in the cache."""
     x = np.empty((len(columns[0]), len(columns)))
     step = max(256, 32_768 // len(columns))
     for start in range(0, len(x), step):
@@ -202,7 +205,7 @@ def stack(columns: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def _given_kinds(sheet: Sheet, nominal: Names, numeric: Names, at_target: int) -> dict[int, str]:
-    """By column. "all" leaves the target out."""
+    """Return the kind that the user gave each column. "all" leaves the target out."""
     kinds = dict.fromkeys(select(sheet, nominal, "--nominal", but=at_target), "nominal")
     numerics = select(sheet, numeric, "--numeric", but=at_target)
     if nominal != "all" and (both := [sheet.names[at] for at in numerics if at in kinds]):
@@ -212,7 +215,7 @@ def _given_kinds(sheet: Sheet, nominal: Names, numeric: Names, at_target: int) -
 
 
 def _left_out(sheet: Sheet, found: dict[int, EncodedColumn | str]) -> dict[str, str]:
-    """Why each column that is no input was left out. The user hears of them."""
+    """Return why each column that is no input was left out. The user hears of them."""
     dropped = {sheet.names[at]: reason for at, reason in found.items() if isinstance(reason, str)}
     if len(dropped) == len(found):
         reasons = "; ".join(f"{name!r} is {reason}" for name, reason in list(dropped.items())[:5])
@@ -228,7 +231,7 @@ def _left_out(sheet: Sheet, found: dict[int, EncodedColumn | str]) -> dict[str, 
 
 
 def _sweeps(sheet: Sheet, found: dict[int, EncodedColumn | str], target: EncodedColumn) -> dict[int, Any]:
-    """The steadily rising columns to keep. Where that decides the result, the user chooses."""
+    """Return the steadily rising columns to keep. Where that decides the result, the user chooses."""
     rising = [at for at, column in found.items() if column == STEADY_RISE]
     if not any(isinstance(column, EncodedColumn) for column in found.values()):
         return {at: encode_input(sheet, at, "numeric", True) for at in rising}

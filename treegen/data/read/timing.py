@@ -38,12 +38,12 @@ def same_rate(one: float, other: float) -> bool:
 
 
 def rounded_rate(rate: float) -> float:
-    """To four digits, and 49.97 to the 50 that was meant."""
+    """Round a rate to four digits, and 49.97 to the 50 that was meant."""
     return float(round(rate) if abs(rate - round(rate)) < 0.002 * rate else f"{rate:.4g}")
 
 
 def steady_rate(arrivals: Sequence[tuple[float, int]]) -> float | None:
-    """The rows a second, from times and the rows so far, if they came steadily for long enough to tell."""
+    """Return the rows a second, from times and the rows so far, if they came steadily for long enough."""
     if len(arrivals) < FEWEST_ARRIVALS or arrivals[-1][0] - arrivals[0][0] < SHORTEST_TIMING:
         return None
     points = np.array(arrivals)
@@ -55,18 +55,18 @@ def steady_rate(arrivals: Sequence[tuple[float, int]]) -> float | None:
 
 
 def rate_line(rate: float) -> str:
-    """The comment by which a CSV file states its rate."""
+    """Return the comment by which a CSV file states its rate."""
     return f"# rate: {rate:g} Hz"
 
 
 def stated_rate(source: str, lines: Sequence[str]) -> float | None:
-    """The rate that these titles and comments state."""
+    """Return the rate that these titles and comments state."""
     found = filter(None, map(RATE_LINE.match, lines))
     return common_rate([(source, float(match[1]) * (1000 if match[2] else 1)) for match in found], "")
 
 
 def common_rate(rates: Sequence[tuple[str, float]], way_out: str) -> float | None:
-    """The rate that these files share."""
+    """Return the rate that these files share."""
     ordered = sorted((pair for pair in rates if pair[1]), key=lambda pair: pair[1])
     if not ordered:
         return None
@@ -82,7 +82,7 @@ def common_rate(rates: Sequence[tuple[str, float]], way_out: str) -> float | Non
 
 
 def recording_starts(sheet: Sheet, at_recording: int | None) -> np.ndarray:
-    """By row: whether a new file, or a new value in the recording column, starts there."""
+    """Tell for each row whether a new file, or a new value in the recording column, starts there."""
     starts = np.zeros(sheet.rows, bool)
     for codes in (sheet.takes, None if at_recording is None else sheet.cells[at_recording].spelled()[1]):
         if codes is not None:
@@ -93,12 +93,17 @@ def recording_starts(sheet: Sheet, at_recording: int | None) -> np.ndarray:
 def find_timing(
     sheet: Sheet, at_recording: int | None, spare: Iterable[int], given: float | None = None
 ) -> Timing:
-    """`spare` are the columns that may hold a clock, and `given` is the user's --rate."""
+    """Find the recordings, breaks and rate.
+
+    `spare` are the columns that may hold a clock, and `given` is the user's --rate.
+    """
     if given is not None and not (isinstance(given, Real) and 0 < given < math.inf):
         raise InputError(f"--rate is {given!r}. Give the samples a second, such as 50.")
     starts = recording_starts(sheet, at_recording)
     breaks = starts if sheet.breaks is None else starts | sheet.breaks
-    rate, origin, note = sheet.rate, "it states", None
+    rate = sheet.rate
+    origin = "it states"
+    note = None
     for at in spare:
         if clock := _clock(sheet, at, starts):
             steps = np.diff(clock[0], prepend=np.nan)
@@ -132,7 +137,7 @@ def _recordings(sheet: Sheet, at: int | None) -> np.ndarray | None:
 
 
 def _clock(sheet: Sheet, at: int, starts: np.ndarray) -> tuple[np.ndarray, float | None] | None:
-    """If the column is a clock: its times, and the seconds in their unit where that is known."""
+    """If the column is a clock, return its times, and the seconds in their unit where that is known."""
     cells = sheet.cells[at]
     if cells.numbers is None and any(TIME_OF_DAY.search(str(value)) for value in cells.values[:3]):
         found = (TIME_OF_DAY.search(str(value)) for value in cells.values)
@@ -168,7 +173,7 @@ def _usual(steps: np.ndarray) -> np.ndarray:
 
 
 def _step(steps: np.ndarray) -> float:
-    """The mean of the usual steps, since a coarse clock, or rows that come in bursts, make them uneven."""
+    """Return the mean of the usual steps, which a coarse clock or bursts of rows make uneven."""
     return float(_usual(steps).mean())
 
 

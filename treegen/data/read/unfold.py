@@ -18,7 +18,7 @@ WIDE = 16  # a line with fewer numbers is one sample
 
 
 def window_columns(sheet: Sheet) -> list[int]:
-    """The columns that could be a window's samples: many numeric ones, with no names or numbered names."""
+    """Return the columns that could be a window: many numeric ones, unnamed or numbered."""
     if len(sheet.names) < WIDE:
         return []
     numbered = [at for at, name in enumerate(sheet.names) if re.search(r"\d", name)]
@@ -27,7 +27,7 @@ def window_columns(sheet: Sheet) -> list[int]:
 
 
 def channel_names(sheet: Sheet, columns: Sequence[int], count: int) -> list[str]:
-    """`x`, `y` and `z` for a header of `x0, y0, z0, x1, ...`, or else `channel1` and so on."""
+    """Return `x`, `y` and `z` for a header of `x0, y0, z0, x1, ...`, or else `channel1` and so on."""
     stems = [re.sub(r"[-_ ]?\d+(?!.*\d)", "", sheet.names[at]) for at in columns[:count]]
     if sheet.named and all(stems) and len(set(stems)) == count:
         return stems
@@ -35,7 +35,7 @@ def channel_names(sheet: Sheet, columns: Sequence[int], count: int) -> list[str]
 
 
 def unfolded(sheet: Sheet, columns: Sequence[int], names: Sequence[str]) -> Sheet:
-    """A row for each sample, and a recording for each line. Other columns repeat along their line."""
+    """Return a row for each sample, and a recording for each line. Other columns repeat along their line."""
     length, left_over = divmod(len(columns), len(names))
     if left_over or not length:
         raise InputError(
@@ -60,7 +60,7 @@ def unfolded(sheet: Sheet, columns: Sequence[int], names: Sequence[str]) -> Shee
 def unfolded_to_learn(
     sheet: Sheet, spare: Sequence[int], channels: int | None, window: int | str | None
 ) -> Sheet:
-    """The sheet, unfolded if the user gave `channels`, or a `window` that fills its lines exactly."""
+    """Return the sheet, unfolded if the user gave `channels`, or a `window` that fills its lines exactly."""
     columns = [at for at in window_columns(sheet) if at not in spare]
     if channels and channels == len(columns):
         return sheet

@@ -31,7 +31,7 @@ class RowReader:
 
     @property
     def names(self) -> list[str] | None:
-        """The columns' names, if the sketch gave them: in each line, or in a heading."""
+        """Return the columns' names, if the sketch gave them: in each line, or in a heading."""
         shape = self._assembler.names if self._assembler else ()
         if any(shape):
             return distinct_names(shape)
@@ -54,7 +54,7 @@ class RowReader:
         return self.take(AGREEING_LINES)
 
     def take(self, agreeing: int = 1) -> list[tuple[str, ...]]:
-        """The rows that are waiting, once so many lines agree on a shape."""
+        """Return the rows that are waiting, once so many lines agree on a shape."""
         records = list(filter(None, self._waiting))
         if self._assembler is None:
             if max(Counter(record.names for record in records).values(), default=0) < agreeing:
@@ -78,7 +78,10 @@ class RowReader:
             self._skip(text)
 
     def _note_heading(self, text: str) -> bool:
-        """A line of names just before the numbers. Words parted only by spaces are a message, not names."""
+        """Remember a line of names just before the numbers.
+
+        Words parted only by spaces are a message, not names.
+        """
         cells = split_cells(text)
         is_heading = len(cells) > 1 and all(map(NAME.fullmatch, cells)) and self._assembler is None
         if is_heading:

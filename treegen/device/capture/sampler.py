@@ -45,7 +45,7 @@ def choose_sampler(
     columns: Sequence[str] | None,
     folder: Path | None,
 ) -> Sampler:
-    """The board and sensors that were asked for, or else those of the project in `folder`."""
+    """Return the board and sensors that were asked for, or else those of the project in `folder`."""
     built_in = find_sensor(sensor).built_in if sensor else None
     has_settings = folder is not None and (folder / "platformio.ini").is_file()
     own_board = read_settings(folder).board if folder and has_settings else None
@@ -107,7 +107,7 @@ def sampling_board(sampler: Sampler, rate: float, port: str | None, simulate: Pa
 def simulated_board(
     folder: Path, sketch: str, board: Board, sensors: Sensors, readings: Path
 ) -> contextlib.AbstractContextManager[str]:
-    """A virtual board that runs the sketch, with the file's rows played to its pins or its MPU-6050."""
+    """Run the sketch on a virtual board, with the file's rows played to its pins or its MPU-6050."""
     if board.mcu not in CHIPS:
         raise InputError(f"The {board.title} cannot be simulated. Use --board uno, or a real board's --port.")
     if sensors.kind is MPU6050:
@@ -128,7 +128,10 @@ def simulated_board(
 
 
 def _played(path: Path, wanted: Sequence[str], names: Sequence[str], low: int, high: int) -> np.ndarray:
-    """The columns that have these `names`, or else the first ones. NaN is a sensor that does not answer."""
+    """Return the columns that have these `names`, or else the first ones.
+
+    NaN is a sensor that does not answer.
+    """
     sheet = open_sources(path, ReadOptions(), [*names, "label"])
     places = [at for name in names if (at := find_name(sheet.names, name)) is not None]
     if len(places) < len(wanted):

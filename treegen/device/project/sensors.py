@@ -37,7 +37,7 @@ class Sensors:
     def made(
         kind: SensorKind, board: Board, columns: Sequence[str], pins: Sequence[str] = (), whole: bool = False
     ) -> Sensors:
-        """`columns` name the readings, unless the sensor has names of its own."""
+        """Write a sensors.h. `columns` name the readings, unless the sensor has names of its own."""
         names = list(kind.axes) or c_words(columns)
         text = render(
             f"sensors/{kind.template}.h.j2",
@@ -56,7 +56,7 @@ class Sensors:
 
     @property
     def names(self) -> list[str]:
-        """The readings, in their order."""
+        """Return the readings, in their order."""
         code = re.sub(r"//.*|/\*(?s:.*?)\*/", "", self.text)
         listing = re.search(r"enum\s*\{([^}]*)\bREADINGS\b", code)
         return re.findall(r"\bREAD_(\w+)", listing[1]) if listing else []
@@ -67,19 +67,19 @@ class Sensors:
 
     @property
     def libraries(self) -> list[str]:
-        """As PlatformIO names them."""
+        """Return the libraries that it needs, as PlatformIO names them."""
         imu = self.kind.built_in
         return [f"arduino-libraries/{imu.library}@^{imu.version}"] if imu else []
 
     def is_users(self, board: Board) -> bool:
-        """Whether it is anything but what treegen writes for these sensors."""
+        """Tell whether the text is anything but what treegen writes for these sensors."""
         return self != Sensors.made(self.kind, board, self.names, self.pins, "typedef long" in self.text)
 
     def is_blank(self, board: Board) -> bool:
         return self.kind is CUSTOM and not self.is_users(board)
 
     def readings_for(self, columns: Sequence[str]) -> list[str] | None:
-        """The reading that gives each column, or None if one has none."""
+        """Return the reading that gives each column, or None if one has none."""
         names = self.names
         found = []
         for column, word in zip(columns, c_words(columns)):
@@ -96,7 +96,10 @@ def asked_sensors(
     present: Sensors | None,
     whole: bool = False,
 ) -> Sensors:
-    """What --sensor and --pins ask for. The `present` sensors stay, edits and all, if they are those."""
+    """Return what --sensor and --pins ask for.
+
+    The `present` sensors stay, edits and all, if they are those.
+    """
     kind = find_sensor(sensor) if sensor else ANALOG
     pins = [pin.upper() for pin in pins or ()]
     if pins and kind is not ANALOG:
@@ -118,14 +121,14 @@ def asked_sensors(
 
 
 def sensor_copies(folder: Path) -> list[str]:
-    """The paths of a project's copies. The header of a model called `sensors` is none of them."""
+    """Return the paths of a project's copies. The header of a model called `sensors` is none of them."""
     paths = sorted(folder.glob(f"*/{SENSORS}"))
     own = (path for path in paths if (folder / path.parent.name / f"{path.parent.name}.ino").exists())
     return [f"{path.parent.name}/{SENSORS}" for path in own if b"_predict(" not in path.read_bytes()]
 
 
 def read_sensors(folder: Path) -> Sensors | None:
-    """The project's sensors.h: the copy that was edited, if one was."""
+    """Return the project's sensors.h: the copy that was edited, if one was."""
     copies = sensor_copies(folder)
     edited = [name for name in copies if is_edited(folder, name)]
     try:

@@ -65,7 +65,7 @@ def model_sketches(
     rate: float | None,
     cycles: int | None,
 ) -> Sketches:
-    """`cycles` is the model's worst case, where that is known."""
+    """Plan a model's sketches. `cycles` is the model's worst case, where that is known."""
     if rate is not None and model.schema.rate and not same_rate(rate, model.schema.rate):
         raise InputError(
             f"--rate is {rate:g}, but the model learned at {model.schema.rate:g} Hz. Leave --rate out."
@@ -116,7 +116,7 @@ def _columns(model: Model) -> Sequence[Column]:
 def _sensors(
     model: Model, board: Board, sensor: str | None, pins: Sequence[str] | None, present: Sensors | None
 ) -> Sensors | None:
-    """Those asked for, else those that the project has, else pins that name the columns, else a blank."""
+    """Return the sensors asked for, else the project's, else pins that name the columns, else a blank."""
     numeric = [column for column in _columns(model) if not column.is_nominal]
     names = [column.name for column in numeric]
     whole = all(column.whole for column in numeric)

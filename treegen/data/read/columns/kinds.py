@@ -36,8 +36,12 @@ class EncodedColumn:
 def encode_input(
     sheet: Sheet, at: int, kind: str | None, exact: bool, starts: np.ndarray | None = None
 ) -> EncodedColumn | str:
-    """An input column, or why it is none. `kind` is the user's choice. Without `starts` it is always kept."""
-    cells, name = sheet.cells[at], sheet.names[at]
+    """Return an input column, or why it is none.
+
+    `kind` is the user's choice. Without `starts` it is always kept.
+    """
+    cells = sheet.cells[at]
+    name = sheet.names[at]
     starts = None if kind else starts
     kind = kind or cells.kind
     if kind == "time" and starts is not None:
@@ -146,13 +150,13 @@ def _numeric(sheet: Sheet, at: int, numbers: np.ndarray) -> EncodedColumn:
 
 
 def _nominal(sheet: Sheet, at: int, exact: bool, is_target: bool = False) -> EncodedColumn:
-    name, (values, _) = sheet.names[at], sheet.cells[at].spelled()
+    name = sheet.names[at]
     limit, what = (MAX_CLASSES, "classes") if is_target else (MAX_LEVELS, "levels")
     way_out = "Check --target and --task" if is_target else f"Group them, or use --drop {name!r}"
     too_many = InputError(
         f"{sheet.source}: column {name!r} is past the limit of {limit:,} {what}. {way_out}."
     )
-    if len(values) > 4 * limit:  # more than merging spellings could save
+    if len(sheet.cells[at].spelled()[0]) > 4 * limit:  # more than merging spellings could save
         raise too_many
     levels, codes = find_levels(sheet, at, exact, is_target)
     if len(levels) > limit:

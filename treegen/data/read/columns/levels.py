@@ -20,7 +20,7 @@ SHORT_WORDS = frozenset(("y", "n", "t", "f", "m", "no", "ok", "on", "up", "go", 
 
 
 def label_key(label: Any) -> Hashable:
-    """One for all spellings of a label: `Yes`, `yes ` and `yes.`; 1, `1.0` and `1,0`; True and `TRUE`."""
+    """Return one key for all spellings of a label, such as `Yes` and `yes.`, or 1 and `1,0`."""
     if isinstance(label, bool) or not isinstance(label, int | float):
         text = fold(str(label))
         if re.fullmatch(r"[+-]?[0-9]{1,300}", text):
@@ -33,7 +33,7 @@ def label_key(label: Any) -> Hashable:
 
 
 def written(sheet: Sheet, at: int) -> tuple[list[Any], np.ndarray]:
-    """A column's distinct values, tidied and with None for missing, and each row's place among them."""
+    """Return a column's tidied values, with None for missing, and each row's place among them."""
     cells = sheet.cells[at]
     values, codes = cells.spelled()
     markers = {key for key in map(label_key, sheet.missing) if not isinstance(key, str)}
@@ -52,7 +52,10 @@ def written(sheet: Sheet, at: int) -> tuple[list[Any], np.ndarray]:
 def find_levels(
     sheet: Sheet, at: int, exact: bool = False, is_target: bool = False
 ) -> tuple[tuple[Label, ...], np.ndarray]:
-    """The levels in order, and each row's level, -1 for missing. `exact` keeps every spelling apart."""
+    """Return the levels in order, and each row's level, -1 for missing.
+
+    `exact` keeps every spelling apart.
+    """
     values, codes = written(sheet, at)
     declared = list(dict.fromkeys(sheet.cells[at].levels))
     counts: dict[Any, int] = {}
@@ -72,7 +75,7 @@ def find_levels(
 
 
 def _merge(name: str, counts: dict[Any, int]) -> dict[Any, Any]:
-    """Each spelling's commonest twin."""
+    """Return each spelling's commonest twin."""
     groups: dict[Hashable, list[Any]] = {}
     for value in sorted(counts, key=lambda value: (-counts[value], len(str(value)), str(value))):
         groups.setdefault(label_key(value), []).append(value)
@@ -88,7 +91,7 @@ def _merge(name: str, counts: dict[Any, int]) -> dict[Any, Any]:
 
 
 def _in_order(levels: list[Any]) -> list[Any]:
-    """Numbers by value, text by code point."""
+    """Sort numbers by value, and text by code point."""
     levels.sort(key=str)
     if any(isinstance(label_key(level), str) for level in levels):
         return levels
@@ -96,7 +99,7 @@ def _in_order(levels: list[Any]) -> list[Any]:
 
 
 def _typed(levels: list[Any], is_text: bool, is_target: bool) -> tuple[Label, ...]:
-    """Labels of one type. Text becomes numbers only where they print as it was spelled."""
+    """Give the labels one type. Text becomes numbers only where they print as it was spelled."""
     types = set(map(type, levels))
     if is_text and types == {str}:
         keys = list(map(label_key, levels))
@@ -108,7 +111,7 @@ def _typed(levels: list[Any], is_text: bool, is_target: bool) -> tuple[Label, ..
 
 
 def match_levels(levels: Sequence[Label], values: Sequence[Any], as_codes: bool = False) -> list[int | None]:
-    """Each value's level: by its spelling, else by another spelling of it, else perhaps as a code."""
+    """Return each value's level: by its spelling, else by another spelling of it, else perhaps as a code."""
     exact = {tidy(str(level)): code for code, level in enumerate(levels)}
     exact |= {str(level): code for code, level in enumerate(levels)}
     keys = {label_key(level): code for code, level in enumerate(levels)}

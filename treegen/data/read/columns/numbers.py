@@ -40,12 +40,12 @@ def is_number(text: str) -> bool:
 
 
 def is_ambiguous(text: str) -> bool:
-    """Such as 1,234: one number with a decimal comma, and another with a decimal point."""
+    """Tell whether the text is like 1,234, whose value depends on the decimal mark."""
     return re.fullmatch(r"[+−-]?[1-9][0-9]{0,2}[.,][0-9]{3}(?:[eE][+-]?[0-9]+)?", text) is not None
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
-    """The mark that more of these numbers need, if any does."""
+    """Return the mark that more of these numbers need, if any does."""
     lead = sum(
         bool(_FORMS["."].fullmatch(text)) - bool(_FORMS[","].fullmatch(text))
         for text in texts
@@ -55,7 +55,10 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
 
 
 def number_cells(texts: Sequence[str]) -> Cells:
-    """A column that should hold numbers with decimal points. If it holds anything else, it stays text."""
+    """Return a column that should hold numbers with decimal points.
+
+    If it holds anything else, it stays text.
+    """
     written = "\0".join(texts)
     if "\0\0" in f"\0{written}\0" or not PLAIN_NUMBERS.fullmatch(written):
         plain = ["nan" if text.strip().lower() in NO_NUMBER else text for text in texts]
@@ -81,7 +84,7 @@ class NumberColumn:
         return bool(self.words) and sum(self.words.values()) > int(np.isfinite(self.numbers).sum())
 
     def first_word(self, cells: Cells) -> tuple[int, Any]:
-        """Its row, and the word."""
+        """Return the row of the first word, and the word."""
         values, codes = cells.spelled()
         row = int(np.array([value in self.words for value in values] + [False])[codes].argmax())
         return row, values[codes[row]]
@@ -138,7 +141,7 @@ def _as_float(value: Any) -> float | None:
 
 
 def only_numbers(sheet: Sheet, at: int, reading: NumberColumn, way_out: str = "") -> np.ndarray:
-    """The numbers of a column that may hold nothing else."""
+    """Return the numbers of a column that may hold nothing else."""
     if reading.words:
         row, word = reading.first_word(sheet.cells[at])
         others = sum(reading.words.values()) - 1

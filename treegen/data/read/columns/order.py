@@ -36,7 +36,7 @@ EPOCH = 1e9  # seconds since 1970 are past this
 
 
 def name_words(name: str) -> list[str]:
-    """`sampleID`, `Sample_Id` and `sample id.` all give `sample` and `id`."""
+    """Split a name, so that `sampleID`, `Sample_Id` and `sample id.` all give `sample` and `id`."""
     return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
@@ -48,7 +48,7 @@ def names_recordings(name: str) -> bool:
 
 
 def judge_numbers(name: str, numbers: np.ndarray, starts: np.ndarray) -> str | None:
-    """What a numeric column is, unless it is a reading. `starts` marks each recording's first row."""
+    """Return what a numeric column is, unless it is a reading. `starts` marks each recording's first row."""
     words = name_words(name)
     times = [word for word in words if TIME_WORD.fullmatch(word)]
     is_named = bool(times or any(map(COUNT_WORD.fullmatch, words)))
@@ -77,7 +77,7 @@ def judge_numbers(name: str, numbers: np.ndarray, starts: np.ndarray) -> str | N
 
 
 def judge_words(cells: Cells, column: NumberColumn) -> str | None:
-    """What a column of text is, unless it holds levels."""
+    """Return what a column of text is, unless it holds levels."""
     distinct = len(column.words)
     sample = [str(word).strip() for word in list(column.words)[:200]]
     if distinct > 1 and sum(MOMENT.match(word) is not None for word in sample) >= 0.9 * len(sample):
@@ -88,7 +88,7 @@ def judge_words(cells: Cells, column: NumberColumn) -> str | None:
 
 
 def comes_in_runs(codes: np.ndarray) -> bool:
-    """Whether neighbouring rows agree more often than chance has them do (the Wald-Wolfowitz runs test)."""
+    """Tell whether neighbouring rows agree more often than by chance (the Wald-Wolfowitz runs test)."""
     chance = ((np.unique(codes, return_counts=True)[1] / len(codes)) ** 2).sum()
     agreeing = np.count_nonzero(codes[1:] == codes[:-1])
     return bool(agreeing - chance * (len(codes) - 1) > 2 * np.sqrt(len(codes) * chance * (1 - chance)) > 0)

@@ -97,7 +97,7 @@ def _file_labels(sheet: Sheet, part: str | None, is_needed: bool) -> dict[str, s
 
 
 def group_codes(sheet: Sheet, at: int) -> np.ndarray:
-    """Each row's group. Spellings such as `Ann` and `ann` are one person."""
+    """Return each row's group. Spellings such as `Ann` and `ann` are one person."""
     sheet.require([at], "Each file needs its --group.")
     values, codes = written(sheet, at)
     numbers: dict[object, int] = {}

@@ -19,89 +19,72 @@ FEW_CLASSES = 10
 
 
 def find_target(sheet: Sheet, columns: Sequence[int], starts: np.ndarray, is_needed: bool) -> int | None:
-    """The target among `columns`, or None if they are all readings and the files' names are to label them."""
+    """Return the target among `columns`, or None if they are all readings."""
     if not (columns and sheet.has_labels):
         return None
     last = columns[-1]
-    if named := [at for at in columns if fold(sheet.names[at]) in LABEL_NAMES]:
-        if last in named or not sheet.is_ordered or fold(sheet.names[named[0]]) == "label":
-            return last if last in named else _told(sheet, named[0])
-        if is_needed and (len(sheet.files) < 2 or read_numbers(sheet, named[0]).is_wordy):
-            raise _either(sheet, named[0], last)
-    reasons = {
-        at: _bookkeeping(sheet, at, starts) for at in columns if at == last or sheet.cells[at].numbers is None
-    }
-    words = [at for at, reason in reasons.items() if not reason and read_numbers(sheet, at).is_wordy]
+    named = [at for at in columns if fold(sheet.names[at]) in LABEL_NAMES]
+    is_plain = not (is_needed and sheet.is_ordered)  # else `class` or `target` may well be an input
+    if named and (last in named or is_plain or fold(sheet.names[named[0]]) == "label"):
+        return last if last in named else _told(sheet, named[0], last)
+    if named:
+        raise _either(sheet, named[0], last)
+    last_is = _bookkeeping(sheet, last, starts)
+    looked_at = [last] if not last_is and read_numbers(sheet, last).is_wordy else columns
+    words = [
+        at for at in looked_at if read_numbers(sheet, at).is_wordy and not _bookkeeping(sheet, at, starts)
+    ]
     if last in words or (len(words) == 1 and not sheet.is_ordered):
-        at = words[-1]
-        if len(sheet.files) > 1 and not _wins_over_names(sheet, at):
-            return None
-        return at if at == last else _told(sheet, at)
+        return _told(sheet, words[-1], last) if _wins_over_names(sheet, words[-1], is_words=True) else None
     if not is_needed:
         return None
     is_reading = _is_reading(sheet, [at for at in columns if at not in words][-3:])
-    if len(words) == 1 and len(sheet.cells[words[0]].values) > 1:
-        is_sorted = comes_in_runs(sheet.cells[words[0]].spelled()[1])
-        if is_reading or (
-            words == columns[:1] and len(columns) > 2 and is_sorted and not _are_few(sheet, last)
-        ):
-            raise _either(sheet, words[0], last)
-    if not words and len(sheet.files) < 2 and len(columns) > 2 and _are_few(sheet, columns[0]):
-        pair = [sheet.names[at] for at in columns[-2:]]
-        is_sorted = comes_in_runs(read_numbers(sheet, columns[0]).numbers)
-        if is_sorted and sheet.named and len(pair[1]) > 1 and _in_series(pair) and not _are_few(sheet, last):
-            raise _either(sheet, columns[0], last)
+    rival = words[0] if len(words) == 1 else columns[0]
+    if len(columns) > 2 and _may_be_label(sheet, rival, words, columns, is_reading):
+        raise _either(sheet, rival, last)
     if len(sheet.files) > 1:
-        return _among_files(sheet, last, is_reading or bool(reasons[last]))
-    if reasons[last]:
+        return last if not (is_reading or last_is) and _wins_over_names(sheet, last, is_words=False) else None
+    if is_reading or last_is:
         raise InputError(
-            f"{sheet.source}: the last column, {sheet.names[last]!r}, looks like {reasons[last]}. "
-            "Name the target with --target."
-        )
-    if is_reading:
-        raise InputError(
-            f"{sheet.source} seems to have no label: its last column, {sheet.names[last]!r}, is a reading "
-            "like those before it. If it is one class's file, give the other classes' files too, and their "
-            f"names label them. Otherwise name the target, as in --target {sheet.names[last]!r}, or use "
-            "--task anomaly."
+            f"{sheet.source} seems to have no label: its last column, {sheet.names[last]!r}, looks like "
+            f"{last_is or 'one more reading'}. Name the target with --target, or use --task anomaly. "
+            "If this is one class's file, give the other classes' files too, and their names label them."
         )
     return last
 
 
-def _among_files(sheet: Sheet, last: int, is_reading: bool) -> int | None:
-    """Whether a last column of numbers is the target, or the files' names are."""
-    if is_reading:
-        return None
-    labels = np.unique(labels_from(sheet.files, label_source(sheet.files)), return_inverse=True)[1]
-    if not labels.any():  # the names tell no classes apart
-        return last
-    if not _are_few(sheet, last):
-        return None
-    values = np.unique(read_numbers(sheet, last).numbers, return_inverse=True)[1]
-    if values.max() == labels.max() == len(np.unique(values * len(labels) + labels[sheet.file_of])) - 1:
-        return last
-    raise _column_or_names(sheet, last)
+def _may_be_label(
+    sheet: Sheet, at: int, words: list[int], columns: Sequence[int], before_readings: bool
+) -> bool:
+    """Tell whether a column is the only one of words among readings, or leads rows that are sorted by it."""
+    if words == [at] and before_readings:
+        return len(sheet.cells[at].values) > 1
+    last_two = [sheet.names[place] for place in columns[-2:]]
+    could_number = not words and len(sheet.files) < 2 and sheet.named and _in_series(last_two)
+    is_label = words == [at] or (could_number and len(last_two[1]) > 1 and _are_few(sheet, at))
+    leads = is_label and at == columns[0] and not _are_few(sheet, columns[-1])
+    return leads and comes_in_runs(sheet.cells[at].spelled()[1])
 
 
-def _wins_over_names(sheet: Sheet, at: int) -> bool:
-    """Whether a column of words is the label. It may be a constant, or the person who made the takes."""
-    names = np.unique(labels_from(sheet.files, "name"), return_inverse=True)[1]
+def _wins_over_names(sheet: Sheet, at: int, is_words: bool) -> bool:
+    """Tell whether a column is the label. It may instead be a reading, a constant, or who made the take."""
+    if sheet.file_of is None or len(sheet.files) < 2:
+        return True
+    names = np.unique(
+        labels_from(sheet.files, "name" if is_words else label_source(sheet.files)), return_inverse=True
+    )[1]
+    if not names.any() or not (is_words or _are_few(sheet, at)):
+        return not names.any()
     codes = sheet.cells[at].spelled()[1]
-    if names.any() and (codes == codes[0]).all():
-        return False
-    if 1 < names.max() + 1 < len(sheet.files) and np.count_nonzero(np.diff(codes)) < len(sheet.files):
-        pairs = len(np.unique(codes * len(names) + names[sheet.file_of]))
-        if pairs > max(names.max() + 1, len(np.unique(codes))):
-            raise _column_or_names(sheet, at)
-    return True
-
-
-def _column_or_names(sheet: Sheet, at: int) -> InputError:
-    return InputError(
-        f"The labels could be in the column {sheet.names[at]!r}, or be the files' names. Say which with "
-        f"--target {sheet.names[at]!r} or --label-from name. If the column tells people or machines apart, "
-        "name it in --group."
-    )
+    pairs = len(np.unique(codes * len(names) + names[sheet.file_of]))
+    crosses_names = pairs > max(names.max() + 1, len(np.unique(codes)))
+    if crosses_names and (not is_words or np.count_nonzero(np.diff(codes)) < len(sheet.files)):
+        raise InputError(
+            f"The labels could be in the column {sheet.names[at]!r}, or be the files' names. Say which with "
+            f"--target {sheet.names[at]!r} or --label-from name. If the column tells people or machines "
+            "apart, name it in --group."
+        )
+    return bool((codes != codes[0]).any())
 
 
 def _bookkeeping(sheet: Sheet, at: int, starts: np.ndarray) -> str | None:
@@ -114,7 +97,7 @@ def _bookkeeping(sheet: Sheet, at: int, starts: np.ndarray) -> str | None:
 
 
 def _are_few(sheet: Sheet, at: int) -> bool:
-    """Whether the column could number classes: it has few whole values, or they keep to their files."""
+    """Tell whether the column could number classes: it has few whole values, or they keep to their files."""
     numbers = read_numbers(sheet, at).numbers
     values = np.unique(numbers[~np.isnan(numbers)])
     keeps_to_files = int(np.count_nonzero(np.diff(numbers))) < len(sheet.files) < sheet.rows
@@ -123,7 +106,7 @@ def _are_few(sheet: Sheet, at: int) -> bool:
 
 
 def _is_reading(sheet: Sheet, three: Sequence[int]) -> bool:
-    """Whether the last of three columns goes on as the others do: in name, or else in its values."""
+    """Tell whether the last of three columns goes on as the others do: in name, or else in its values."""
     columns = [read_numbers(sheet, at).numbers for at in three]
     values = [np.unique(numbers[np.isfinite(numbers)]) for numbers in columns]
     if len(three) < 3 or min(map(len, values)) < 4:
@@ -140,7 +123,7 @@ def _is_reading(sheet: Sheet, three: Sequence[int]) -> bool:
 
 
 def _in_series(names: Sequence[str]) -> bool:
-    """Whether the names count up in one place, as `ax, ay, az` and `s9, s10, s11` do."""
+    """Tell whether the names count up in one place, as `ax, ay, az` and `s9, s10, s11` do."""
     parts = [
         [int(part) if part.isdecimal() else ord(part) for part in re.findall(r"\d{1,9}|.", n)] for n in names
     ]
@@ -150,8 +133,9 @@ def _in_series(names: Sequence[str]) -> bool:
     return bool((steps == steps[0]).all() and steps[0].sum() == np.abs(steps[0]).sum() == 1)
 
 
-def _told(sheet: Sheet, at: int) -> int:
-    log.warning("The target is the column %r. --target chooses another.", sheet.names[at])
+def _told(sheet: Sheet, at: int, last: int) -> int:
+    if at != last:
+        log.warning("The target is the column %r. --target chooses another.", sheet.names[at])
     return at
 
 

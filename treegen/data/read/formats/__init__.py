@@ -36,7 +36,7 @@ JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*([\[{"\]]|[-\d.,\s]+\]\s*\Z))')
 
 
 def open_sheet(source: Any, options: ReadOptions, known: Sequence[str] = ()) -> Sheet:
-    """One file, stream or table in memory. `known` are the names of a model's inputs and target."""
+    """Open one file, stream or table in memory. `known` are the names of a model's inputs and target."""
     if not (isinstance(source, str | os.PathLike) or hasattr(type(source), "read")):
         return memory_sheet(source, options)
     text = open_text(source)

@@ -69,7 +69,7 @@ def _attribute(tokens: list[str]) -> Attribute:
 
 
 def _row(tokens: list[str], attributes: list[Attribute]) -> list[str]:
-    """A token for each attribute. A sparse row leaves out zeros and first levels."""
+    """Return a token for each attribute. A sparse row leaves out zeros and first levels."""
     if tokens[0] == "{" and tokens[-1] == "}" and len(tokens) % 2 == 0:
         given = dict(zip(tokens[1:-1:2], tokens[2:-1:2]))
         zeros = (repr(column.levels[0]) if column.levels else "0" for column in attributes)

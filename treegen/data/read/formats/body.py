@@ -24,7 +24,10 @@ CHUNK_CELLS = 500_000
 
 class Body:
     def __init__(self, text: Text, separator: str, heading: Heading, decimal: str | None) -> None:
-        """`decimal` is None where the mark is in doubt, and then numbers are left as text."""
+        """Prepare to read the rows.
+
+        `decimal` is None where the mark is in doubt, and then numbers are left as text.
+        """
         self.text = text
         self.separator = separator
         self.heading = heading
@@ -32,7 +35,7 @@ class Body:
         self.misfits: list[Line] = []  # lines with too few or too many cells
 
     def read(self) -> tuple[list[Cells], np.ndarray]:
-        """The columns, and each row's line."""
+        """Return the columns, and each row's line."""
         if len(self.text.data) >= LARGE and self.decimal and (found := self._read_regular()):
             return found
         rows = self._rows()
@@ -61,7 +64,7 @@ class Body:
                 yield line
 
     def _read_regular(self) -> tuple[list[Cells], np.ndarray] | None:
-        """None unless each line is blank or has every cell, and the header does not recur."""
+        """Read with pandas. Return None if a line has too few or too many cells, or the header recurs."""
         width = self.heading.width
         *above, _ = self.text.data[: 32 * BLOCK].split(b"\n", self.heading.start - 1)
         offset = sum(map(len, above)) + len(above)

@@ -66,7 +66,7 @@ def delimited_sheet(text: Text, options: ReadOptions, known: Sequence[str]) -> S
 
 
 def _separated(text: Text, separator: str | None, known: Sequence[str]) -> tuple[Text, str]:
-    """The text without wrappings, and what separates its cells."""
+    """Return the text without wrappings, and what separates its cells."""
     data = text.data
     if match := SEP_LINE.match(data):
         separator = separator or match[1].decode()
@@ -92,7 +92,7 @@ def _separated(text: Text, separator: str | None, known: Sequence[str]) -> tuple
 
 @functools.lru_cache(maxsize=64)
 def _detected(sample: bytes) -> str:
-    """The separator of these lines. With all numbers made alike, the files of a folder share them."""
+    """Return the separator of these lines. With all numbers made alike, the files of a folder share them."""
     import clevercsv
 
     dialect = clevercsv.Detector().detect(sample.decode(errors="ignore"), list(",;\t|"), method="consistency")

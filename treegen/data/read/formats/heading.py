@@ -47,12 +47,12 @@ class _Profile:
         }
 
     def words(self, line: Line) -> list[str]:
-        """The words that stand where numbers belong."""
+        """Return the words that stand where numbers belong."""
         there = (cell for at, cell in enumerate(line.cells) if at in self.numeric)
         return [cell for cell in there if cell.lower() not in NO_NUMBER and not is_number(cell)]
 
     def among_levels(self, line: Line, recurs: bool) -> list[str]:
-        """The cells in columns of levels that recur there, or those that do not."""
+        """Return the cells in columns of levels that recur there, or those that do not."""
         there = ((cell, self.levels[at]) for at, cell in enumerate(line.cells) if cell and at in self.levels)
         return [cell for cell, tally in there if (tally[cell] > 1) == recurs]
 
@@ -74,7 +74,10 @@ class _Profile:
 
 
 def find_heading(source: str, lines: list[Line], header_line: int | None, known: Sequence[str]) -> Heading:
-    """`lines` are the first of a file that hold anything, tidied. `known` are names to expect."""
+    """Find the header and the first rows.
+
+    `lines` are the first of a file that hold anything, tidied. `known` are names to expect.
+    """
     profile = _Profile([line for line in lines if not line.cells[0].startswith("# ")] or lines)
     width = profile.width
     header = next((line for line in lines if line.number == header_line), None)
@@ -156,7 +159,7 @@ def _by_shape(source: str, lines: list[Line], profile: _Profile, expects_names: 
 
 
 def _is_header(source: str, line: Line, profile: _Profile, expects_names: bool) -> bool:
-    """Whether a line that has words among words, and numbers among numbers, holds names."""
+    """Tell whether a line that has words among words, and numbers among numbers, holds names."""
     recurring = profile.among_levels(line, True)
     strangers = profile.among_levels(line, False)
     numbers = [number for cell in line.cells if (number := to_number(cell)) is not None]

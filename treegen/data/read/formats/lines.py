@@ -36,7 +36,7 @@ class Record(NamedTuple):
 
 
 def parse_line(line: str) -> Record | None:
-    """The cells of a line, or None if it holds no number, as a message does."""
+    """Return the cells of a line, or None if it holds no number, as a message does."""
     line = _ESP_IDF_PREFIX.sub("", _CONTROLS.sub("", line).strip())
     if line.startswith("{"):
         cells = _json_cells(line)
@@ -48,7 +48,7 @@ def parse_line(line: str) -> Record | None:
 
 
 def split_cells(line: str) -> list[str]:
-    """The parts between commas, semicolons, tabs and bars. One of these may end the line."""
+    """Return the parts between commas, semicolons, tabs and bars. One of these may end the line."""
     if re.search("[;\t]", line):
         line = re.sub(r"([:=]\s*[-+]?\d+),(?=\d+[^,]*(?:[;\t]|$))", r"\1.", line)  # a decimal comma
     line = re.sub(r"([:=])\s+", r"\1", line.rstrip(",;| \t"))
@@ -56,7 +56,7 @@ def split_cells(line: str) -> list[str]:
 
 
 def _cells(part: str) -> Iterator[tuple[str, str, str]]:
-    """Each name, value and suffix in text such as `Humidity:45 % Air temp:23 C`."""
+    """Return each name, value and suffix in text such as `Humidity:45 % Air temp:23 C`."""
     masked = _TIME_OR_ADDRESS.sub(
         lambda found: found[0].replace(":", "\0"), part
     )  # these colons name nothing
@@ -103,7 +103,7 @@ def _json_cells(line: str) -> list[tuple[str, str, str]]:
 
 
 def _flattened(name: str, value: Any, depth: int) -> Iterator[tuple[str, str]]:
-    """`{"acc": {"x": 1}}` has the column `acc.x`, and `{"acc": [1]}` has `acc.0`."""
+    """Yield each name and value: `{"acc": {"x": 1}}` has `acc.x`, and `{"acc": [1]}` has `acc.0`."""
     if not isinstance(value, dict | list):
         yield name, "" if value is None else value if isinstance(value, str) else json.dumps(value)
     elif depth:
@@ -139,7 +139,7 @@ class Assembler:
         return set(record.names) <= set(self.names) if self.by_name else record.names in self.shapes
 
     def add(self, record: Record) -> Record | None:
-        """The row that this record completes, if it does."""
+        """Return the row that this record completes, if it does."""
         if self.by_name and self.fits(record):
             values = dict(zip(record.names, record.values))
             return Record(self.names, tuple(values.get(name, "") for name in self.names), ())
@@ -150,5 +150,6 @@ class Assembler:
         self._started.append(record)
         if len(self._started) < len(self.shapes):
             return None
-        parts, self._started = self._started, []
+        parts = self._started
+        self._started = []
         return Record(*(sum(field, ()) for field in zip(*parts)))

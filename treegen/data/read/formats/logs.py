@@ -26,7 +26,7 @@ NAMED_NUMBER = re.compile(rb"""[^\d\s:=<>!]\d? *[:=]\s*[-+]?\.?\d|\{ *["']""")
 
 
 def is_named_log(text: Text) -> bool:
-    """Whether most of the lines with numbers name them, and are not the rows of a table with a header."""
+    """Tell whether most lines with numbers name them, and are not the rows under a header."""
     head = text.data[:HEAD_BYTES]
     if not (b":" in head or b"=" in head):
         return False
@@ -84,7 +84,7 @@ def _is_numeric(texts: Sequence[str]) -> bool:
 def _assembled(
     source: str, records: list[Record | None], is_json: bool
 ) -> tuple[dict[int, Record], set[int]]:
-    """The rows by their first line, and all the lines that they are made of."""
+    """Return the rows by their first line, and all the lines that they are made of."""
     if not any(records):
         return {}, set()
     assembler = Assembler(records, is_json)
@@ -146,7 +146,7 @@ def json_sheet(text: Text, options: ReadOptions) -> Sheet:
 
 
 def _edge_impulse_sheet(source: str, payload: Any, options: ReadOptions) -> Sheet:
-    """The data acquisition format: `values` has a number for each of `sensors`, every `interval_ms`."""
+    """Read Edge Impulse's format, where `values` has a number for each of `sensors`, every `interval_ms`."""
     try:
         names = [sensor["name"] for sensor in payload["sensors"]]
         values = np.array(payload["values"], "f8").reshape(len(payload["values"]), len(names))

@@ -21,7 +21,8 @@ def memory_sheet(
     given: list[Any] | None = None
     if isinstance(data, Table):
         columns = (*data.schema.inputs, data.schema.target)
-        given, rows = [column.name for column in columns], len(data)
+        given = [column.name for column in columns]
+        rows = len(data)
         cells = list(map(_table_cells, columns, (*data.x.T, data.y)))
     else:
         given, parts, rows = _split(data, source)
@@ -45,7 +46,7 @@ def memory_sheet(
 
 
 def column_cells(items: Any, source: str) -> tuple[Cells, int]:
-    """The cells of a Series, a vector or a list, and how many they are."""
+    """Return the cells of a Series, a vector or a list, and how many they are."""
     import pandas as pd
 
     try:
@@ -76,7 +77,7 @@ def _table_cells(column: Column, values: np.ndarray) -> Cells:
 
 
 def _split(data: Any, source: str) -> tuple[list[Any] | None, list[Any], int]:
-    """The column names if there are any, the columns, and the number of rows."""
+    """Return the column names if there are any, the columns, and the number of rows."""
     import pandas as pd
 
     if isinstance(data, pd.Series):

@@ -14,7 +14,8 @@ from treegen.data.size_limits import MAX_COLUMNS, check_size
 from treegen.errors import InputError
 from treegen.words import counted, listed
 
-ROLES, KINDS = ("conditional", "decision", "text", "skip"), ("numeric", "nominal")
+ROLES = ("conditional", "decision", "text", "skip")
+KINDS = ("numeric", "nominal")
 DECLARATION = re.compile(r'([^{}"]*)(?:\{([\s,]*(?:"[^"]*"[\s,]*)*)\}[\s,]*)?')
 
 
@@ -30,12 +31,14 @@ def rseslib_sheet(text: Text, header: Text | None, options: ReadOptions) -> Shee
     """A `header` file stands in for any header above the data."""
     source = text.source
     check_size(source, text.line_count - MAX_COLUMNS, 1)
-    lines, declared = _lines(text), []
+    lines = _lines(text)
+    declared = []
     if any(line == "\\beginheader" for _, line in lines[:1]):
         end = next((at for at, (_, line) in enumerate(lines) if line == "\\endheader"), None)
         if end is None:
             raise InputError(f"{source} has no \\endheader line. Add one after the last column.")
-        declared, lines = lines[1:end], lines[end + 1 :]
+        declared = lines[1:end]
+        lines = lines[end + 1 :]
     attributes, markers = _header(header.source, _lines(header)) if header else _header(source, declared)
     check_size(source, len(lines), len(attributes))
     rows = _rows(source, lines, len(attributes))
@@ -89,7 +92,8 @@ def _attribute(where: str, line: str) -> Attribute:
                 f"{where}: {listed([word])} must start exactly one of {', '.join(ROLES + KINDS)}."
             )
         keywords.add(meant[0])
-    roles, kinds = [k for k in ROLES if k in keywords] or ["conditional"], [k for k in KINDS if k in keywords]
+    roles = [k for k in ROLES if k in keywords] or ["conditional"]
+    kinds = [k for k in KINDS if k in keywords]
     if len(roles) > 1 or len(kinds) > 1 or not (kinds or roles[0] in ("text", "skip")):
         raise InputError(
             f"{where}: give {listed(words[:1])} one role at most, and either numeric or nominal."

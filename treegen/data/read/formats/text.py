@@ -46,7 +46,7 @@ class Text:
         return _count(self.data, lambda block: block == ord(character))
 
     def lines(self, separator: str) -> Iterator[Line]:
-        """Every line that is not blank. This is slower than pandas, but it knows their numbers."""
+        """Return every line that is not blank. This is slower than pandas, but it knows their numbers."""
         stream = io.TextIOWrapper(io.BytesIO(self.data), "utf-8", newline="")
         reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
         number = 1
@@ -62,13 +62,13 @@ class Text:
 
 
 def _count(data: bytes, test: Callable[[np.ndarray], np.ndarray]) -> int:
-    """How many bytes pass the test. In blocks, numpy is many times faster than `bytes.count`."""
+    """Return how many bytes pass the test. In blocks, numpy is many times faster than `bytes.count`."""
     codes = np.frombuffer(data, "u1")
     return sum(int(np.count_nonzero(test(codes[at : at + BLOCK]))) for at in range(0, len(codes), BLOCK))
 
 
 def open_text(source: Any) -> Text:
-    """From a path, an open file, or "-" for standard input."""
+    """Read the bytes of a path, an open file, or "-" for standard input."""
     if source == "-":
         return _from_stream("Standard input", sys.stdin.buffer)
     if hasattr(source, "read"):
@@ -98,7 +98,7 @@ def _check_length(name: str, size: int) -> None:
 
 
 def as_utf8(text: Text, encoding: str | None) -> Text:
-    """In UTF-8, with a line feed at the end of each line and no other control character but tabs."""
+    """Return the text in UTF-8, with line feeds and tabs as its only control characters."""
     import chardet
 
     data = text.data

@@ -33,7 +33,8 @@ def workbook_sheet(book: Text, options: ReadOptions, known: Sequence[str]) -> Sh
         raise InputError(
             f"{source} is not a whole .xlsx workbook ({error!r}). Save it again, or as CSV."
         ) from None
-    width, text = max(map(len, rows), default=0), io.StringIO()
+    width = max(map(len, rows), default=0)
+    text = io.StringIO()
     check_size(source, len(rows), width)
     first = min((next(at for at, cell in enumerate(row) if cell) for row in rows if row), default=0)
     csv.writer(text, lineterminator="\n").writerows((row + [""] * (width - len(row)))[first:] for row in rows)
@@ -62,7 +63,7 @@ def _rows(source: str, data: bytes, title: str | None) -> list[list[str]]:
 
 
 def _has_table(source: str, sheet: Any) -> bool:
-    """Rather than a few lines of notes."""
+    """Tell whether the worksheet holds a table, rather than a few lines of notes."""
     return sum(sum(map(bool, row)) > 1 for row in itertools.islice(_texts(source, sheet), 100)) > 1
 
 
