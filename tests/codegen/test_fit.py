@@ -7,7 +7,7 @@ import pytest
 from benchmarks.avr_meter import measure
 from tests.codegen.campaign import case_for
 from tests.random_models import STYLES, random_model
-from treegen.boards import BOARDS
+from treegen.boards import BOARDS, find_board
 from treegen.codegen.fit import cheapest, smallest
 from treegen.codegen.header.assemble import render_header
 from treegen.errors import DoesNotFit, InputError
@@ -54,9 +54,9 @@ def test_a_cycle_limit_is_kept_with_the_flash_that_was_promised(forest):
     assert cheapest(forest, UNO, 10) is None
 
 
-def test_cycles_are_not_promised_off_avr(forest):
+def test_cycles_are_not_promised_on_an_unknown_core(forest):
     with pytest.raises(InputError, match="--max-cycles"):
-        cheapest(forest, BOARDS["pico"], 1000)
+        cheapest(forest, find_board("some_new_board"), 1000)
 
 
 def test_the_default_shrinks_to_fit_the_board_and_a_named_mode_says_what_would(forest):

@@ -62,6 +62,10 @@ class BackEnd(ABC):
     def network_code(self, packed: PackedNetwork) -> Code:
         """The network, ready to be priced and written."""
 
+    def cycles_for(self, instructions: int) -> int:
+        """The worst case for C that runs at most this many Cortex-M0+ instructions; 0 if it is not known."""
+        return 0
+
     @abstractmethod
     def rough_prices(self, input_type: InputType) -> RoughPrices:
         """Typical costs, for a first guess at what fits before there is a model to price."""

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from treegen.codegen.ir.program import Gain, Node, Program, Result
 from treegen.codegen.ir.simplify import Simplifier
+from treegen.codegen.ir.soft_votes import find_soft_votes
 from treegen.model.model import Model
 
 # Guesses at how trees vote. They only decide which splits count as busy.
-USUAL_ACCURACY, BEST_ACCURACY = 0.8, 0.88
+USUAL_ACCURACY = 0.8
+BEST_ACCURACY = 0.88
 INDEPENDENCE = 2  # the lower, the more the trees are wrong on the same rows
 
 
@@ -20,17 +24,20 @@ def lower(model: Model, keep_scores: bool = False) -> Program:
     """The program that answers as the model does or, with `keep_scores`, that gives all its totals."""
     tables = [tree.scores[tree.leaves].astype("i8") for tree in model.trees]
     start = np.array(model.bias, "i8")
+    soft_votes = find_soft_votes(model)
     result: Result
-    if keep_scores or model.schema.is_regression:
-        result, (tables, start) = "scores" if keep_scores else "total", _from_zero(tables, start)
-    elif len(tables) == 1:
-        result, tables = "leaf", [np.eye(len(start), dtype="i1")[(tables[0] + start).argmax(axis=1)]]
+    if soft_votes and (keep_scores or len(start) > 2):  # any shift would part the scores from their counts
+        result = "scores" if keep_scores else "highest"
     else:
-        result, tables, start = _contest(tables, start)
+        soft_votes = None
+        result, tables, start = _least_scores(model, tables, start, keep_scores)
 
-    simplifier, trees, totals = Simplifier(model), [], start.tolist()
-    for tree, table in zip(model.trees, tables):
-        root = simplifier.simplify(tree, dict(zip(tree.leaves.tolist(), _gains(table))))
+    simplifier = Simplifier(model)
+    gains = [_gains(table) for table in tables]
+    trees = []
+    totals = start.tolist()
+    for tree, own in zip(model.trees, gains):
+        root = simplifier.simplify(tree, dict(zip(tree.leaves.tolist(), own)))
         if root.test or result == "leaf":
             trees.append(root)
         else:
@@ -40,14 +47,39 @@ def lower(model: Model, keep_scores: bool = False) -> Program:
     if result in ("sign", "highest"):
         trees.sort(key=lambda root: (-_most(root), _expected_tests(root)))  # settle the answer early
         if (answer := _foregone(result, trees, totals)) is not None:
-            result, trees, totals = "leaf", [Node(0, 1, ((answer, 1),))], [0] * len(model.bias)
+            result = "leaf"
+            trees = [Node(0, 1, ((answer, 1),))]
+            totals = [0] * len(model.bias)
         elif result == "highest":
             totals = (np.array(totals) - min(totals)).tolist()
-            if all(_most(root) == _most(trees[0]) for root in trees):
-                for root, chance in zip(trees, _chances_of_a_turn(len(trees), _accuracy(model))):
-                    for node in root.walk():
-                        node.share *= chance
-    return Program(model.input_type, model.schema, model.sums, tuple(trees), result, tuple(totals))
+            _discount_late_trees(trees, _accuracy(model))
+    program = Program(model.input_type, model.schema, model.sums, tuple(trees), result, tuple(totals))
+    if not soft_votes:
+        return program
+    counts = dict(zip(chain(*gains), chain(*map(_gains, soft_votes.counts))))
+    return replace(program, vote_units=soft_votes.units, counts=counts)
+
+
+def _least_scores(
+    model: Model, tables: list[np.ndarray], start: np.ndarray, keep_scores: bool
+) -> tuple[Result, list[np.ndarray], np.ndarray]:
+    """How to tally, and the smallest scores and start that give the same result."""
+    if keep_scores:
+        return "scores", *_from_zero(tables, start)
+    if model.task.answer == "number":
+        return "total", *_from_zero(tables, start)
+    if len(tables) == 1:
+        winners = (tables[0] + start).argmax(axis=1)
+        return "leaf", [np.eye(len(start), dtype="i1")[winners]], start
+    return _contest(tables, start)
+
+
+def _discount_late_trees(trees: Sequence[Node], accuracy: float) -> None:
+    """Where trees have equal votes, the later ones are often not asked, so their splits are less busy."""
+    if all(_most(root) == _most(trees[0]) for root in trees):
+        for root, chance in zip(trees, _chances_of_a_turn(len(trees), accuracy)):
+            for node in root.walk():
+                node.share *= chance
 
 
 def _from_zero(tables: Sequence[np.ndarray], start: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -73,6 +73,8 @@ class Program:
     trees: tuple[Node, ...]  # no tree is just a leaf, unless the result is "leaf"
     result: Result
     start: tuple[int, ...]  # the totals before any tree
+    vote_units: int = 0  # with soft votes: what a whole vote adds
+    counts: Mapping[Gain, Gain] | None = None  # and, by leaf, the counts of rows that give its shares
 
     @cached_property
     def inputs(self) -> int:
@@ -81,6 +83,19 @@ class Program:
     @cached_property
     def splits(self) -> list[Node]:
         return [node for tree in self.trees for node in tree.walk() if node.test]
+
+    @cached_property
+    def _places(self) -> dict[Node, int]:
+        return {node: at for at, node in enumerate(self.splits)}
+
+    def splits_under(self, root: Node) -> list[Node]:
+        """The splits of a subtree, parents first. This is far quicker than walking it."""
+        first = self._places.get(root, 0)
+        return self.splits[first : first + root.splits]
+
+    @cached_property
+    def tests(self) -> set[Test]:
+        return {node.test for node in self.splits if node.test}
 
     @cached_property
     def gains(self) -> list[set[Gain]]:

@@ -128,6 +128,11 @@ class Grids:
     def mask_stride(self) -> int:
         return max((max(mask) // 8 + 1 for mask in self.masks), default=0)
 
+    @property
+    def table_bytes(self) -> int:
+        grids = self.sizes[0] if self.direct else self.stride * self.numbers[-1]
+        return grids + self.mask_stride * len(self.masks)
+
     def tables(self) -> dict[str, bytes]:
         size, low = self.base_field
         grids = (

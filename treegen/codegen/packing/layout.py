@@ -34,6 +34,7 @@ class RoughPrices:
     tree_cycles: float  # counting the leaf of a tree that is code
     table_tree_cycles: float  # the same for a packed tree
     slowdown: float  # the time that `balanced` may take, against `speed`
+    counts_cycles: float = 0  # adding a soft vote that is stored as counts
     least_cold: float = 0.0  # the share of visits that `balanced` always leaves to the table
 
     def splits_within(self, flash: int, has_sums: bool = False) -> int:
@@ -48,6 +49,7 @@ class Layout:
     leaves: Leaves
     hot: frozenset[Node]
     code_trees: int  # the first trees start as code; a loop walks the others
+    exits: Sequence[Sequence[Node]]  # by tree: the leaves and packed subtrees at which its code ends
     whole: Sequence[Subtree]  # the trees that the loop walks
     parts: Sequence[Subtree]  # the subtrees at which branch code enters the table
     unit: int  # BITS for the least flash, or BYTES for speed
@@ -59,7 +61,7 @@ class Layout:
     @cached_property
     def cold(self) -> list[Node]:
         """The splits that are in the table."""
-        return [node for _, root in (*self.whole, *self.parts) for node in root.walk() if node.test]
+        return [node for _, root in (*self.whole, *self.parts) for node in self.program.splits_under(root)]
 
     @cached_property
     def grids(self) -> Grids:
@@ -70,7 +72,13 @@ class Layout:
         """The table in depth-first order, which suits a chip that reads a byte at a time."""
         if not self.has_table:
             return None
-        return Packed(self.leaves, self.grids, self.whole, self.parts, self.unit)
+        return Packed(self.leaves, self.grids, self.cold, self.whole, self.parts, self.unit)
+
+    @property
+    def table_bytes(self) -> int:
+        """The size of `tables`, without the work of filling them."""
+        vectors = self.leaves.vectors
+        return (self.packed.size if self.packed else 0) + (len(vectors.data) if vectors else 0)
 
     def tables(self) -> dict[str, bytes]:
         vectors = self.leaves.vectors
@@ -83,12 +91,19 @@ def lay_out(leaves: Leaves, hot: frozenset[Node], unit: int) -> Layout:
     code_trees = max((at + 1 for at, root in enumerate(program.trees) if root in hot), default=0)
     if len(program.trees) == 1:
         code_trees = 1  # no need for a loop
-    parts = []
-    for at, root in enumerate(program.trees[:code_trees]):
-        edge = [root, *(child for node in root.walk() if node in hot for child in node.children)]
-        parts += [(at, node) for node in edge if node.test and node not in hot]
+    exits = [_exits(program, root, hot) for root in program.trees[:code_trees]]
+    parts = [(tree, node) for tree, own in enumerate(exits) for node in own if node.test]
     whole = list(enumerate(program.trees))[code_trees:]
-    return Layout(program, leaves, hot, code_trees, whole, parts, unit)
+    if whole or parts:
+        leaves = leaves.compact
+    return Layout(program, leaves, hot, code_trees, exits, whole, parts, unit)
+
+
+def _exits(program: Program, root: Node, hot: frozenset[Node]) -> list[Node]:
+    if root not in hot:
+        return [root]
+    as_code = filter(hot.__contains__, program.splits_under(root))
+    return [child for node in as_code for child in node.children if child not in hot]
 
 
 def hottest_first(program: Program, prices: RoughPrices) -> list[Node]:
@@ -117,8 +132,10 @@ def balanced_hot_splits(ranked: Sequence[Node], all_packed: Layout, prices: Roug
     table_cycles = prices.table_cycles + (0 if all_packed.grids.direct else prices.grid_cycles)
     visits = sum(node.share for node in ranked)
     trees = sum(root.share for root in all_packed.program.trees)
-    fastest = prices.split_cycles * visits + prices.tree_cycles * trees
-    for_splits = prices.slowdown * fastest - prices.table_tree_cycles * trees
+    vectors = all_packed.leaves.vectors
+    counting = prices.counts_cycles if vectors and vectors.form == "counts" else 0
+    fastest = prices.split_cycles * visits + (prices.tree_cycles + counting) * trees
+    for_splits = prices.slowdown * fastest - (prices.table_tree_cycles + counting) * trees
     visits_in_code = (table_cycles * visits - for_splits) / (table_cycles - prices.split_cycles)
     most = visits * (1 - prices.least_cold)
     return bisect.bisect_left([0, *accumulate(node.share for node in ranked)], min(visits_in_code, most))

@@ -6,36 +6,31 @@ it is the same all through each tree. Leaves that add to several totals point in
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from treegen.codegen.ir.program import Gain, Program
-from treegen.codegen.packing.records import BITS, Record, bytes_for, fit_record
-
-
-@dataclass(frozen=True)
-class Vectors:
-    """Dense: an amount for each output. Sparse: entries of 2 * output + is-last, then an amount."""
-
-    data: bytes
-    index: dict[Gain, int]  # times the stride, this is where a vector starts
-    stride: int
-    output_bytes: int  # 0 when dense
-    amount_bytes: int
+from treegen.codegen.packing.records import BITS, Record, fit_record
+from treegen.codegen.packing.vectors import pack_vectors
 
 
 class Leaves:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, may_count: bool = False) -> None:
+        """With `may_count`, soft votes may be stored as counts of rows, which is smaller but slower."""
         self.program = program
         every = sorted(set().union(*program.gains))
-        self.vectors = _vectors(every, len(program.start)) if any(len(gain) > 1 for gain in every) else None
+        has_vectors = any(len(gain) > 1 for gain in every)
+        self.vectors = pack_vectors(program, every, may_count) if has_vectors else None
         self.values = [self._values(gains) for gains in program.gains]  # by tree, gain and part
         parts = ("vector",) if self.vectors else ("output", "amount")
         by_tree = {part: [{value[part] for value in tree.values()} for tree in self.values] for part in parts}
         self.ranges = {part: set().union(*sets) for part, sets in by_tree.items()}
         self.in_leaf = [part for part in parts if any(len(values) > 1 for values in by_tree[part])]
         self.in_tag = [part for part in parts if part not in self.in_leaf and len(self.ranges[part]) > 1]
+
+    @cached_property
+    def compact(self) -> Leaves:
+        """The same leaves in the least flash, for a layout that gives up some speed anyway."""
+        return Leaves(self.program, may_count=True) if self.program.counts else self
 
     @cached_property
     def record(self) -> Record:
@@ -49,7 +44,11 @@ class Leaves:
 
     def code(self, tree: int, gain: Gain) -> int:
         """The leaf as one number, with the fields of `record`."""
-        return self.record.encode(**self.values[tree][gain])
+        return self._codes[tree][gain]
+
+    @cached_property
+    def _codes(self) -> list[dict[Gain, int]]:
+        return [{gain: self.record.encode(**parts) for gain, parts in tree.items()} for tree in self.values]
 
     def tag(self, tree: int) -> dict[str, int]:
         some_leaf = next(iter(self.values[tree].values()))
@@ -90,21 +89,3 @@ class Leaves:
             if self.majority and total >= self.majority:
                 return tree
         return len(self.most)
-
-
-def _vectors(gains: Sequence[Gain], outputs: int) -> Vectors:
-    width = bytes_for(max(amount for gain in gains for _, amount in gain))
-    lead = bytes_for(2 * outputs - 1)
-    sparse_size = sum(max(1, len(gain)) for gain in gains) * (lead + width)
-    dense = len(gains) * outputs * width <= sparse_size + len(gains)  # an offset is longer than an index
-    data, index = bytearray(), {}
-    for number, gain in enumerate(gains):
-        index[gain] = number if dense else len(data)
-        if dense:
-            amounts = dict(gain)
-            data += b"".join(amounts.get(output, 0).to_bytes(width, "little") for output in range(outputs))
-        else:
-            for at, (output, amount) in enumerate(gain or ((0, 0),), 1):
-                data += (2 * output + (at >= len(gain))).to_bytes(lead, "little")
-                data += amount.to_bytes(width, "little")
-    return Vectors(bytes(data), index, outputs * width if dense else 1, 0 if dense else lead, width)

@@ -10,10 +10,11 @@ table of bits a tail can start with a flag for a twig, a yes subtree of one spli
 
 from __future__ import annotations
 
-import functools
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Literal
+
+import numpy as np
 
 from treegen.codegen.ir.program import Node
 from treegen.codegen.packing.grids import Grids
@@ -22,33 +23,46 @@ from treegen.codegen.packing.records import BITS, Field, Record, fit_record, who
 
 Subtree = tuple[int, Node]  # with the number of its tree
 Kind = Literal["two leaves", "one leaf", "twig", "skip"]
+KINDS: tuple[Kind, ...] = ("two leaves", "one leaf", "twig", "skip")
 
 TWIG_CODE = 8 * 26  # bits of code that it takes to handle twigs
 TIGHT_GAIN = 0.93  # a tail that shares a byte with the head is slower, so it must shrink the table to this
 
 
+class Shapes:
+    """The kinds and extents of splits that are listed parents first, as arrays."""
+
+    def __init__(self, splits: Sequence[Node]) -> None:
+        self.under_yes = np.array([node.children[0].splits for node in splits])
+        self.under_no = np.array([node.splits for node in splits]) - 1 - self.under_yes
+
+    def kinds(self, has_twigs: bool) -> np.ndarray:
+        """For each split, its place in KINDS."""
+        kinds = (self.under_yes > 0).astype(int) + (self.under_no > 0)
+        is_twig = (self.under_yes == 1) & has_twigs
+        return kinds + ((kinds == 2) & ~is_twig)
+
+
 class Format:
     """Where a split keeps what, in bits."""
 
-    def __init__(
-        self, head: Record, leaf: Record, splits: Sequence[Node], unit: int, tail: int, twigs: bool
-    ) -> None:
-        self.head, self.leaf, self.unit, self.tail = head, leaf, unit, tail
+    def __init__(self, head: Record, leaf: Record, shapes: Shapes, unit: int, tail: int, twigs: bool) -> None:
+        self.head = head
+        self.leaf = leaf
+        self.unit = unit
+        self.tail = tail
         self.twig = Field(tail, int(twigs), 0)
         self.skip = Field(tail + twigs, 0, 0)  # in units
-        self.kinds = {node: self._kind(node) for node in splits}
-        while (bits := self._measure(splits).bit_length()) > self.skip.bits:
+        self.kinds = shapes.kinds(twigs)
+        self._measure(shapes)
+        while (bits := int(self.skips.max()).bit_length()) > self.skip.bits:
             self.skip = self.skip._replace(bits=bits)  # which makes subtrees longer again
-        self.total = sum(self.sizes[kind] * count for kind, count in Counter(self.kinds.values()).items())
+            self._measure(shapes)
+        self.total = int(self.starts[-1])
+        self.kinds_in_use = [KINDS[kind] for kind in dict.fromkeys(self.kinds.tolist())]
 
-    def _kind(self, node: Node) -> Kind:
-        yes, no = node.children
-        if yes.test and no.test:
-            return "twig" if self.twig.bits and yes.splits == 1 else "skip"
-        return "one leaf" if yes.test or no.test else "two leaves"
-
-    def _measure(self, splits: Sequence[Node]) -> int:
-        """Work out the sizes, and return the longest skip."""
+    def _measure(self, shapes: Shapes) -> None:
+        """Work out the size of each kind, where each split starts, and how far each one skips."""
         ends: dict[Kind, int] = {
             "two leaves": self.tail + 2 * self.leaf.bits,
             "one leaf": self.tail + self.leaf.bits,
@@ -56,13 +70,10 @@ class Format:
             "skip": self.skip.offset + self.skip.bits,
         }
         self.sizes = {kind: end + -end % self.unit for kind, end in ends.items()}
-        self.subtrees: dict[Node, int] = {}
-        longest = 0
-        for node in reversed(splits):
-            yes, no = self.subtrees.get(node.children[0], 0), self.subtrees.get(node.children[1], 0)
-            self.subtrees[node] = self.sizes[kind := self.kinds[node]] + yes + no
-            longest = max(longest, yes) if kind == "skip" else longest
-        return longest // self.unit
+        self.starts = np.append(0, np.array([self.sizes[kind] for kind in KINDS])[self.kinds].cumsum())
+        after = np.arange(1, len(self.starts))
+        yes_subtrees = self.starts[after + shapes.under_yes] - self.starts[after]
+        self.skips = np.where(self.kinds == KINDS.index("skip"), yes_subtrees // self.unit, 0)
 
     def leaf_field(self, second: bool, part: str) -> Field:
         field = self.leaf[part]
@@ -70,63 +81,80 @@ class Format:
 
 
 class Packed:
-    def __init__(
-        self, leaves: Leaves, grids: Grids, whole: Sequence[Subtree], parts: Sequence[Subtree], unit: int
-    ) -> None:
-        """`whole` trees are walked one after another from the start. Branch code jumps into the `parts`."""
-        self.leaves = leaves
-        program = leaves.program
-        splits = [node for _, root in (*whole, *parts) for node in root.walk() if node.test]
-        tests = [node.test for node in splits if node.test]
-        self.grids = grids
-        self.diverts_missing = any(map(program.diverts_missing, self.grids.places))
-        chosen, steps = zip(*self.grids.places.values())
-        outcomes = {test.missing for test in tests if test.levels is None and test.feature < program.inputs}
-        head = {
-            "step": {0, *steps},
-            "grid": {self.grids.numbers[grid] for grid in chosen},
-            "yes_leaf": {not node.children[0].test for node in splits},
-            "no_leaf": {not node.children[1].test for node in splits},
-            "missing": outcomes if self.diverts_missing else (),
-        }
-        tight, leaf = fit_record(head, BITS), leaves.record
-        self.format = Format(tight, leaf, splits, unit, tight.bits, twigs=False)
-        if unit == BITS:
-            twigs = Format(tight, leaf, splits, unit, tight.bits, twigs=True)
-            self.format = twigs if twigs.total + TWIG_CODE < self.format.total else self.format
-        else:
-            roomy = Format(fit_record(head), leaf, splits, unit, 8 * tight.size(), twigs=False)
-            self.format = roomy if self.format.total > TIGHT_GAIN * roomy.total else self.format
+    """The `whole` trees are walked one after another from the start. Branch code jumps into the `parts`."""
 
-        bodies = {root: self._pack(tree, root) for tree, root in (*whole, *parts)}
-        lengths = {0, *(len(bodies[root]) for _, root in whole)}
-        self.tree = fit_record({"length": lengths} | {part: leaves.ranges[part] for part in leaves.in_tag})
-        self._data = bytearray()
-        for tree, root in whole:
-            self._data += self.tree.to_bytes(length=len(bodies[root]), **leaves.tag(tree)) + bodies[root]
-        self.end = len(self._data)  # of the whole trees
-        self.entries: dict[Node, int] = {}
-        for _, root in parts:
-            self.entries[root] = len(self._data)
-            self._data += bodies[root]
+    def __init__(
+        self,
+        leaves: Leaves,
+        grids: Grids,
+        splits: Sequence[Node],
+        whole: Sequence[Subtree],
+        parts: Sequence[Subtree],
+        unit: int,
+    ) -> None:
+        """`splits` lists those of the whole trees and then of the parts, parents first."""
+        self.leaves = leaves
+        self.grids = grids
+        self.splits = splits
+        self.whole = whole
+        self.subtrees = [*whole, *parts]
+        self.diverts_missing = any(map(leaves.program.diverts_missing, grids.places))
+        self.format = self._best_format(Shapes(splits), unit)
+
+        self.firsts = list(accumulate((root.splits for _, root in self.subtrees), initial=0))
+        lengths = [whole_bytes(bits) for bits in np.diff(self.format.starts[self.firsts]).tolist()]
+        tags = {part: leaves.ranges[part] for part in leaves.in_tag}
+        self.tree = fit_record({"length": {0, *lengths[: len(whole)]}} | tags)
+        self.end = len(whole) * self.tree.size() + sum(lengths[: len(whole)])  # of the whole trees
+        offsets = list(accumulate(lengths[len(whole) :], initial=self.end))
+        self.entries = {root: offset for (_, root), offset in zip(parts, offsets)}
+        self.size = offsets[-1] + grids.table_bytes
+
+    def _best_format(self, shapes: Shapes, unit: int) -> Format:
+        program = self.leaves.program
+        places = self.grids.places
+        head = {
+            "step": {0, *(step for _, step in places.values())},
+            "grid": {self.grids.numbers[grid] for grid, _ in places.values()},
+            "yes_leaf": set((shapes.under_yes == 0).tolist()),
+            "no_leaf": set((shapes.under_no == 0).tolist()),
+            "missing": {test.missing for test in places if program.is_plain(test) and self.diverts_missing},
+        }
+        tight = fit_record(head, BITS)
+        leaf = self.leaves.record
+        plain = Format(tight, leaf, shapes, unit, tight.bits, twigs=False)
+        if unit == BITS:
+            twigs = Format(tight, leaf, shapes, unit, tight.bits, twigs=True)
+            return twigs if twigs.total + TWIG_CODE < plain.total else plain
+        roomy = Format(fit_record(head), leaf, shapes, unit, 8 * tight.size(), twigs=False)
+        return roomy if plain.total > TIGHT_GAIN * roomy.total else plain
 
     def tables(self) -> dict[str, bytes]:
-        return {"splits": bytes(self._data), **self.grids.tables()}
+        data = bytearray()
+        for at, (tree, _) in enumerate(self.subtrees):
+            digits = "".join(reversed(list(self._records(tree, range(*self.firsts[at : at + 2])))))
+            body = int("0" + digits, 2).to_bytes(whole_bytes(len(digits)), "little")
+            if at < len(self.whole):
+                data += self.tree.to_bytes(length=len(body), **self.leaves.tag(tree))
+            data += body
+        return {"splits": bytes(data), **self.grids.tables()}
 
-    def _pack(self, tree: int, root: Node) -> bytes:
-        form, values, records = self.format, self.leaves.values[tree], []
-        leaf = functools.cache(lambda gain: form.leaf.encode(**values[gain]))
-        for node in root.walk():
-            if not node.test:
-                continue
-            (yes, no), (grid, step), kind = node.children, self.grids.places[node.test], form.kinds[node]
+    def _records(self, tree: int, places: range) -> Iterator[str]:
+        """Each split in binary."""
+        form = self.format
+        for at in places:
+            node = self.splits[at]
+            assert node.test
+            yes, no = node.children
+            grid, step = self.grids.places[node.test]
             flags = {"yes_leaf": not yes.test, "no_leaf": not no.test, "missing": node.test.missing}
             record = form.head.encode(grid=self.grids.numbers[grid], step=step, **flags)
-            for at, child in enumerate(child for child in node.children if not child.test):
-                record |= leaf(child.gain) << form.tail + at * form.leaf.bits
+            for place, leaf in enumerate(child for child in node.children if not child.test):
+                record |= self.leaves.code(tree, leaf.gain) << form.tail + place * form.leaf.bits
+            kind = KINDS[form.kinds[at]]
             if kind == "twig":
                 record |= 1 << form.twig.offset
             elif kind == "skip":
-                record |= form.subtrees[yes] // form.unit << form.skip.offset
-            records.append(f"{record:0{form.sizes[kind]}b}" if form.sizes[kind] else "")
-        return int("0" + "".join(reversed(records)), 2).to_bytes(whole_bytes(form.subtrees[root]), "little")
+                record |= int(form.skips[at]) << form.skip.offset
+            if size := form.sizes[kind]:
+                yield f"{record:0{size}b}"

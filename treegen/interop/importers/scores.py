@@ -114,6 +114,11 @@ def _fixed_point(source: Source, trees: list[Tree]) -> Scores:
 
 def _rounded(trees: list[Tree], unit: float) -> tuple[list[Tree], np.ndarray]:
     """Return the trees in whole units, and the most by which that can move each total."""
-    rounded = [replace(tree, scores=np.rint(tree.scores / unit).astype("i4")) for tree in trees]
+    rounded = [replace(tree, scores=_nearest(tree.scores / unit)) for tree in trees]
     errors = [np.abs(new.scores * unit - old.scores).max(axis=0) for new, old in zip(rounded, trees)]
     return rounded, np.sum(errors, axis=0)
+
+
+def _nearest(values: np.ndarray) -> np.ndarray:
+    """Halves go up, even when a float holds them a little low, so that a board can round a share alike."""
+    return np.floor(values + (0.5 + 1e-6)).astype("i4")

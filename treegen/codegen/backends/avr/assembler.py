@@ -9,6 +9,7 @@ from itertools import accumulate
 _PAIRS = [
     ("breq", "brne"),
     ("brlo", "brsh"),
+    ("brcs", "brcc"),
     ("brlt", "brge"),
     ("brmi", "brpl"),
     ("brhs", "brhc"),

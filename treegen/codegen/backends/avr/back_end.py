@@ -37,7 +37,7 @@ class AvrAssembly(BackEnd):
         portable = PortableC(self.board)
         if layout.program.result == "scores" and not layout.has_table:  # so small that C is as good
             return portable.code(layout)
-        if sum(map(len, layout.tables().values())) >= HOPELESS:
+        if layout.table_bytes >= HOPELESS:
             return portable.code(layout)
         return AvrCode(Function(layout, self.board), layout.program.result, lambda: portable.code(layout))
 
@@ -67,6 +67,7 @@ class AvrAssembly(BackEnd):
             tree_cycles=6,
             table_tree_cycles=30,
             slowdown=2.0,
+            counts_cycles=1000,
             least_cold=0.2,  # the last visits are spread over too many splits to be worth code
         )
 

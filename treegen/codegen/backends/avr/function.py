@@ -33,11 +33,14 @@ class Function:
         self.hot_nodes = [node for node in self.program.splits if node in layout.hot]
         self._share_out_registers()
         self._emit()
-        self.tables = layout.tables() | self.tally.tables
-        data = sum(map(len, self.tables.values()))
+        data = layout.table_bytes + sum(map(len, self.tally.tables.values()))
         self.flash = self.code.finish(self.has_jmp) + data + data % 2 + CALL_BYTES
         waiting = len(self.walker.cursor.address) if self.walker else 0
         self.stack = len(self.pool.pushed) + self.tally.stack + CALL_DEPTH * self.address_bytes + waiting
+
+    @functools.cached_property
+    def tables(self) -> dict[str, bytes]:
+        return self.layout.tables() | self.tally.tables
 
     @functools.cached_property
     def cycles(self) -> int:
@@ -138,7 +141,7 @@ class Function:
             self.code.move(Z, self.row)
             conditions.state = State()
         if walker and (conditions.pointer != Z or walker.cursor.address != Z):
-            walker.prepare(tree, root)
+            walker.prepare(tree, self.layout.exits[tree])
         self.tally.before_call(tree)
 
     def _emit_tree(self, tree: int, root: Node) -> None:

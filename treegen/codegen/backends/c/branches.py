@@ -8,13 +8,6 @@ from treegen.codegen.backends.c.conditions import Conditions
 from treegen.codegen.ir.program import Node
 
 
-def exits_of(root: Node, hot: frozenset[Node]) -> list[Node]:
-    """The leaves and the packed subtrees at which a tree's branch code ends."""
-    if root not in hot:
-        return [root]
-    return [child for node in root.walk() if node in hot for child in node.children if child not in hot]
-
-
 def branch_lines(
     root: Node, hot: frozenset[Node], conditions: Conditions, exit_for: Callable[[Node], list[str]]
 ) -> Iterator[str]:
@@ -36,7 +29,9 @@ def branch_lines(
                 yield opening + " {"
             elif len(statements := exit_for(nested)) == 1:
                 yield f"{opening} {statements[0]}"
-            else:
+            elif len(statements) == 2:
                 yield f"{opening} {{ {' '.join(statements)} }}"
+            else:
+                yield from [opening + " {", *(f"{indent}  {line}" for line in statements), indent + "}"]
         else:
             yield from (indent + statement for statement in exit_for(node))

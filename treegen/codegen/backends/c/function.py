@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from treegen.codegen.backends.c import c_text
-from treegen.codegen.backends.c.branches import branch_lines, exits_of
+from treegen.codegen.backends.c.branches import branch_lines
 from treegen.codegen.backends.c.conditions import Conditions, busiest_inputs
 from treegen.codegen.backends.c.tallies import tally_for
 from treegen.codegen.backends.c.vectors import vectors_code
@@ -116,7 +116,7 @@ class Writer:
         if root.test and root not in self.layout.hot:
             yield from (f"leaf = {self._walk(root)};", *self._count(tree), *tally.after_tree(tree))
             return
-        exits = exits_of(root, self.layout.hot)
+        exits = self.layout.exits[tree]
         uses = Counter(node.gain for node in exits if not node.test)
         repeated = [] if tally.leaves_return else [gain for gain, count in uses.items() if count > 1]
         shared = {gain: f"{label}leaf{at}" for at, gain in enumerate(repeated, 1)}

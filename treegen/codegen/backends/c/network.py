@@ -2,24 +2,58 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 
+from treegen.boards import Board
 from treegen.codegen.backends.c import c_text
+from treegen.codegen.backends.c.prices import code_bytes, cycles_for
 from treegen.codegen.packing.network import GAP_BITS, PackedNetwork
 from treegen.codegen.render import render
 
-STACK = 96  # beside the values and the totals; an allowance, since the compiler decides
-CODE_BYTES = 700  # on the high side for Cortex-M, RISC-V and Xtensa
+STACK = 160  # beside the values and the totals; an allowance, since the compiler decides
+# These bound the instructions of a Cortex-M0+.
+FUNCTION_STEPS = 60
+INPUT_STEPS = 30
+RECORD_BYTE_STEPS = 5
+WIDE_INPUT_STEPS = 50  # more for a float, or for an int32, which is shifted in 64 bits
+STAGE_STEPS = 30
+UNIT_STEPS = 40
+WEIGHT_STEPS = 15
 
 
 @dataclass(frozen=True)
 class PortableNetwork:
     packed: PackedNetwork
-    cycles = 0
+    board: Board
+
+    @property
+    def pieces(self) -> Counter[str]:
+        packed = self.packed
+        pieces = Counter(["network", f"network for {packed.input_type.name}"])
+        pieces["network of classes"] = int(packed.result != "total")
+        pieces["network record byte"] = sum(field.size for field in packed.fields.values())
+        pieces["network shift"] = int(packed.fields["shift"].size > 0 and not packed.input_type.is_float)
+        return pieces
+
+    @property
+    def data_bytes(self) -> int:
+        return len(self.packed.table)
 
     @property
     def flash(self) -> int:
-        return CODE_BYTES + len(self.packed.table)
+        return code_bytes(self.pieces, self.board) + self.data_bytes
+
+    @property
+    def cycles(self) -> int:
+        packed = self.packed
+        network = packed.network
+        each_input = INPUT_STEPS + RECORD_BYTE_STEPS * sum(field.size for field in packed.fields.values())
+        if packed.input_type.size == 4:
+            each_input += WIDE_INPUT_STEPS
+        units = network.hidden_count + network.outputs * (len(network.stages) + 1)
+        steps = FUNCTION_STEPS + each_input * len(network.inputs) + STAGE_STEPS * len(network.stages)
+        return cycles_for(steps + UNIT_STEPS * units + WEIGHT_STEPS * packed.steps, self.board)
 
     @property
     def stack(self) -> int:

@@ -22,6 +22,7 @@ UNROLLED_ZEROS = 8  # up to this many words of totals are cleared without a loop
 class Tally:
     """The base class serves a lone tree, whose leaf is the answer."""
 
+    kind = "lone"  # as the table of prices calls it
     leaves_return = True  # a known leaf ends the function
     counts_later = False  # a known leaf only sets `leaf`, and is counted at the end of its tree
     registers: Sequence[str] = ()  # the variables that change from tree to tree
@@ -62,12 +63,15 @@ class WrittenScores(Tally):
         ]
 
     def known_leaf(self, tree: int, gain: Gain) -> list[str]:
-        return [*(f"scores[{self.classes[output]}] += {amount};" for output, amount in gain), "return;"]
+        start = self.program.start
+        totals = {self.classes[output]: c_text.integer(start[output] + amount) for output, amount in gain}
+        return [*(f"scores[{name}] = {total};" for name, total in totals.items()), "return;"]
 
 
 class OneTotal(Tally):
     """A regressor's total, or the lead of one class over the other."""
 
+    kind = "total"
     leaves_return = False
     registers = ("total",)
 
@@ -105,6 +109,7 @@ class PackedVotes(Tally):
     Each count starts so high that a majority sets its top bit, and one mask then tests every class.
     """
 
+    kind = "votes"
     leaves_return = False
 
     def __init__(self, layout: Layout, name: str, classes: Sequence[str]) -> None:
@@ -178,6 +183,7 @@ class PackedVotes(Tally):
 class Totals(Tally):
     """A total for each class in an array: on the stack, or the caller's array of scores."""
 
+    kind = "array"
     leaves_return = False
     counts_later = True
 
@@ -188,11 +194,12 @@ class Totals(Tally):
         self.type = "int32_t" if self.is_scores else c_text.unsigned_type(self.leaves.peak)
         self.size = 4 if self.is_scores else int(self.type[4:-2]) // 8
         self.words = -(-self.outputs * self.size // 4)
+        self.clears_without_loop = bool(layout.hot) and self.words <= UNROLLED_ZEROS
         self.array = "scores" if self.is_scores else "totals"
 
     def begin(self) -> list[str]:
         if self.is_scores:
-            lines = [f"for (int output = 0; output < {self.outputs}; output++) scores[output] = 0;"]
+            lines = [f"for (int at = 0; at < {self.outputs}; at++) ((volatile int32_t *)scores)[at] = 0;"]
         else:
             lines = [
                 f"union {{ {self.type} all[{self.outputs}]; volatile uint32_t words[{self.words}]; }} both;",
@@ -205,7 +212,7 @@ class Totals(Tally):
 
     def _zeros(self) -> list[str]:
         """They are volatile so that they do not become a call of memset."""
-        if self.layout.hot and self.words <= UNROLLED_ZEROS:
+        if self.clears_without_loop:
             return [f"both.words[{at}] = 0;" for at in range(self.words)]
         return [f"for (int at = 0; at < {self.words}; at++) both.words[at] = 0;"]
 

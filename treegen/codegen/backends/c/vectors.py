@@ -21,6 +21,7 @@ def vectors_code(leaves: Leaves, name: str, prefix: str) -> str:
         total_type="int32_t" if is_scores else c_text.unsigned_type(leaves.peak),
         outputs=len(leaves.program.start),
         majority=leaves.majority and c_text.integer(leaves.majority),
+        units=c_text.integer(leaves.program.vote_units) if vectors.form == "counts" else "",
         start=c_text.times("vector", vectors.stride),
         head=c_text.little_endian(name, "entry", 0, vectors.output_bytes),
         amount=c_text.little_endian(name, "entry", vectors.output_bytes, vectors.amount_bytes),

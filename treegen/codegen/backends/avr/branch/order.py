@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 
 from treegen.codegen.backends.avr.assembler import BRANCH_REACH
@@ -19,16 +20,16 @@ class Branches:
         """`emit_exit` writes the code for a leaf or a packed subtree, which ends in a jump."""
         self.code, self.conditions, self.hot, self.emit_exit = conditions.code, conditions, hot, emit_exit
         self.split_words = 2 + 2 * conditions.kind.size  # roughly
-        self.words: dict[Node, int] = {}  # by subtree
+        self.words: Counter[Node] = Counter()  # by subtree
         self.subtrees: dict[tuple[int, State], str] = {}  # labels of code already written, by shape
         self.exits: dict[int, str] = {}
         self.waiting: dict[int, tuple[str, Node]] = {}  # exits to put after the next jump
 
     def emit(self, root: Node) -> None:
         code, conditions = self.code, self.conditions
-        for node in reversed(list(root.walk())):
-            words = self.split_words + sum(self.words[c] for c in node.children)
-            self.words[node] = words if node in self.hot else 0
+        for node in reversed(conditions.program.splits_under(root)):
+            if node in self.hot:
+                self.words[node] = self.split_words + sum(self.words[child] for child in node.children)
         todo = [(code.new_label(), root, conditions.state)]
         while todo:
             label, node, conditions.state = todo.pop()

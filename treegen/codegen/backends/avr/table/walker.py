@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from treegen.codegen.backends.avr.arithmetic import Arithmetic
 from treegen.codegen.backends.avr.registers import Pool, Registers
 from treegen.codegen.backends.avr.table.cursor import Cursor
@@ -29,7 +31,7 @@ class Walker:
         form, grids = self.format, packed.grids
         self.cursor = Cursor(code, form.unit, pool, bool(not grids.direct or grids.masks or tally.needs_z))
         self.lookup = Lookup(self.cursor, packed, pool, value, row, tally.spare)
-        self.sizes = {kind: form.sizes[kind] for kind in dict.fromkeys(form.kinds.values())}
+        self.sizes = {kind: form.sizes[kind] for kind in form.kinds_in_use}
         longest, padding = max(self.sizes.values()), form.unit - 1
         least = max(form.skip.offset, form.leaf.bits + padding, form.skip.bits + padding, packed.tree.bits)
         room = max(least, 8 * min(WINDOW_BYTES, len(pool.left)))
@@ -39,9 +41,9 @@ class Walker:
         )
         self.pages: dict[int, int] = {}  # by tree: the upper bytes of `cursor.address` during its branch code
 
-    def prepare(self, tree: int, root: Node) -> None:
+    def prepare(self, tree: int, exits: Sequence[Node]) -> None:
         """Before a tree's branch code, set the part of the address that most of its entries share."""
-        if pages := [self.packed.entries[node] >> 8 for node in root.walk() if node in self.packed.entries]:
+        if pages := [self.packed.entries[node] >> 8 for node in exits if node.test]:
             self.pages[tree] = max(set(pages), key=pages.count)
             self.code.set(self.cursor.address[1:], self.pages[tree])
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from treegen.codegen.backends.avr.arithmetic import bytes_of
 from treegen.codegen.backends.avr.registers import SCRATCH, ZERO, Pool, Registers, X, Z, named
+from treegen.codegen.backends.avr.tally import counts
 from treegen.codegen.backends.avr.tally.base import Tally
 from treegen.codegen.ir.program import Gain
 from treegen.codegen.packing.records import bytes_for
@@ -22,7 +23,9 @@ class MemoryTotals(Tally):
         self.on_stack = self.program.result == "highest"
         self.width = bytes_for(leaves.peak) if self.on_stack else 4
         self.size = self.width * len(start)
-        self.stack = self.size * self.on_stack
+        self.stack = self.size if self.on_stack else 0
+        if leaves.vectors and leaves.vectors.form == "counts":
+            self.stack += len(counts.USED)
         headroom = 2 ** (8 * self.width - 1) - leaves.majority if leaves.majority else -1
         self.stops_early = headroom >= 0
         self.start = [bytes_of(total + max(0, headroom), self.width) for total in start]
@@ -123,7 +126,10 @@ class MemoryTotals(Tally):
         else:
             code.multiply(code.address, self.parts["vector"], vectors.stride)
             code.point_into("vectors")
-            if vectors.output_bytes:
+            if vectors.form == "counts":
+                code.move(X, self.frame)
+                counts.add_counts(code, self.program, self.width, self.stops_early, self.value)
+            elif vectors.form == "sparse":
                 self._add_sparse(vectors.output_bytes)
             else:
                 self._add_dense()
