@@ -146,7 +146,7 @@ def report(name, cases, pieces):
     for least in (0, 1000):
         over = np.array([share for share, flash in found if flash >= least])
         print(
-            f"{name}, {len(over)} layouts of {least}+ bytes: {(over < 0).sum()} under (to {over.min():+.1%}), "
+            f"{name}, {len(over)} layouts of {least}+ B: {(over < 0).sum()} under (to {over.min():+.1%}), "
             f"median {np.median(over):+.1%}, {(over <= 0.1).mean():.0%} within 10%, most {over.max():+.1%}"
         )
 

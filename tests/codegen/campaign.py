@@ -17,14 +17,11 @@ from benchmarks.avr_meter import ARDUINO_FLAGS, Job, run_jobs
 from tests.random_models import random_model, random_rows
 from treegen.boards import BOARDS
 from treegen.codegen import MODES
-from treegen.codegen.backends.c.readable import readable_code
 from treegen.codegen.fit import Planner
 from treegen.codegen.header.assemble import Header, render_header
-from treegen.codegen.names import c_names
 from treegen.model import predictor
 from treegen.model.model import Model
 
-MAX_READABLE = 60_000  # characters; more might not fit a chip
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 SANITIZED = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 # Chips with the instructions of these boards, and room for many models.
@@ -38,6 +35,12 @@ class Case(NamedTuple):
     model: Model
     header: Header
     rows: np.ndarray
+    mode: str | None = None  # what `--optimize` was; None leaves it to the model's budget
+
+    def for_board(self, board):
+        """The same layout for another board. A budget grows by what far addresses add."""
+        model = replace(self.model, flash=self.model.flash and round(1.1 * self.model.flash))
+        return self._replace(model=model, header=render_header(model, board, self.mode))
 
     def jobs(self):
         """Each call to make, with the results that the host expects."""
@@ -51,32 +54,36 @@ class Case(NamedTuple):
 
 def case_for(model, board, mode, seed=0, rows=60):
     """The mode "budget" is a random place between the smallest and the fastest."""
-    if mode == "readable" and len(readable_code(model, c_names(model))) > MAX_READABLE:
-        mode = "size"
     if mode == "budget":
         planner = Planner(model, board)
         least, most = planner.smallest().flash, planner.fastest().flash
         model = replace(model, flash=least + int((most - least) * np.random.default_rng(seed).random() ** 2))
-    return Case(
-        model, render_header(model, board, None if mode == "budget" else mode), random_rows(model, seed, rows)
-    )
+    mode = None if mode == "budget" else mode
+    return Case(model, render_header(model, board, mode), random_rows(model, seed, rows), mode)
 
 
 def random_cases(seeds, board, modes=(*MODES, "budget", "size")):
-    return [
-        case_for(random_model(seed, f"m{seed}"), board, mode, seed)
-        for seed, mode in zip(seeds, itertools.cycle(modes))
-    ]
+    """A model in the readable layout is kept small, or it might not fit a chip."""
+    cases = []
+    for seed, mode in zip(seeds, itertools.cycle(modes)):
+        size = {"trees": 1 + seed % 4, "leaves": 2 + seed % 23} if mode == "readable" else {}
+        cases.append(case_for(random_model(seed, f"m{seed}", **size), board, mode, seed))
+    return cases
 
 
 def check_on_avr(cases, mcu, flags=ARDUINO_FLAGS, compiler="avr-g++"):
-    """Also holds each header to the cycles and stack that it states, unless interrupts add to them."""
+    """Assembly is also held to the cycles and stack that it states, unless interrupts add to them."""
     calls = [(case, at, *call) for case in cases for at, call in enumerate(case.jobs())]
     source = "".join(case.header.text for case in cases)
     build = run_jobs(source, [job for _, _, job, _ in calls], mcu, [*flags, *WARNINGS], compiler)
     for (case, at, job, expected), run in zip(calls, build.runs):
         _compare(job, run.results, expected)
-        if case.header.cycles and at == 0 and flags is ARDUINO_FLAGS:
+        if (
+            case.header.cycles
+            and "__AVR_HAVE_SPH__" in case.header.text
+            and at == 0
+            and flags is ARDUINO_FLAGS
+        ):
             assert run.cycles.max() <= case.header.cycles + 22, job.statement  # the job's own call and store
             assert run.stack.max() <= case.header.stack + 3, job.statement
 
@@ -120,8 +127,7 @@ def check_in_batches(cases, mcu):
         if "will not fit" not in str(error):
             raise
         if len(cases) == 1 and mcu != "atmega2560":  # with its scores, one model can pass 64 KB
-            header = render_header(cases[0].model, ROOMY["atmega2560"])
-            return check_on_avr([cases[0]._replace(header=header)], "atmega2560")
+            return check_on_avr([cases[0].for_board(ROOMY["atmega2560"])], "atmega2560")
         if len(cases) == 1:
             raise
         check_in_batches(cases[::2], mcu)

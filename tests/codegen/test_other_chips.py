@@ -1,15 +1,18 @@
 """The portable code on 32-bit chips: run under QEMU, or compiled where there is no simulator."""
 
 import subprocess
+from dataclasses import replace
 
-import numpy as np
 import pytest
 
-from benchmarks import cortex_meter
-from tests.codegen.campaign import WARNINGS, case_for, check_output, random_cases
+from tests.codegen.campaign import WARNINGS, case_for, check_on_host, check_output, random_cases
+from tests.codegen.test_soft_votes import soft_forest
 from tests.random_models import STYLES, random_model
+from tests.random_networks import random_network
 from treegen.boards import BOARDS
-from treegen.codegen.fit import smallest
+from treegen.codegen.backends.c import function
+from treegen.codegen.header.assemble import render_header
+from treegen.device.simulate.cores import measure
 
 CORTEX_M3 = {
     "compile": "arm-none-eabi-gcc -mthumb -mcpu=cortex-m3 -Wl,-Ttext=0x100,--section-start=.vectors=0",
@@ -74,6 +77,7 @@ def test_runs_under_qemu(chip, cases, tmp_path):
 def test_compiles_without_warnings(compiler, cases, tmp_path):
     (tmp_path / "pgmspace.h").write_text(
         '#define PROGMEM __attribute__((section(".irom.text")))\nunsigned char pgm_read_byte(const void *);\n'
+        "unsigned pgm_read_dword(const void *);\n"
     )
     calls = [job for case in cases[:6] for job, _ in case.jobs()]
     uses = "".join(
@@ -88,12 +92,31 @@ def test_compiles_without_warnings(compiler, cases, tmp_path):
     assert (built.returncode, built.stderr) == (0, b"")
 
 
-@pytest.mark.parametrize("style", STYLES)
-def test_cortex_m0_is_right_and_within_the_estimate(style):
-    model = random_model(len(style), style=style, trees=5, leaves=30)
-    case = case_for(model, BOARDS["zeroUSB"], "size", rows=15)
-    flash, answers, _ = cortex_meter.measure(
-        case.header.text, "m_predict(x)", model.input_type.ctype, case.rows, "cortex-m0"
-    )
-    assert np.array_equal(answers, next(case.jobs())[1][:, 0])
-    assert flash <= smallest(model, BOARDS["zeroUSB"]).flash
+@pytest.mark.parametrize(("at", "style"), list(enumerate([*STYLES, "network", "counts", "network"])))
+def test_flash_cycles_and_stack_are_never_under(at, style, tmp_path):
+    board = BOARDS[("pico", "nano33ble", "esp32-c3-devkitm-1")[at % 3]]
+    if style in STYLES:
+        model = random_model(200 + at, style=style, trees=5, leaves=30)
+    else:
+        model = random_network(200 + at) if style == "network" else replace(soft_forest(at, 10**8), name="m")
+    case = case_for(model, board, ("size", "speed", "budget", "balanced")[at % 4], at, rows=30)
+    (tmp_path / "m.h").write_text(case.header.text, encoding="utf-8")
+    measured = measure(board.core, tmp_path / "m.h", "m_predict", case.rows)
+    assert measured.flash <= case.header.flash
+    assert 1.3 * measured.instructions.max() <= case.header.cycles
+    assert measured.ram <= case.header.stack
+
+
+def test_a_cycle_limit_holds_on_a_cortex_m():
+    model = random_model(5, input_type="int16", style="hard", trees=10, leaves=50, width=12, sums=False)
+    board = BOARDS["pico"]
+    fastest, least = (render_header(model, board, mode) for mode in ("speed", "size"))
+    header = render_header(replace(model, max_cycles=fastest.cycles * 3), board)
+    assert header.cycles <= fastest.cycles * 3 < least.cycles
+
+
+def test_trees_too_many_for_one_function(monkeypatch):
+    monkeypatch.setattr(function, "MOST_IN_ONE_FUNCTION", 10)
+    models = [random_model(at, f"m{at}", style=style, trees=4, leaves=20) for at, style in enumerate(STYLES)]
+    modes = ["speed", "budget"] * len(models)
+    check_on_host([case_for(model, BOARDS["pico"], mode, 4) for model, mode in zip(models, modes)])

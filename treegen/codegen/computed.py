@@ -73,8 +73,7 @@ class Computed:
 
     @property
     def cycles(self) -> int:
-        if not self.board.is_avr:
-            return 0
+        """The bound is an AVR's, which holds on wider cores too."""
         kind = self.model.input_type
         each = CALL_CYCLES + (FLOAT_CYCLES if kind.is_float else 0)
         own = sum(each + derived.price(self.board, kind).cycles for derived in self.inputs)
