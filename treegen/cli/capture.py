@@ -15,6 +15,7 @@ from treegen.cli.options import PATH, comma_list
 from treegen.cli.project_options import SENSOR_NAMES
 from treegen.errors import InputError
 from treegen.progress import log
+from treegen.words import counted
 
 POSITIVE = click.FloatRange(0, min_open=True)
 
@@ -26,6 +27,8 @@ POSITIVE = click.FloatRange(0, min_open=True)
 @click.option("--baud", default=115200, show_default=True, type=click.IntRange(300), help="Your sketch's.")
 @click.option("--rows", type=click.IntRange(1), help="Stop after this many rows.")
 @click.option("--seconds", type=POSITIVE, help="Stop after this long.")
+@click.option("--events", is_flag=True, help="Keep each gesture as a recording. Hold still at first.")
+@click.option("--count", type=click.IntRange(1), help="With --events, stop after this many gestures.")
 @click.option("--columns", metavar="A,B", callback=comma_list, help="Names for the numbers in a line.")
 @click.option("--timeout", default=20.0, show_default=True, type=POSITIVE, help="Seconds to wait for a row.")
 @click.option(
@@ -53,6 +56,8 @@ def command(
     baud: int,
     rows: int | None,
     seconds: float | None,
+    events: bool,
+    count: int | None,
     columns: list[str] | None,
     timeout: float,
     pins: list[str] | None,
@@ -65,6 +70,7 @@ def command(
     """Record labelled rows from a sketch that prints numbers. Ctrl-C stops it and keeps them all."""
     from treegen.boards import find_board
     from treegen.data.read.timing import same_rate
+    from treegen.device.capture.events import EventRecording
     from treegen.device.capture.record import record
     from treegen.device.capture.recording import Recording
     from treegen.device.capture.sampler import choose_sampler, sampling_board
@@ -77,15 +83,21 @@ def command(
             "Give --port (such as --port auto) for a real board, or --simulate with --sensor or --pins "
             "for the virtual one."
         )
+    if count and not events:
+        raise InputError("--count is a number of gestures, so it needs --events. For rows, use --rows.")
     sampler = choose_sampler(board, sensor, pins, columns, project) if has_sampler else None
     if sampler and sampler.rate and rate and not same_rate(rate, sampler.rate):
         raise InputError(
             f"--rate is {rate:g}, but the project's model runs at {sampler.rate:g} Hz. Leave it out."
         )
     if sampler:
-        recording = Recording(output, label, sampler.columns, rate or sampler.rate)
-    else:
-        recording = Recording(output, label, columns, rate)
+        columns = list(sampler.columns)
+        rate = rate or sampler.rate
+    recording = (
+        EventRecording(output, label, columns, rate, count)
+        if events
+        else Recording(output, label, columns, rate)
+    )
     with contextlib.ExitStack() as stack:
         if sampler:
             recording.rate = rate = recording.rate or USUAL_RATE
@@ -97,6 +109,8 @@ def command(
                 seconds = None
         port = choose_port(str(port))
         log.info("Recording %r from %s. Ctrl-C stops.", label, "a simulated board" if simulate else port)
+        if events:
+            log.info("Hold still for a moment, while the noise is measured.")
         broken = record(
             port,
             recording,
@@ -109,9 +123,12 @@ def command(
             stop=stack.enter_context(_stop_request()),
             on_progress=stack.enter_context(_counter()),
         )
-    click.echo(
-        f"Added {recording.rows:,} rows of {label!r} to {output}, and skipped {broken:,} broken lines."
+    added = (
+        counted(recording.events, "gesture")
+        if isinstance(recording, EventRecording)
+        else f"{recording.rows:,} rows"
     )
+    click.echo(f"Added {added} of {label!r} to {output}, and skipped {broken:,} broken lines.")
 
 
 @contextlib.contextmanager

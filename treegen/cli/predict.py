@@ -12,7 +12,7 @@ import click
 
 from treegen.cli.data_options import spelling_options, take_data_options
 from treegen.cli.options import model_argument
-from treegen.cli.row_options import print_answers, read_all_rows
+from treegen.cli.row_options import print_answers
 from treegen.progress import log
 from treegen.words import inert
 
@@ -31,33 +31,36 @@ def command(model_path: Path, data: tuple[str, ...], scores: bool, **options: An
     """Print the model's answer for each row of DATA, one a line.
 
     Columns are matched by name. DATA can be - for standard input. A model with a window takes samples, and
-    answers once for each window.
+    answers once for each window, or for each event.
     """
+    from treegen.data.input_types import check_fit
     from treegen.data.ranges import outside_ranges
+    from treegen.data.read.rows import read_stream
     from treegen.model.file import load
 
     model = load(model_path)
-    x = read_all_rows(model, data, take_data_options(options))
+    x, is_first = read_stream(model.schema, data, **take_data_options(options))
+    check_fit(model.schema, x, model.input_type)
+    answers = model.steadied(model.answers(x), is_first)
     if scores:
-        click.echo(_scores_csv(model, x), nl=False)
+        click.echo(_scores_csv(model, x, answers), nl=False)
     else:
-        print_answers(model, model.answers(x))
+        print_answers(model, answers)
     if (outside := outside_ranges(model.schema, x, model.used_inputs)).rows:
         log.warning("%s.", outside.sentence("window" if model.window else "row"))
 
 
-def _scores_csv(model: Model, x: np.ndarray) -> str:
+def _scores_csv(model: Model, x: np.ndarray, answers: np.ndarray) -> str:
     from treegen.model.predictor import totals
 
     task = model.task
     row_totals = totals(model, x)
-    answers = task.texts(model, task.answers(row_totals))
     scores = task.score_columns(model, row_totals)
     figures = ([f"{value:.8g}" for value in values.tolist()] for values in scores.values())
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["answer", *map(_cell, scores)])
-    writer.writerows(zip(map(_cell, answers), *figures))
+    writer.writerows(zip(map(_cell, task.texts(model, answers)), *figures))
     return text.getvalue()
 
 

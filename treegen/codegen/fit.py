@@ -17,6 +17,7 @@ from treegen.codegen.packing.leaves import Leaves
 from treegen.codegen.packing.network import pack_network
 from treegen.codegen.packing.records import BITS, BYTES
 from treegen.codegen.push import Push, plan_push
+from treegen.codegen.push.stages import Stage, plan_stage
 from treegen.codegen.sizing import largest_fitting
 from treegen.errors import InputError
 from treegen.model.model import Model
@@ -31,7 +32,7 @@ CLOSE_ENOUGH = 0.01  # a search for the number of hot splits stops within this s
 class Plan:
     layout: Layout
     code: Code
-    extras: tuple[Push | Computed, ...]  # their code and time count with the model's
+    extras: tuple[Push | Computed | Stage, ...]  # their code and time count with the model's
 
     @functools.cached_property
     def flash(self) -> int:
@@ -53,6 +54,7 @@ class Planner:
         self.splits = len(self.leaves.program.splits)
         self.least_as_code = self.splits * self.prices.least_code_bytes
         self.push = None if keep_scores else plan_push(model, board)
+        self.stage = None if keep_scores else plan_stage(model, self.push.feed_cycles if self.push else 0)
         self.computed = plan_computed(model, board)
         self.network = pack_network(model, keep_scores) if model.network else None
         self._layouts: dict[tuple[int, int], Layout] = {}
@@ -79,7 +81,7 @@ class Planner:
             layout = self._layout(*key)
             code = self.back_end.network_code(self.network) if self.network else self.back_end.code(layout)
             self._plans[key] = Plan(
-                layout, code, tuple(extra for extra in (self.computed, self.push) if extra)
+                layout, code, tuple(extra for extra in (self.computed, self.push, self.stage) if extra)
             )
         return self._plans[key]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -49,9 +49,15 @@ class Windowing(Protocol):
     @property
     def recording(self) -> str | None: ...
 
-    def checked(self, samples: Table, source: str) -> Table: ...
+    def checked(self, samples: Table, source: str, must_fill: bool = True) -> Table: ...
 
     def table(self, schema: Schema, samples: Table) -> Table: ...
+
+
+class Triggering(Protocol):
+    """What a table needs to know of `signals.events.trigger.Trigger`."""
+
+    def cut(self, samples: Table, size: int, sample_type: Any) -> Table: ...
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,8 @@ class Schema:
     target: Column  # numeric for regression
     window: Windowing | None = None  # how the inputs are made from samples, if they are
     rate: float | None = None  # samples a second, where known
+    trigger: Triggering | None = None  # what cuts a stream into events. In a table of samples, it has done so
+    smooth: int | None = None  # the answers of a stream are steadied over this many
     task: str | None = None  # a key of `model.tasks.TASKS`; None is the usual one for the target
 
     @property

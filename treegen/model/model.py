@@ -24,6 +24,8 @@ from treegen.model.sums import Sum, WeightedSum
 from treegen.model.tasks import task_of
 from treegen.model.tasks.task import Task
 from treegen.model.tree import Tree
+from treegen.signals.events.trigger import Trigger
+from treegen.signals.smoothing import Steadiness, smoothed
 from treegen.signals.windows import Window
 from treegen.words import counted
 
@@ -75,6 +77,7 @@ class Model:
     max_cycles: int | None = None
     search: tuple[SearchPoint, ...] = ()
     evaluation: Evaluation | None = None  # how good it was found to be
+    steadiness: tuple[Steadiness, ...] = ()  # of a stream, without smoothing and then with it
     working: tuple[Working, ...] = ()  # for a report, from the top of the tree down
     holdout: Table | None = None  # rows that it did not learn from, kept for validation
     held_samples: Table | None = None  # with a window: the samples that `holdout` was made from
@@ -128,8 +131,14 @@ class Model:
 
     @property
     def used_channels(self) -> list[int]:
-        """The channels of the window that the inputs in use are made from."""
-        return self.window.channels_behind(self.used_inputs) if self.window else []
+        """The channels that the inputs in use are made from, or that a trigger watches."""
+        used = self.window.channels_behind(self.used_inputs) if self.window else []
+        watched = [watch.channel for watch in self.trigger.watched] if self.trigger else []
+        return sorted({*used, *watched})
+
+    @property
+    def trigger(self) -> Trigger | None:
+        return cast("Trigger | None", self.schema.trigger)
 
     @cached_property
     def tree_arrays(self) -> list[predictor.TreeArrays]:
@@ -152,7 +161,17 @@ class Model:
         return x
 
     def predict(self, rows: Any) -> np.ndarray:
-        return self.labels(self.answers(self.encode(rows)))
+        """The answers in the user's terms. Any smoothing takes the rows to be in time order."""
+        from treegen.data.read.rows import encode_stream
+
+        x, is_first = encode_stream(self.schema, rows)
+        check_fit(self.schema, x, self.input_type)
+        return self.labels(self.steadied(self.answers(x), is_first))
+
+    def steadied(self, answers: np.ndarray, is_first: np.ndarray) -> np.ndarray:
+        """Smooth a stream of answers, if the model does, starting afresh wherever `is_first` is set."""
+        count = self.schema.smooth
+        return smoothed(answers, count, is_first, self.task.answer == "number") if count else answers
 
     def predict_proba(self, rows: Any) -> np.ndarray:
         return self.probabilities(self.encode(rows))

@@ -107,8 +107,15 @@ class Window:
         found = [np.arange(start, end - self.size + 1, self.stride) for start, end in runs(samples)]
         return np.concatenate([np.empty(0, int), *found])
 
+    def as_seen(self, schema: Schema, samples: Table) -> Table:
+        """The samples that reach the window: all of them, or the events that the schema's trigger finds."""
+        if schema.trigger and not samples.schema.trigger:
+            return schema.trigger.cut(samples, self.size, self.sample_type)
+        return samples
+
     def table(self, schema: Schema, samples: Table) -> Table:
         """A row for each window, with the target, recording and group of its last sample."""
+        samples = self.as_seen(schema, samples)
         starts = self.starts(samples)
         check_size("The table of windows", len(starts), len(schema.inputs))
         breaks = np.cumsum(np.diff(starts, prepend=0) != self.stride)
@@ -140,11 +147,11 @@ class Window:
             x = np.maximum(np.fmin(scaled, most), -most)
         return np.ascontiguousarray(x.T, "i8")
 
-    def checked(self, samples: Table, source: str) -> Table:
+    def checked(self, samples: Table, source: str, must_fill: bool = True) -> Table:
         """The samples that have every reading. They must fit the type, and fill a window."""
         check_fit(samples.schema, samples.x, self.sample_type)
         samples = without_gaps(samples)
-        if not len(self.starts(samples)):
+        if must_fill and not len(self.starts(samples)):
             longest = max((end - start for start, end in runs(samples)), default=0)
             raise InputError(
                 f"{source} fills no window: that takes {self.size:,} samples in a row, with no gap and no "

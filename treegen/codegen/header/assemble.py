@@ -16,6 +16,7 @@ from treegen.codegen.header.interface import interface_values
 from treegen.codegen.names import c_names
 from treegen.codegen.packing.records import BITS, BYTES
 from treegen.codegen.push import window_ram
+from treegen.codegen.push.stages import behind_stage
 from treegen.codegen.render import render
 from treegen.errors import InputError
 from treegen.model.file import fingerprint
@@ -64,6 +65,10 @@ def render_header(model: Model, board: Board, optimize: str | None = None) -> He
     if push := planner.push:
         stack = max(stack + board.address_bytes, push.stack)
         sections.append(push.text(model.name, tag, model.schema.names))
+    if stage := planner.stage:
+        stack += stage.stack
+        sections[-1] = behind_stage(sections[-1], model.name)
+        sections.append(stage.text(model.name, tag))
     check_ram(model, board, stack)
     note = f"Layout: {optimize}."
     if cost:
@@ -73,7 +78,7 @@ def render_header(model: Model, board: Board, optimize: str | None = None) -> He
     interface = interface_values(model, names)
     sections.append(render("header/support.h.j2", **interface))
     sections.insert(0, helpers_for(model.name, "".join(sections)))
-    text = render("header/model.h.j2", **interface, cost=note, sections=sections)
+    text = render("header/model.h.j2", **interface, stream=model.schema, cost=note, sections=sections)
     return Header(text, optimize, cost.flash, stack, cost.cycles) if cost else Header(text, optimize)
 
 

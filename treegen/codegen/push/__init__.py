@@ -11,6 +11,7 @@ from treegen.codegen.backends.avr.source import statements
 from treegen.codegen.backends.avr.window import WindowFunction
 from treegen.codegen.push import prices, text
 from treegen.codegen.push.needs import Needs
+from treegen.codegen.push.stages import plan_stage
 from treegen.model.model import Model
 from treegen.signals.windows import Window
 
@@ -40,6 +41,11 @@ class Push:
         return prices.cycles(self.needs, self.board) if self.board.is_avr else 0
 
     @property
+    def feed_cycles(self) -> int:
+        """The worst case of a sample that does not fill the window."""
+        return prices.feed_cycles(self.needs, self.board) if self.board.is_avr else 0
+
+    @property
     def stack(self) -> int:
         return self.assembly.stack if self.assembly else prices.stack(self.needs)
 
@@ -55,8 +61,11 @@ def plan_push(model: Model, board: Board) -> Push | None:
 
 
 def window_ram(model: Model) -> int:
-    """The static bytes of `NAME_push`."""
-    return Needs.of(model.window, model.used_inputs).ram if model.window else 0
+    """The static bytes of `NAME_push`, and of any trigger or smoothing."""
+    stage = plan_stage(model)
+    return (Needs.of(model.window, model.used_inputs).ram if model.window else 0) + (
+        stage.ram if stage else 0
+    )
 
 
 @functools.lru_cache(256)  # a search costs many models that use the same features

@@ -98,6 +98,15 @@ def cycles(needs: Needs, board: Board) -> int:
     return round(total + work * (WIDE_CYCLES if window.is_wide else 1))
 
 
+def feed_cycles(needs: Needs, board: Board) -> int:
+    """The most that a push takes on an AVR without filling the window."""
+    window = needs.window
+    if window.running:
+        return cycles(needs, board)
+    is_scaled = window.sample_type != window.number_type
+    return FRAME_CYCLES + len(needs.lengths) * (2 * CHANNEL_CYCLES + (SCALING_CYCLES if is_scaled else 0))
+
+
 def feature_cycles(needs: Needs, feature: Feature) -> float:
     """What one feature adds to the slowest push, with 16-bit numbers."""
     ending = sum(cost * feature.c_end.count(f"NAME_{helper}_") for helper, cost in HELPER_CYCLES.items())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,11 @@ from treegen.progress import log
 from treegen.words import counted, listed
 
 
+class Stream(NamedTuple):
+    x: np.ndarray  # coded rows, in time order
+    is_first: np.ndarray  # by row: it starts the stream, or a recording of samples
+
+
 def encode_rows(schema: Schema, rows: Any) -> np.ndarray:
     """Coded rows from a DataFrame, dicts or a Table (by name), arrays or lists (by position), or a path.
 
@@ -36,8 +41,8 @@ def encode_rows(schema: Schema, rows: Any) -> np.ndarray:
         return read_rows(schema, rows)
     if isinstance(rows, Table) and _meaning(rows.schema) == _meaning(schema):
         return rows.x
-    if schema.window and not any(name in getattr(rows, "keys", tuple)() for name in schema.names):
-        return schema.window.table(schema, _encode_samples(schema.window, rows)).x
+    if _are_samples(schema, rows):
+        return _windows(schema, _encode_samples(schema, rows)).x
     if isinstance(rows, Mapping) and not any(np.ndim(value) for value in rows.values()):
         rows = [rows]
     width = len(schema.inputs)
@@ -52,46 +57,81 @@ def encode_rows(schema: Schema, rows: Any) -> np.ndarray:
     return _inputs(schema, *_located(schema, memory_sheet(rows, ReadOptions(), source="The data")))
 
 
+def encode_stream(schema: Schema, rows: Any) -> Stream:
+    """The coded rows of `encode_rows`, as a stream."""
+    if isinstance(rows, str | os.PathLike):
+        return read_stream(schema, rows)
+    return _stream(
+        schema, _encode_samples(schema, rows) if _are_samples(schema, rows) else encode_rows(schema, rows)
+    )
+
+
+def read_stream(schema: Schema, source: Any, **options: Any) -> Stream:
+    """The coded rows of `read_rows`, as a stream."""
+    if schema.window:
+        return _stream(schema, read_samples(schema, source, False, **options))
+    return _stream(schema, read_rows(schema, source, **options))
+
+
+def _stream(schema: Schema, given: Table | np.ndarray) -> Stream:
+    if not isinstance(given, Table):
+        return Stream(given, np.arange(len(given)) == 0)
+    windows = _windows(schema, given)
+    assert windows.ticks is not None
+    return Stream(windows.x, np.diff(windows.ticks, prepend=-2) != 1)
+
+
+def _are_samples(schema: Schema, rows: Any) -> bool:
+    if not schema.window or (isinstance(rows, Table) and _meaning(rows.schema) == _meaning(schema)):
+        return False
+    return not any(name in getattr(rows, "keys", tuple)() for name in schema.names)
+
+
+def _windows(schema: Schema, samples: Table) -> Table:
+    assert schema.window
+    return schema.window.table(schema, samples)
+
+
 def read_rows(schema: Schema, source: Any, **options: Any) -> np.ndarray:
     """Coded rows from a file. Columns are matched by name, and any others are ignored."""
     if schema.window:
-        return schema.window.table(
-            schema, read_samples(schema.window, source, schema.target, False, schema.rate, **options)
-        ).x
+        return _windows(schema, read_samples(schema, source, False, **options)).x
     return _inputs(schema, *_located(schema, _open(schema, source, options)))
 
 
 def read_labelled(schema: Schema, source: Any, **options: Any) -> Table:
     """The rows of a file that have a target. A class that the schema lacks is -1."""
     if schema.window:
-        return schema.window.table(
-            schema, read_samples(schema.window, source, schema.target, True, schema.rate, **options)
-        )
+        return _windows(schema, read_samples(schema, source, True, **options))
     return _labelled(schema, _open(schema, source, options, labelled=True))
 
 
-def read_samples(
-    window: Windowing, source: Any, target: Column, labelled: bool, rate: float | None = None, **options: Any
-) -> Table:
+def read_samples(of_windows: Schema, source: Any, labelled: bool, **options: Any) -> Table:
     """The samples in files. Unless they are `labelled`, the target is ignored, as a board never sees one."""
-    schema = Schema(window.channels, target, rate=rate)
+    window = of_windows.window
+    assert window
+    target = of_windows.target
+    must_fill = not of_windows.trigger  # a stream need hold no event
+    schema = Schema(window.channels, target, rate=of_windows.rate)
     sheet = _open(schema, source, options, labelled)
     columns = [at for at in window_columns(sheet) if sheet.names[at] != target.name]
     if len(columns) >= 2 * len(schema.inputs) and not set(schema.names) <= set(sheet.names):
         sheet = unfolded(sheet, columns, schema.names)
     ticks = source.ticks if isinstance(source, Table) else _ticks(window, schema, sheet)
     if labelled:
-        return window.checked(_labelled(schema, sheet, ticks), sheet.source)
+        return window.checked(_labelled(schema, sheet, ticks), sheet.source, must_fill)
     x = _inputs(schema, *_located(schema, sheet))
-    return window.checked(Table(schema, x, np.zeros(len(x), "i4"), ticks), sheet.source)
+    return window.checked(Table(schema, x, np.zeros(len(x), "i4"), ticks), sheet.source, must_fill)
 
 
-def _encode_samples(window: Windowing, rows: Any) -> Table:
+def _encode_samples(of_windows: Schema, rows: Any) -> Table:
+    window = of_windows.window
+    assert window
     schema, ticks = Schema(window.channels, Column("target")), rows.ticks if isinstance(rows, Table) else None
     x = encode_rows(schema, rows)
     if hasattr(rows, "columns"):
         ticks = _ticks(window, schema, memory_sheet(rows, ReadOptions(), source="The data"))
-    return window.checked(Table(schema, x, np.zeros(len(x)), ticks), "The data")
+    return window.checked(Table(schema, x, np.zeros(len(x)), ticks), "The data", not of_windows.trigger)
 
 
 def _ticks(window: Windowing, schema: Schema, sheet: Sheet) -> np.ndarray | None:

@@ -51,7 +51,7 @@ def record(
 
     with contextlib.closing(Port(port, baud, raise_lines)) as line:
         try:
-            while recording.rows != rows and time.monotonic() < end:
+            while recording.rows != rows and not recording.is_complete and time.monotonic() < end:
                 stopping = stop.is_set()  # what has already arrived is still kept
                 if found := reader.feed(line.read()):
                     keep(found)

@@ -39,6 +39,11 @@ class Recording:
             self._match(self._columns, len(self._columns))
         path.parent.mkdir(parents=True, exist_ok=True)
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether it wants no more rows."""
+        return False
+
     def append(self, rows: Sequence[Sequence[str]], names: list[str] | None) -> None:
         """`names` are those that the sketch gave its columns."""
         if not rows:

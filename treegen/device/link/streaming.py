@@ -16,7 +16,9 @@ from treegen.device.link.protocol import Link
 from treegen.errors import DeviceError
 from treegen.signals.windows import Window
 
-PUSH, FILL = 1, 2  # places in the sketch's list of tasks; the second times a push that fills the window
+# Places in the sketch's list of tasks. FILL times a push that fills the window. A model without a window has
+# its smoothing in the place of PUSH.
+PUSH, FILL, STAGE = 1, 2, 3
 FIRST = 1 << 15  # marks the sample that starts a stretch; the lower bits count
 OUT_OF_STEP, WAITING, ANSWERS = 0, 1, 2  # results; answers count on from the last
 NO_ANSWER = -(2**31)  # stands for an answer that came at the wrong sample, or never
@@ -54,10 +56,32 @@ def ask_windows(
     return answers
 
 
+def ask_streams(link: Link, streams: list[np.ndarray], task: int, is_regression: bool) -> np.ndarray:
+    """What a trigger or smoothing gives at each step of each stream in turn; NO_ANSWER for waiting."""
+    results = []
+    for stream in streams:
+        for _ in range(PATIENCE):
+            heard = link.ask(_numbered(stream, np.arange(len(stream)) == 0), task) % 2**32
+            if (heard != OUT_OF_STEP).all():
+                break
+        else:
+            raise DeviceError(
+                f"The board on {link.port.name} keeps losing its place. Check its cable and its power."
+            )
+        results.append(
+            np.where(heard == WAITING, NO_ANSWER, heard - WAITING + (NO_ANSWER if is_regression else -1))
+        )
+    return np.concatenate(results)
+
+
 def records(window: Window, x: np.ndarray, is_first: np.ndarray | bool = True) -> np.ndarray:
-    """Each sample's bytes, and then its number."""
+    return _numbered(np.ascontiguousarray(x, window.sample_type.dtype), is_first)
+
+
+def _numbered(x: np.ndarray, is_first: np.ndarray | bool) -> np.ndarray:
+    """Each row's bytes, and then its number."""
     numbers = (np.arange(len(x)) % FIRST + FIRST * is_first).astype("<u2")
-    return np.c_[np.ascontiguousarray(x, window.sample_type.dtype).view("u1"), numbers[:, None].view("u1")]
+    return np.c_[np.ascontiguousarray(x).view("u1"), numbers[:, None].view("u1")]
 
 
 def _stream(window: Window, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

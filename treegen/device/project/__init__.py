@@ -127,6 +127,7 @@ def validation_sketch(model: Model, board: Board) -> dict[str, str]:
     """The files that go beside the model's header, by name."""
     result_size = 4 if model.task.answer == "number" else 1 if len(model.schema.classes) < 255 else 2
     values = {"name": model.name, "window": model.window, "result_size": result_size}
+    values["has_stage"] = bool(model.trigger or model.schema.smooth)
     return {
         f"{model.name}.ino": render("project/validation.ino.j2", board=board, baud=BAUD, **values),
         HARNESS: (bundled("firmware") / "harness" / HARNESS).read_text(encoding="utf-8"),

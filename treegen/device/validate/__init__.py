@@ -13,6 +13,7 @@ import numpy as np
 from treegen.boards import Board, find_board
 from treegen.codegen.probes.deciding import deciding_rows
 from treegen.codegen.probes.rows import probe_rows
+from treegen.codegen.push.stages import plan_stage
 from treegen.data.input_types import to_board
 from treegen.data.ranges import outside_ranges
 from treegen.device.link import streaming
@@ -30,6 +31,7 @@ from treegen.device.validate.mismatches import first_mismatches
 from treegen.device.validate.offered import run_checks
 from treegen.device.validate.result import Outcome, Validation
 from treegen.device.validate.rows import users_rows
+from treegen.device.validate.stages import check_stage
 from treegen.errors import InputError
 from treegen.model.file import fingerprint, load
 from treegen.model.model import Model
@@ -66,14 +68,16 @@ def validate(
     model = load(project.model_path)
     board = _current_board(project)
     header = project.header.read_text("utf-8", errors="replace")
-    x, labelled, samples = users_rows(model, data, spelling)
+    x, labelled, given = users_rows(model, data, spelling)
     probes = probe_rows(model)
     close_calls = deciding_rows(model, REAL_LINE_BYTES) if port else deciding_rows(model)
 
     everything = np.concatenate([x, probes, close_calls])
     streamed = 0
+    samples = None
     if window := model.window:
-        samples = streaming.with_probes(window, model.schema, samples)
+        seen = window.as_seen(model.schema, given) if given else None
+        samples = streaming.with_probes(window, model.schema, seen or None)
         starts = window.starts(samples)
         everything = np.r_[window.features(samples.x, starts), everything[len(x) :]]
         streamed = len(starts)
@@ -99,6 +103,7 @@ def validate(
                 timed = streaming.records(window, samples.x[starts])
             rest = link.ask(records[streamed:], on_progress=lambda done: advance(streamed + done))
         answers = np.r_[answers, rest]
+        staged = (check_stage(link, model, given, device.title),) if plan_stage(model) else ()
         task = streaming.FILL if window else PREDICT
         microseconds = mean_time(link, timed, task) if device.has_clock else None
 
@@ -131,7 +136,7 @@ def validate(
         retries=link.retries,
         instructions=figures.instructions,
         compiler=figures.compiler,
-        checks=_outcomes(project, board, model, list_checks(model, header, probes, close_calls)),
+        checks=_outcomes(project, board, model, list_checks(model, header, probes, close_calls)) + staged,
         edited=tuple(edited_headers(project.folder, project.name)),
     )
 

@@ -30,7 +30,7 @@ def users_rows(
 
     def read(labelled: bool) -> tuple[np.ndarray, Table | None, Table | None]:
         if window:
-            samples = read_samples(window, data, schema.target, labelled, **spelling)
+            samples = read_samples(schema, data, labelled, **spelling)
             table = window.table(schema, samples)
             return table.x, table if labelled else None, samples
         if labelled:

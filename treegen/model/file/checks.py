@@ -15,6 +15,7 @@ from treegen.model.model import Model
 from treegen.model.tasks import TASKS
 from treegen.model.tree import LEAF
 from treegen.signals.checks import check_window
+from treegen.signals.smoothing import MAX_SMOOTH
 from treegen.signals.windows import Window
 
 
@@ -32,6 +33,7 @@ def check_fields(model: Model) -> None:
     integers("flash and cycles", costs, 0, 2**63 - 1)
     require(model.schema.task in (None, *TASKS), "task", f"be one of {', '.join(TASKS)}")
     _check_columns(model)
+    _check_stages(model)
     integers("bias", list(model.bias), INT32_MIN, INT32_MAX, len(model.schema.classes) or 1)
     if model.window:
         _check_window(model, model.window)
@@ -39,6 +41,20 @@ def check_fields(model: Model) -> None:
         derived.check(model.schema.inputs, model.input_type)
     if model.network:
         model.network.check(len(model.schema.inputs), len(model.bias), model.input_type)
+
+
+def _check_stages(model: Model) -> None:
+    smooth = model.schema.smooth
+    require(smooth is None or 2 <= smooth <= MAX_SMOOTH, "smooth", f"be from 2 to {MAX_SMOOTH}")
+    if model.trigger:
+        window = model.window
+        require(
+            window and window.stride == window.size and not smooth,
+            "trigger",
+            "have whole windows, unsmoothed",
+        )
+        assert window
+        model.trigger.check(len(window.channels), window.size, window.sample_type)
 
 
 def check_working(model: Model) -> None:

@@ -32,6 +32,8 @@ def fingerprint(model: Model) -> int:
             digest.update(_json(msgspec.to_builtins(to_record((window.inputs, window.blend)))))
         if window.running:
             digest.update(b"running")
+    if schema.trigger or schema.smooth:
+        digest.update(_json([model.trigger and vars(model.trigger), schema.smooth]))
     if network := model.network:
         digest.update(_json([network.inputs, network.stages, network.shift]))
     for tree in model.trees:

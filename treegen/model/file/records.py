@@ -22,6 +22,7 @@ import numpy as np
 from treegen.data.input_types import INPUT_TYPES, InputType
 from treegen.data.size_limits import MAX_TEXT
 from treegen.model.file.arrays import Count, Numbers, Record, numbers, pack_numbers, require
+from treegen.signals.events.trigger import Trigger
 from treegen.signals.windows import Window
 
 Text = Annotated[str, msgspec.Meta(max_length=MAX_TEXT)]
@@ -35,7 +36,7 @@ class Array(Record):
 
 
 STORED_AS: dict[Any, Any] = {str: Text, InputType: InputTypeName, np.ndarray: Array}
-LATE_NAMES = {"Windowing": Window}  # the classes behind protocols in annotations
+LATE_NAMES = {"Windowing": Window, "Triggering": Trigger}  # the classes behind protocols in annotations
 
 
 def record_fields(source: type, skipped: Container[str] = ()) -> list[tuple[Any, ...]]:

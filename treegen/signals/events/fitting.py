@@ -12,8 +12,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from treegen.data.input_types import InputType
 from treegen.errors import InputError
-from treegen.signals.events.trigger import LIMIT, MAX_COUNT, MAX_SHIFT, PACE, UNIT, Trigger, Watch, movement
+from treegen.signals.events.trigger import (
+    LIMIT,
+    MAX_COUNT,
+    MAX_EXPONENT,
+    MAX_SHIFT,
+    PACE,
+    UNIT,
+    Trigger,
+    Watch,
+    as_whole,
+    movement,
+)
 
 START_SIGMAS, STOP_SIGMAS = 5.5, 3.7  # the least levels, in standard deviations of the noise
 START_SHARE, STOP_SHARE = 0.35, 0.2  # the usual levels, as shares of a weak event's peak
@@ -26,6 +38,12 @@ JUDGED = 400  # recordings; more would not move the quantiles
 
 
 @dataclass(frozen=True)
+class _Noise:
+    spread: np.ndarray  # by channel: the standard deviation
+    flicker: np.ndarray  # the least step of a reading
+
+
+@dataclass(frozen=True)
 class _Levels:
     fast: int
     slow: int
@@ -34,14 +52,15 @@ class _Levels:
     clearance: float  # how far a weak event stands above the noise
 
 
-def fit_trigger(recordings: Sequence[np.ndarray], labels: np.ndarray) -> tuple[Trigger, int]:
-    """Return a trigger and a window size for recordings of (samples, channels) whole numbers."""
-    step = math.ceil(len(recordings) / JUDGED)
-    largest = np.max([np.abs(recording).max(axis=0) for recording in recordings], axis=0)
-    drops = np.maximum(0, np.frexp(4.0 * largest / LIMIT)[1])
-    recordings = [recording >> drops for recording in recordings[::step]]
-    labels = labels[::step]
-    noise = noise_of(recordings)
+def fit_trigger(
+    recordings: Sequence[np.ndarray], labels: np.ndarray, sample_type: InputType
+) -> tuple[Trigger, int]:
+    """Return a trigger and a window size for recordings of (samples, channels) readings."""
+    chosen = np.random.default_rng(0).permutation(len(recordings))[:JUDGED]
+    exponents = _exponents(np.concatenate([recordings[at] for at in chosen]), sample_type)
+    recordings = [as_whole(recordings[at], exponents, sample_type) for at in chosen]
+    labels = labels[chosen]
+    noise = _Noise(noise_of(recordings), _least_steps(recordings))
 
     levels = _levels(recordings, noise, 1, 3)
     typical = np.median([span for span, _, _ in _shapes(recordings, levels, MAX_COUNT) if span] or [0])
@@ -70,9 +89,13 @@ def fit_trigger(recordings: Sequence[np.ndarray], labels: np.ndarray) -> tuple[T
         )
     lead = int(np.clip(np.median(shapes[:, 0]) / 8, 2, PACE - 1))
     size = max(SHORTEST_WINDOW, lead + math.ceil(SPARE_LENGTH * np.quantile(shapes[:, 0], 0.97)))
-    watched = zip(range(len(drops)), drops.tolist(), map(int, levels.start), map(int, levels.stop))
+    peaks = np.max([movement(one, levels.fast, levels.slow).max(axis=0) for one in recordings], axis=0)
+    watched = [
+        Watch(at, int(exponents[at]), int(levels.start[at]), int(min(levels.stop[at], levels.start[at])))
+        for at in np.flatnonzero(peaks > levels.start).tolist()
+    ]
     trigger = Trigger(
-        tuple(Watch(*watch) for watch in watched),
+        tuple(watched),
         levels.fast,
         levels.slow,
         lead,
@@ -81,6 +104,22 @@ def fit_trigger(recordings: Sequence[np.ndarray], labels: np.ndarray) -> tuple[T
         shortest=int(np.clip(0.45 * np.quantile(shapes[:, 2], WEAK), 1, MAX_COUNT)),
     )
     return trigger, size
+
+
+def _exponents(x: np.ndarray, sample_type: InputType) -> np.ndarray:
+    """Scale each channel so that readings four times those seen still fit."""
+    largest = np.abs(np.where(np.isfinite(x), x, 0)).max(axis=0)
+    exponents = np.clip(-np.frexp(4 * largest / LIMIT)[1], -MAX_EXPONENT, MAX_EXPONENT)
+    return exponents if sample_type.is_float else np.minimum(exponents, 0)
+
+
+def _least_steps(recordings: Sequence[np.ndarray]) -> np.ndarray:
+    """Return by how much each channel's reading may flicker: its last digit, where that shows."""
+    steps = np.abs(np.concatenate([np.diff(recording, axis=0) for recording in recordings]))
+    least = np.min(steps, axis=0, where=steps > 0, initial=LIMIT)
+    # A channel that only ever jumps is a switch or a made-up signal, and its jumps are no flicker.
+    is_switch = least > np.max([np.abs(one).max(axis=0) for one in recordings], axis=0) / 4
+    return np.where(is_switch, 1, least)
 
 
 def noise_of(recordings: Sequence[np.ndarray]) -> np.ndarray:
@@ -95,12 +134,12 @@ def noise_of(recordings: Sequence[np.ndarray]) -> np.ndarray:
     return np.quantile(blocks, 0.25, axis=0) / 0.8 if blocks else np.zeros(recordings[0].shape[1])
 
 
-def _levels(recordings: Sequence[np.ndarray], noise: np.ndarray, fast: int, slow: int) -> _Levels:
+def _levels(recordings: Sequence[np.ndarray], noise: _Noise, fast: int, slow: int) -> _Levels:
     moved = [movement(recording, fast, slow) for recording in recordings]
     peaks = np.array([one.max(axis=0) for one in moved], "f8")
-    # Rounding alone leaves a mean up to 2**slow short, and a reading may flicker by one.
-    floor = 2**slow + 1.5 * UNIT
-    sigma = UNIT * noise * _noise_gain(fast, slow)
+    # Rounding alone leaves a mean up to 2**slow short, and a reading may flicker.
+    floor = 2**slow + 1.5 * UNIT * noise.flicker
+    sigma = UNIT * noise.spread * _noise_gain(fast, slow)
     hiss = START_SIGMAS * sigma + floor
     above_noise = (peaks / hiss).max(axis=1)
     stands_out = np.quantile(above_noise, 0.7) > 1.3  # if not, what seemed noise is the events themselves

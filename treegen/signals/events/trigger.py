@@ -8,19 +8,23 @@ hangover, as in the endpoint detection of speech.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from treegen.data.input_types import InputType
+from treegen.data.splits.stretches import runs
+from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.jit import job_of, kernel
 
 UNIT = 16  # a running mean counts in sixteenths
-LIMIT = 2**24  # readings are held within this, so that the means fit 32 bits
+LIMIT = 2**24 - 1  # readings are held within this, so that the means fit 32 bits
 PACE = 8  # the most samples that one push gives the window
 MAX_SHIFT = 8
 MAX_COUNT = 4096
+MAX_EXPONENT = 90
 STEPS_PER_CELL = 5
 WAITING, READY, TAKING, PADDING = range(4)  # for stillness; for a start; an event; the rest of its window
 
@@ -29,7 +33,7 @@ class Watch(NamedTuple):
     """A channel that can start an event. The levels are of its movement, in sixteenths."""
 
     channel: int
-    drop: int  # low bits of a reading that are ignored
+    exponent: int  # a reading counts as whole(reading * 2**exponent)
     start: int
     stop: int
 
@@ -50,25 +54,43 @@ class Trigger:
     rest: int  # still samples that must pass before the next, if one outlasts its window
     shortest: int  # an event with fewer moving samples is a bump, and gets no answer
 
-    def __post_init__(self) -> None:
-        is_sound = (
-            0 <= self.fast < self.slow <= MAX_SHIFT
-            and 0 < self.lead < PACE
-            and 0 < self.rest <= self.gap <= MAX_COUNT
-            and 0 < self.shortest <= MAX_COUNT
-            and len(self.watched) > 0
-            and all(
-                at >= 0 and 0 <= drop < 16 and 0 <= stop <= start < 2**31
-                for at, drop, start, stop in self.watched
+    def check(self, channels: int, size: int, sample_type: InputType) -> None:
+        """Refuse a trigger, such as one from a damaged file, that the generated code could not run."""
+        least = -MAX_EXPONENT if sample_type.is_float else -16 if sample_type.size == 4 else 0
+        most = MAX_EXPONENT if sample_type.is_float else 0
+        are_sound = [
+            0 <= self.fast < self.slow <= MAX_SHIFT,
+            0 < self.lead < min(PACE, size),
+            0 < self.rest <= self.gap <= MAX_COUNT,
+            0 < self.shortest <= MAX_COUNT,
+            len(self.watched) > 0,
+        ]
+        for channel, exponent, start, stop in self.watched:
+            are_sound.append(
+                0 <= channel < channels and least <= exponent <= most and 0 <= stop <= start < 2**31
             )
-        )
-        if not is_sound:
+        if not all(are_sound):
             raise InputError("its trigger is out of range")
 
-    def find(self, whole: np.ndarray, size: int) -> Events:
-        """Find the events in a stream of (samples, channels) whole numbers, from a reset on."""
-        channels, drops, starts, stops = np.array(self.watched).T
-        moved = movement(whole[:, channels] >> drops, self.fast, self.slow)
+    def settled(self, x: np.ndarray, size: int) -> np.ndarray:
+        """Extend a recording with its last sample, for as long as an event that has begun can take."""
+        return np.pad(x, ((0, size), (0, 0)), "edge")
+
+    def cut(self, samples: Table, size: int, sample_type: InputType) -> Table:
+        """Return the events of each recording, each as a recording of `size` samples."""
+        places = [np.empty((0, size), int)]
+        for start, end in runs(samples):
+            found = self.find(self.settled(samples.x[start:end], size), size, sample_type)
+            places.append(np.minimum(start + found.samples, end - 1))
+        rows = np.concatenate(places).ravel()
+        ticks = np.arange(len(rows)) + np.arange(len(rows)) // size
+        return replace(samples.take(rows), schema=replace(samples.schema, trigger=self), ticks=ticks)
+
+    def find(self, x: np.ndarray, size: int, sample_type: InputType) -> Events:
+        """Find the events in a stream of (samples, channels) readings, from a reset on."""
+        channels, exponents, starts, stops = np.array(self.watched).T
+        whole = as_whole(x[:, channels], exponents, sample_type)
+        moved = movement(whole, self.fast, self.slow)
         starting = (moved > starts).any(axis=1)
         moving = (moved > stops).any(axis=1)
         with job_of(len(whole) * STEPS_PER_CELL):
@@ -82,10 +104,17 @@ class Trigger:
         return Events(ends, np.maximum(places, 0), active)
 
 
+@np.errstate(all="ignore")
+def as_whole(x: np.ndarray, exponents: np.ndarray, sample_type: InputType) -> np.ndarray:
+    """Scale readings by channel. Floats are cut toward zero and integers rounded down. Both saturate."""
+    scaled = x.astype("f4") * 2.0**exponents if sample_type.is_float else np.floor(x * 2.0**exponents)
+    return np.maximum(np.fmin(scaled, LIMIT), -LIMIT).astype("i8")
+
+
 def movement(whole: np.ndarray, fast: int, slow: int) -> np.ndarray:
     """Return each channel's movement at each sample."""
     with job_of(whole.size * STEPS_PER_CELL):
-        return _band_pass(np.ascontiguousarray(np.clip(whole, -LIMIT, LIMIT) * UNIT, "i8"), fast, slow)
+        return _band_pass(np.ascontiguousarray(whole * UNIT, "i8"), fast, slow)
 
 
 @kernel
