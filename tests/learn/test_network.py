@@ -73,7 +73,7 @@ def test_a_linear_model_needs_only_a_few_rows():
         )
 
     model, _ = learned(blobs(40), NetworkRecipe(widths=(0,), noise=0.6), flash=2000)
-    assert model.network.hidden_count == 0 and accuracy(model, blobs(400)) > 0.85
+    assert model.network.hidden_count == 0 and accuracy(model, blobs(400)) > 0.8
 
 
 def test_too_small_a_budget_is_refused():

@@ -29,7 +29,7 @@ from treegen.model.network import HIGHEST_VALUE, LOWEST_VALUE, MAX_UNITS, Networ
 
 BATCH = 256
 WARM_UP = 50  # steps
-RATE = 1.4  # of learning, over the square root of the number of steps
+RATE = 1.2  # of learning, over the square root of the number of steps
 MOST_RATE = 0.04
 USUAL_WEIGHTS = 12_000  # a larger network learns at a lower rate
 COOLING = 0.6  # the rate falls to nothing over this last share of the steps

@@ -26,7 +26,7 @@ FAMILIES: tuple[tuple[Recipe, ...], ...] = (
     (BoostingRecipe(threshold_bits=13, ridge=0.3, subsets=True),),  # sharp thresholds on a few inputs
     (BoostingRecipe(threshold_bits=7, differences=True, mtry=24),),
     (
-        NetworkRecipe(widths=(0,), jitter=0.5, noise=0.1),  # a linear model
+        NetworkRecipe(widths=(0,), jitter=1.0, noise=0.15),  # a linear model
         NetworkRecipe(widths=(0,), jitter=0.5, noise=0.6),
     ),
     (TREE,),
