@@ -22,6 +22,7 @@ def interface_values(model: Model, names: Names) -> dict[str, object]:
     name = model.name
     schema = model.schema
     kind = model.input_type
+    answers_a_number = model.task.answer == "number"
     labels = [str(label).replace("\0", " ") for label in schema.classes]
     labels_end = sum(len(label.encode()) + 1 for label in labels) - 1
     tests = _range_tests(name, kind, schema.inputs, names.inputs, model.used_inputs)
@@ -33,12 +34,11 @@ def interface_values(model: Model, names: Names) -> dict[str, object]:
         limits.append(saturation(f"{name}_saturate_sample", f"{name}_sample_t", window.sample_type))
     # In an unsigned type, saturation would turn a negative code into the first level.
     is_level = [column.is_nominal and kind.low == 0 for column in schema.inputs]
-    if any(is_level):
-        limits.append(saturation(f"{name}_level_", f"{name}_input_t", kind, is_level=True))
     return {
         "name": name,
         "range_checks": range_checks,
         "limits": limits,
+        "checks_levels": any(is_level),
         "saturated": [
             f"{name}_{'level_' if level else 'saturate'}({argument})"
             for level, argument in zip(is_level, names.arguments)
@@ -47,8 +47,8 @@ def interface_values(model: Model, names: Names) -> dict[str, object]:
         "label_bytes": labels_end + 2 - labels_end % 2,  # even, since on an AVR code may follow
         "summary": f'predicts "{schema.target.name}" ({model.kind}; {model.size_text}).',
         "input_type": kind,
-        "answer_type": "int32_t" if schema.is_regression else c_text.unsigned_type(len(labels) - 1),
-        "is_regression": schema.is_regression,
+        "answer_type": "int32_t" if answers_a_number else c_text.unsigned_type(len(labels) - 1),
+        "answers_a_number": answers_a_number,
         "scale": c_text.real(model.scale),
         "hash": f"0x{fingerprint(model):08x}UL",
         "missing": '__builtin_nanf("")'

@@ -18,25 +18,12 @@ class Saturation:
     missing: str = ""
     low: str = ""
     high: str = ""
-    below: str = ""  # what a reading under `low` becomes
-    real_beyond: str = ""  # what a float becomes if it is not between `low` and `high`
-
-    @property
-    def helper(self) -> str:
-        """The prefix of the two functions that the macro chooses between."""
-        return self.macro.rstrip("_") + "_"
 
 
-def saturation(macro: str, ctype: str, kind: InputType, is_level: bool = False) -> Saturation:
-    """With `is_level`, a negative code becomes an unknown level, and not level 0."""
+def saturation(macro: str, ctype: str, kind: InputType) -> Saturation:
     if kind.is_float:
         return Saturation(macro, ctype, is_float=True)
     missing = c_text.integer(int(kind.missing))
     low = c_text.integer(int(kind.low) + (kind.low == kind.missing))
-    high = c_text.integer(int(kind.high) - (kind.high == kind.missing and not is_level))
-    below = missing if is_level else low
-    # NaN fails every comparison, so it is missing.
-    real_beyond = f"reading >= {high} ? {high} : reading <= {low} ? {low} : {missing}"
-    if is_level:
-        real_beyond = f"reading <= 0 && reading > -1 ? 0 : {missing}"
-    return Saturation(macro, ctype, False, missing, low, high, below, real_beyond)
+    high = c_text.integer(int(kind.high) - (kind.high == kind.missing))
+    return Saturation(macro, ctype, False, missing, low, high)

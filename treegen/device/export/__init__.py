@@ -10,10 +10,11 @@ from typing import Any
 from treegen.boards import Board, find_board
 from treegen.codegen import FORMATS, MODES
 from treegen.codegen.backends.micropython.module import render_module
-from treegen.codegen.header.assemble import Header, render_header
+from treegen.codegen.header.assemble import Header
 from treegen.device.export.library import write_library
 from treegen.device.export.single_file import write_single_file
 from treegen.device.project import write_project
+from treegen.device.sizing import sized_header
 from treegen.errors import DoesNotFit, InputError
 from treegen.model.model import Model
 from treegen.progress import log
@@ -67,12 +68,12 @@ def _header(model: Model, board: str | Board | None, optimize: str | None) -> tu
     """A header runs on any chip, so only a board that the user named may refuse it as too large."""
     chosen = board if isinstance(board, Board) else find_board(board or model.board)
     try:
-        return chosen, render_header(model, chosen, optimize)
+        return chosen, sized_header(model, chosen, optimize)
     except DoesNotFit:
         if board or model.flash or model.max_cycles:
             raise
     log.warning(f"This is too large for the {chosen.title}, so it is laid out for a 32-bit chip.")
-    return LARGE_BOARD, render_header(model, LARGE_BOARD, optimize)
+    return LARGE_BOARD, sized_header(model, LARGE_BOARD, optimize)
 
 
 def _write_module(model: Model, path: Path, optimize: str, force: bool) -> None:

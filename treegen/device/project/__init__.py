@@ -10,12 +10,12 @@ from pathlib import Path
 
 from treegen.boards import Board, find_board
 from treegen.boards.headers import check_hides_no_header
-from treegen.codegen.header.assemble import render_header
 from treegen.codegen.render import render
 from treegen.device.link.ports import BAUD
 from treegen.device.project.generated import write_generated
 from treegen.device.project.rows import rows_files
 from treegen.device.project.sketches import model_sketches
+from treegen.device.sizing import sized_header
 from treegen.device.toolchains.targets import project_board
 from treegen.errors import InputError
 from treegen.files import bundled
@@ -83,7 +83,7 @@ def write_project(
     board = board if isinstance(board, Board) else find_board(board)
     target = project_board(board, platform)
     check_hides_no_header(name, target)
-    header = render_header(model, board, optimize)
+    header = sized_header(model, board, optimize)
 
     project = Project(Path(folder), name, board, header.optimize, header.flash, header.stack, header.cycles)
     manifest = asdict(project) | {"board": board.id}

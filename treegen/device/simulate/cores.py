@@ -60,8 +60,8 @@ def build_sketch(core: Core, sketch: Path, folder: Path) -> Path:
     return _build(compiler, [bundled("firmware") / "bare" / "core.cpp", sketch], folder)
 
 
-def measure(core: Core, header: Path, function: str, rows: np.ndarray) -> Measurement | None:
-    """Build a call of `function` and nothing else, and run it on `rows`. None if there is no compiler."""
+def measure(core: Core, header: Path, function: str, rows: np.ndarray | None = None) -> Measurement | None:
+    """Build a call of `function` and nothing else, and run it on any rows. None if there is no compiler."""
     if not (compiler := find_compiler(core)):
         return None
     with tempfile.TemporaryDirectory(prefix="treegen-") as scratch:
@@ -73,7 +73,7 @@ def measure(core: Core, header: Path, function: str, rows: np.ndarray) -> Measur
         )
         program = _build(compiler, ["-include", header, source], Path(scratch))
         text, initialised, zeroed = section_sizes(program)
-        if obstacle(core):
+        if rows is None or obstacle(core):
             return Measurement(compiler.title, text + initialised, None, None)
         data.write_bytes(rows.tobytes())
         command = [*script("core.py"), core.id, program, data, str(rows[0].nbytes)]
@@ -87,6 +87,8 @@ def _build(compiler: Compiler, sources: Command, folder: Path) -> Path:
     library = bare / "freestanding"
     freestanding: Command = ["-ffreestanding", "-fbuiltin", "-I", library, "-I", bare, "-T", bare / "core.ld"]
     inputs: Command = ["-Wl,-e,entry", "-x", "c++", library / "string.cpp", *sources]
+    if "lx106" in compiler.title:  # the ESP8266 has its division routines in ROM
+        inputs += ["-Wl,--defsym=__udivsi3=0,--defsym=__umodsi3=0"]
     command = [*compiler.command, *FLAGS.split(), *freestanding, *inputs, "-o", program, *compiler.libraries]
     run_tool(command, f"The sketch does not compile with {compiler.title}:")
     return program

@@ -14,11 +14,12 @@ import numpy as np
 
 from treegen import words
 from treegen.boards import Board, find_board
-from treegen.codegen.header.assemble import Header, render_header
+from treegen.codegen.header.assemble import Header
 from treegen.codegen.names import c_names
 from treegen.codegen.render import render
 from treegen.data.read.rows import read_labelled
 from treegen.data.table import Column
+from treegen.device.sizing import sized_header
 from treegen.errors import DoesNotFit, InputError
 from treegen.files import bundled, write_atomically
 from treegen.model.model import Model, Working
@@ -138,7 +139,7 @@ def _colours(model: Model, outlines: list[Outline]) -> dict[int, str]:
 
 def _header(model: Model, board: Board) -> Header | None:
     try:
-        return render_header(model, board)
+        return sized_header(model, board)
     except DoesNotFit:  # the rest of the report still holds
         return None
 

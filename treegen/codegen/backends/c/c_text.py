@@ -42,7 +42,7 @@ def sum_expression(name: str, input_type: InputType, terms: Sum, inputs: Sequenc
         if input_type.is_float:
             term = f"{name}_whole_({inputs[column]}, {exponent})"
         else:
-            term = f"(int32_t){inputs[column]}" + f" * {2**exponent}" * (exponent > 0)
+            term = times(f"(int32_t){inputs[column]}", 2**exponent)
         text += f" {'+' if sign > 0 else '-'} {term}"
     return text.removeprefix(" + ").strip()
 
@@ -70,7 +70,7 @@ def byte_rows(data: bytes) -> list[str]:
 
 
 def joined(operator: str, tests: Sequence[str]) -> str:
-    """A few to a line."""
+    """The tests with the operator between them, a few to a line."""
     lines = (f" {operator} ".join(tests[at : at + 3]) for at in range(0, len(tests), 3))
     return f" {operator}\n      ".join(lines)
 

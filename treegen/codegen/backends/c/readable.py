@@ -22,12 +22,13 @@ MAX_BRANCHES = 100
 def least_flash(model: Model) -> int:
     """The compiler decides the size, but it is hardly less than this."""
     additions = sum(int(np.count_nonzero(tree.scores[tree.leaves])) for tree in model.trees)
-    return 4 * sum(len(tree.splits) for tree in model.trees) + 8 * additions * (not _is_lone(model))
+    splits = sum(len(tree.splits) for tree in model.trees)
+    return 4 * splits + (0 if _is_lone(model) else 8 * additions)
 
 
 def _is_lone(model: Model) -> bool:
     """A classifier of one tree returns its answer straight from the leaf."""
-    return len(model.trees) == 1 and not model.schema.is_regression
+    return len(model.trees) == 1 and model.task.answer == "class"
 
 
 def readable_code(model: Model, names: Names) -> str:
@@ -42,29 +43,36 @@ def readable_code(model: Model, names: Names) -> str:
         lone_tree=functions(0, answers=True) if _is_lone(model) else [],
         trees=[functions(number, answers=False) for number in range(len(model.trees))],
         bias=[c_text.integer(value) for value in model.bias],
-        is_regression=model.schema.is_regression,
+        answers_a_number=model.task.answer == "number",
     )
 
 
 class _Writer:
     def __init__(self, model: Model, names: Names, answers: bool) -> None:
-        self.model, self.names, self.answers = model, names, answers
+        self.model = model
+        self.names = names
+        self.answers = answers  # leaves return their class, and do not add to totals
         self.inputs = [f"x[{name}]" for name in names.inputs]
 
     def functions(self, number: int) -> Iterator[tuple[str, list[str]]]:
         """Each function's name and lines, callers first."""
-        tree, roots = self.model.trees[number], [0]
+        tree = self.model.trees[number]
+        roots = [0]  # handing a subtree over adds to this list while it is read
 
         def function(node: int) -> str:
             job = "tree" if self.answers else f"add_tree{number + 1}"
-            return f"{self.model.name}_{job}_" + f"part{node}_" * (node > 0)
+            return f"{self.model.name}_{job}_part{node}_" if node else f"{self.model.name}_{job}_"
 
         def hand_over(node: int) -> str:
             roots.append(node)
             return f"return {function(node)}(x);" if self.answers else f"{function(node)}(x, totals);"
 
         for root in roots:
-            yield function(root), list(self._lines(tree, root, hand_over))
+            lines = list(self._lines(tree, root, hand_over))
+            statements = [line.partition("/*")[0] for line in lines]
+            arguments = ["x"] if self.answers else ["x", "totals"]
+            unused = [f"(void){name};" for name in arguments if not c_text.mentions(statements, name)]
+            yield function(root), unused + lines
 
     def _lines(self, tree: Tree, root: int, hand_over: Callable[[int], str]) -> Iterator[str]:
         todo: list[tuple[int, int | str]] = [(0, root)]
@@ -83,7 +91,7 @@ class _Writer:
                 *tested, (rest, last) = branches(self.model, tree, item)
                 for condition, child in tested[:MAX_BRANCHES]:
                     test = self._test(sides(self.model, tree, node)[0])
-                    opening = f"{'} else ' * bool(steps)}if ({test}) {{"
+                    opening = f"}} else if ({test}) {{" if steps else f"if ({test}) {{"
                     steps += [(depth, opening + self._note(condition)), (depth + 1, child)]
                     node = int(tree.right[node])
                 if node == last:
@@ -107,7 +115,8 @@ class _Writer:
         return gains or ["/* adds nothing */"]
 
     def _test(self, left: Condition) -> str:
-        model, kind = self.model, self.model.input_type
+        model = self.model
+        kind = model.input_type
         if (at := left.feature - len(self.inputs)) >= 0:
             total = c_text.sum_expression(model.name, kind, model.sums[at], self.inputs)
             low, high = sum_range(model.sums[at], kind)  # compilers warn of a test that cannot vary
@@ -122,8 +131,9 @@ class _Writer:
         if kind.is_float:  # NaN fails every comparison
             limit = c_text.real(left.high)
             return f"!({value} > {limit})" if left.missing else f"{value} <= {limit}"
-        always, never = left.high >= kind.high, left.high < kind.low
-        test = "1" if always else "0" if never else f"{value} <= {c_text.integer(int(left.high))}"
+        test = f"{value} <= {c_text.integer(int(left.high))}"
+        if not kind.low <= left.high < kind.high:  # compilers warn of a test that cannot vary
+            test = "1" if left.high >= kind.high else "0"
         if not model.schema.inputs[left.feature].optional or left.missing == (kind.missing <= left.high):
             return test
         missing = f"{model.name}_MISSING"

@@ -1,0 +1,56 @@
+"""A header for a board, with its flash measured where only a compiler can tell it."""
+
+from __future__ import annotations
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from treegen.boards import AVR, Board
+from treegen.codegen.header.assemble import Header, render_header
+from treegen.device.simulate import cores
+from treegen.errors import DeviceError, DoesNotFit
+from treegen.model.model import Model
+from treegen.progress import log
+
+CALL_BYTES = 4  # a sketch may reach the function by a longer way than the measurement does
+MOST_TESTS = 3000  # a header with more takes a compiler too long
+
+
+def sized_header(model: Model, board: Board, optimize: str | None = None) -> Header:
+    """The header of `render_header`. If the compiled code passes the model's budget, a smaller layout."""
+    header = _measured(render_header(model, board, optimize), model, board)
+    allowed = model.flash
+    while allowed and model.flash and header.flash and header.flash > model.flash and not optimize:
+        allowed -= max(header.flash - model.flash, allowed // 100)
+        try:
+            header = _measured(render_header(replace(model, flash=max(1, allowed)), board), model, board)
+        except DoesNotFit:
+            raise DoesNotFit(
+                f"Compiled for the {board.title} the model takes {header.flash:,} bytes, over its budget of "
+                f"{model.flash:,}. Train it again with a lower --flash, or set the budget aside with "
+                "--optimize size."
+            ) from None
+    return header
+
+
+def _measured(header: Header, model: Model, board: Board) -> Header:
+    core = board.core
+    if header.flash is None or core is None or core.family == AVR.family:
+        return header
+    if header.text.count("if (") > MOST_TESTS:
+        return header
+    function = f"{model.name}_{'push' if model.window else 'predict'}"
+    with tempfile.TemporaryDirectory(prefix="treegen-") as scratch:
+        path = Path(scratch, "model.h")
+        path.write_text(header.text, encoding="utf-8")
+        try:
+            measurement = cores.measure(core, path, function)
+        except DeviceError as error:
+            log.warning("The flash is an estimate, since the compiler failed. %s", error)
+            return header
+    if measurement is None:
+        return header
+    flash = measurement.flash + CALL_BYTES
+    text = header.text.replace(f": {header.flash:,} bytes of flash", f": {flash:,} bytes of flash", 1)
+    return replace(header, text=text, flash=flash)
