@@ -8,8 +8,9 @@ from benchmarks.avr_meter import measure
 from tests.codegen.campaign import case_for
 from tests.random_models import STYLES, random_model
 from treegen.boards import BOARDS, find_board
+from treegen.codegen import fit
 from treegen.codegen.fit import cheapest, smallest
-from treegen.codegen.header.assemble import render_header
+from treegen.codegen.header.assemble import price_header, render_header
 from treegen.errors import DoesNotFit, InputError
 
 UNO = BOARDS["uno"]
@@ -77,3 +78,13 @@ def test_a_model_too_big_is_refused_with_both_numbers(forest):
 def test_a_row_too_wide_for_ram_is_refused():
     with pytest.raises(DoesNotFit, match="RAM"):
         render_header(random_model(0, input_type="float", width=500, trees=1, leaves=3), UNO)
+
+
+def test_a_header_reuses_the_layouts_that_were_priced(forest, monkeypatch):
+    price = price_header(forest, UNO)
+    lay_out = fit.lay_out
+    laid_out = []
+    monkeypatch.setattr(fit, "lay_out", lambda *given, unit: laid_out.append(given) or lay_out(*given, unit))
+    header = render_header(replace(forest, name="other"), UNO)
+    assert (header.flash, header.cycles) == (price.flash, price.cycles)
+    assert [leaves.program.result for leaves, _ in laid_out] == ["scores"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from treegen.boards import Board
 from treegen.codegen.backends.base import Code, Cost
@@ -43,13 +43,37 @@ class Plan:
         return Cost(self.flash, self.code.cycles + sum(extra.cycles for extra in self.extras))
 
 
+@dataclass(frozen=True)
+class _Lowered:
+    """A model's trees as a program for one back end, with the layouts and the code made of it so far."""
+
+    origin: tuple[object, ...]  # all that the program depends on
+    model: Model = field(compare=False)
+    keep_scores: bool
+    layouts: dict[tuple[int, int], Layout] = field(default_factory=dict, compare=False)
+    codes: dict[tuple[int, int], Code] = field(default_factory=dict, compare=False)
+
+    @functools.cached_property
+    def leaves(self) -> Leaves:
+        return Leaves(lower(as_trees_see(self.model), self.keep_scores))
+
+
+@functools.lru_cache(maxsize=1)
+def _reuse(lowered: _Lowered) -> _Lowered:
+    """Return the last one instead if it is equal, so a header uses the layouts that its learner priced."""
+    return lowered
+
+
 class Planner:
     """The layouts of one model on one board. Each is worked out at most once."""
 
     def __init__(self, model: Model, board: Board, keep_scores: bool = False, language: str = "c") -> None:
         self.board = board
         self.back_end = back_end_for(board, language)
-        self.leaves = Leaves(lower(as_trees_see(model), keep_scores))
+        parts = (model.trees, model.bias, model.derived, model.network, model.input_type, model.scale)
+        origin = (*parts, model.schema.inputs, model.task, board, language)
+        self._lowered = _reuse(_Lowered(origin, model, keep_scores))
+        self.leaves = self._lowered.leaves
         self.prices = self.back_end.rough_prices(self.leaves.program.input_type)
         self.splits = len(self.leaves.program.splits)
         self.least_as_code = self.splits * self.prices.least_code_bytes
@@ -57,8 +81,6 @@ class Planner:
         self.stage = None if keep_scores else plan_stage(model, self.push.feed_cycles if self.push else 0)
         self.computed = plan_computed(model, board)
         self.network = pack_network(model, keep_scores) if model.network else None
-        self._layouts: dict[tuple[int, int], Layout] = {}
-        self._plans: dict[tuple[int, int], Plan] = {}
 
     @functools.cached_property
     def _ranked(self) -> list[Node]:
@@ -69,21 +91,23 @@ class Planner:
 
     def _layout(self, hot_splits: int, unit: int) -> Layout:
         key = self._key(hot_splits, unit)
-        if key not in self._layouts:
+        if key not in self._lowered.layouts:
             hot = frozenset(self._ranked[:hot_splits] if hot_splits else ())
-            self._layouts[key] = lay_out(self.leaves, hot, unit=key[1])
-        return self._layouts[key]
+            self._lowered.layouts[key] = lay_out(self.leaves, hot, unit=key[1])
+        return self._lowered.layouts[key]
 
     def plan(self, hot_splits: int, unit: int) -> Plan:
         """The busiest `hot_splits` as code, and the rest as a table whose records are padded to the unit."""
         key = self._key(hot_splits, unit)
-        if key not in self._plans:
-            layout = self._layout(*key)
-            code = self.back_end.network_code(self.network) if self.network else self.back_end.code(layout)
-            self._plans[key] = Plan(
-                layout, code, tuple(extra for extra in (self.computed, self.push, self.stage) if extra)
+        layout = self._layout(*key)
+        codes = self._lowered.codes
+        if key not in codes:
+            codes[key] = (
+                self.back_end.network_code(self.network) if self.network else self.back_end.code(layout)
             )
-        return self._plans[key]
+        return Plan(
+            layout, codes[key], tuple(extra for extra in (self.computed, self.push, self.stage) if extra)
+        )
 
     def fastest(self) -> Plan:
         return self.plan(self.splits, BYTES)

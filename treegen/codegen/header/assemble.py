@@ -26,16 +26,57 @@ FEW_SPLITS = 24  # up to this many, the scores are branch code
 
 
 @dataclass(frozen=True)
-class Header:
-    text: str
+class Price:
+    """A header's layout and its cost. A readable one, or one for an unknown core, has no figures."""
+
     optimize: str
-    flash: int | None = None  # what NAME_predict or NAME_push adds to a sketch; known on AVR unless readable
-    stack: int | None = None  # these two are worst cases, and known when flash is
-    cycles: int | None = None
+    flash: int | None  # what NAME_predict or NAME_push adds to a sketch
+    stack: int | None  # these two are worst cases
+    cycles: int | None
+
+
+@dataclass(frozen=True)
+class Header(Price):
+    text: str
+
+
+def price_header(model: Model, board: Board) -> Price:
+    """Return the figures of the default header, without the time that writing it takes."""
+    return _plan(model, Planner(model, board), None)[0]
 
 
 def render_header(model: Model, board: Board, optimize: str | None = None) -> Header:
     """Without `optimize`: the fastest layout within the model's budget, else a balanced one that fits."""
+    planner = Planner(model, board)
+    price, plan = _plan(model, planner, optimize)
+    tag = f"{fingerprint(model):08x}"
+    if plan:
+        sections = [plan.code.text(model.name, tag)]
+        if model.task.answer == "class":
+            sections.append(_scores_plan(model, board, price.optimize).code.text(model.name, tag))
+    else:
+        sections = [readable_code(as_trees_see(model), c_names(as_trees_see(model)))]
+    if planner.computed:
+        sections = [planner.computed.around("\n".join(sections))]
+    if planner.push:
+        sections.append(planner.push.text(model.name, tag, model.schema.names))
+    if planner.stage:
+        sections[-1] = behind_stage(sections[-1], model.name)
+        sections.append(planner.stage.text(model.name, tag))
+    note = f"Layout: {price.optimize}."
+    if price.flash is not None:
+        note += f" On the {board.title}: {price.flash:,} bytes of flash, and at most {price.cycles:,} cycles."
+    if planner.push:
+        note += f" The window takes {window_ram(model):,} bytes of RAM."
+    interface = interface_values(model, c_names(model))
+    sections.append(render("header/support.h.j2", **interface))
+    sections.insert(0, helpers_for(model.name, "".join(sections)))
+    text = render("header/model.h.j2", **interface, stream=model.schema, cost=note, sections=sections)
+    return Header(**vars(price), text=text)
+
+
+def _plan(model: Model, planner: Planner, optimize: str | None) -> tuple[Price, Plan | None]:
+    """Choose the layout, and refuse a model that the board cannot hold. The readable layout has no plan."""
     if optimize not in (None, *MODES):
         raise InputError(f"There is no way to optimize for {optimize!r}. Choose from {', '.join(MODES)}.")
     if optimize == "readable" and model.network:
@@ -43,43 +84,26 @@ def render_header(model: Model, board: Board, optimize: str | None = None) -> He
             "This model is a network of weighted sums, so it has no readable layout. Leave out --optimize, "
             "or train with --model tree, forest or boost."
         )
-    names = c_names(model)
-    planner = Planner(model, board)
-    tag = f"{fingerprint(model):08x}"
-    check_flash(board, planner.smallest().flash, planner)
+    board = planner.board
+    if board.free_flash is not None and not planner.fits(board.free_flash):
+        check_flash(board, planner.smallest().flash, planner)
     if optimize == "readable":
         check_flash(board, least_flash(as_trees_see(model)), planner, "readable")
-        cost = None
+        plan = None
         stack = 4 * len(model.bias) + PORTABLE_STACK
-        sections = [readable_code(as_trees_see(model), c_names(as_trees_see(model)))]
     else:
         optimize, plan = choose(model, planner, optimize)
-        cost = plan.cost if planner.back_end.knows_core else None
         stack = plan.code.stack
-        sections = [plan.code.text(model.name, tag)]
-    if not model.schema.is_regression and optimize != "readable":
-        sections.append(_scores_plan(model, board, optimize).code.text(model.name, tag))
-    if computed := planner.computed:
-        stack = computed.stack(stack)
-        sections = [computed.around("\n".join(sections))]
-    if push := planner.push:
-        stack = max(stack + board.address_bytes, push.stack)
-        sections.append(push.text(model.name, tag, model.schema.names))
-    if stage := planner.stage:
-        stack += stage.stack
-        sections[-1] = behind_stage(sections[-1], model.name)
-        sections.append(stage.text(model.name, tag))
+    if planner.computed:
+        stack = planner.computed.stack(stack)
+    if planner.push:
+        stack = max(stack + board.address_bytes, planner.push.stack)
+    if planner.stage:
+        stack += planner.stage.stack
     check_ram(model, board, stack)
-    note = f"Layout: {optimize}."
-    if cost:
-        note += f" On the {board.title}: {cost.flash:,} bytes of flash, and at most {cost.cycles:,} cycles."
-    if push:
-        note += f" The window takes {window_ram(model):,} bytes of RAM."
-    interface = interface_values(model, names)
-    sections.append(render("header/support.h.j2", **interface))
-    sections.insert(0, helpers_for(model.name, "".join(sections)))
-    text = render("header/model.h.j2", **interface, stream=model.schema, cost=note, sections=sections)
-    return Header(text, optimize, cost.flash, stack, cost.cycles) if cost else Header(text, optimize)
+    if plan and planner.back_end.knows_core:
+        return Price(optimize, plan.flash, stack, plan.cost.cycles), plan
+    return Price(optimize, None, None, None), plan
 
 
 def _scores_plan(model: Model, board: Board, optimize: str) -> Plan:

@@ -19,7 +19,7 @@ from treegen.views.text.trees import search_text
 from treegen.words import columns, counted, duration, listing, percent, plain, wrap
 
 if TYPE_CHECKING:
-    from treegen.codegen.header.assemble import Header
+    from treegen.codegen.header.assemble import Price
     from treegen.device.validate.result import Mismatch, Validation
 
 WIDTH = 100
@@ -27,7 +27,7 @@ TITLE_WIDTH = 12
 MISMATCHES_SHOWN = 3
 
 
-def model_summary(model: Model, header: Header | None = None, command: str = "treegen train ...") -> str:
+def model_summary(model: Model, header: Price | None = None, command: str = "treegen train ...") -> str:
     found = _about(model) + quality_facts(model, known_evaluation(model), command)
     if header and header.flash is not None:
         board = find_board(model.board)
