@@ -24,7 +24,7 @@ import treegen
 from tests.random_models import random_model
 from tests.random_networks import random_network
 from treegen.boards import BOARDS
-from treegen.codegen.backends.c.prices import PIECE_BYTES, UNSEEN_PIECE
+from treegen.codegen.backends.c.pricing.cores import PIECE_BYTES, UNSEEN_PIECE
 from treegen.codegen.fit import Planner
 from treegen.codegen.header.helpers import helpers_for
 from treegen.codegen.names import c_names

@@ -33,7 +33,7 @@ def runs_of(levels: frozenset[int]) -> list[range]:
 
 
 class Test(NamedTuple):
-    """Holds when the value (a float's rank) is at most `limit`, or is one of `levels`."""
+    """A test holds when the value (a float's rank) is at most `limit`, or is one of `levels`."""
 
     feature: int
     limit: int = 0
@@ -99,11 +99,11 @@ class Program:
 
     @cached_property
     def gains(self) -> list[set[Gain]]:
-        """By tree."""
+        """For each tree, what its leaves can add."""
         return [{node.gain for node in tree.walk() if not node.test} for tree in self.trees]
 
     def terms(self, feature: int) -> Sum:
-        """Empty for a plain input."""
+        """The terms of a sum, or none for a plain input."""
         return self.sums[feature - self.inputs] if feature >= self.inputs else ()
 
     def is_plain(self, test: Test) -> bool:
@@ -125,5 +125,6 @@ def sum_range(terms: Sum, kind: InputType) -> tuple[int, int]:
             if kind.is_float
             else (int(kind.low) << exponent, int(kind.high) << exponent)
         )
-        low, high = low + min(sign * end for end in ends), high + max(sign * end for end in ends)
+        low = low + min(sign * end for end in ends)
+        high = high + max(sign * end for end in ends)
     return low, high

@@ -43,8 +43,12 @@ class Simplifier:
 
     def simplify(self, tree: Tree, gains: Mapping[int, Gain]) -> Node:
         """Going down, skip tests that the path has decided. Coming up, join branches that agree."""
-        features, left, right = tree.feature.tolist(), tree.left.tolist(), tree.right.tolist()
-        thresholds, missing, rows = tree.threshold.tolist(), tree.missing_left.tolist(), tree.rows.tolist()
+        features = tree.feature.tolist()
+        left = tree.left.tolist()
+        right = tree.right.tolist()
+        thresholds = tree.threshold.tolist()
+        missing = tree.missing_left.tolist()
+        rows = tree.rows.tolist()
         todo: list[tuple[int, dict[int, Domain], float] | Test] = [(0, {}, 1.0)]
         done: list[Node] = []
         while todo:
@@ -56,7 +60,8 @@ class Simplifier:
             if (feature := features[node]) == LEAF:
                 done.append(Node(self.shapes.setdefault(gains[node], len(self.shapes)), share, gains[node]))
                 continue
-            domain, (yes, no) = path.get(feature, self.domains[feature]), (left[node], right[node])
+            domain = path.get(feature, self.domains[feature])
+            (yes, no) = (left[node], right[node])
             inside: Domain
             outside: Domain
             if isinstance(domain, Span):
@@ -67,7 +72,8 @@ class Simplifier:
                 )
             else:
                 inside = domain & (tree.levels[node] | {UNKNOWN} if missing[node] else tree.levels[node])
-                test, outside = Test(feature, levels=inside), domain - inside
+                test = Test(feature, levels=inside)
+                outside = domain - inside
             if not (inside and outside):
                 todo.append((yes if inside else no, path, share))
                 continue
@@ -93,7 +99,8 @@ class Simplifier:
                     if twin.shape == outer.shape and (
                         both := self._both(test, inner_is_yes, inner.test, side)
                     ):
-                        other, twin = inner.children[1 - side], _absorb(twin, outer)
+                        other = inner.children[1 - side]
+                        twin = _absorb(twin, outer)
                         return self._split(both, *((other, twin) if side else (twin, other)))
         return self._split(test, yes, no)
 
@@ -124,7 +131,8 @@ class Simplifier:
                 yes, no = no, yes
             test = Test(test.feature, domain.low - 1 if at_bottom else domain.high, at_bottom)
         shape = self.shapes.setdefault((test, yes.shape, no.shape), len(self.shapes))
-        size, depth = 1 + yes.splits + no.splits, 1 + max(yes.depth, no.depth)
+        size = 1 + yes.splits + no.splits
+        depth = 1 + max(yes.depth, no.depth)
         return Node(shape, yes.share + no.share, (), test, (yes, no), size, depth)
 
 

@@ -10,7 +10,8 @@ from functools import cached_property
 from itertools import accumulate
 
 from treegen.codegen.ir.program import Node, Program
-from treegen.codegen.packing.grids import Grids, fit_grids
+from treegen.codegen.packing.grid_search import fit_grids
+from treegen.codegen.packing.grids import Grids
 from treegen.codegen.packing.leaves import Leaves
 from treegen.codegen.packing.table import Packed, Subtree
 

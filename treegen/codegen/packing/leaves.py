@@ -60,7 +60,7 @@ class Leaves:
 
     @cached_property
     def most(self) -> list[int]:
-        """By tree: the most that it adds to all totals together."""
+        """For each tree, the most that it adds to all totals together."""
         return [max(sum(amount for _, amount in gain) for gain in gains) for gains in self.program.gains]
 
     @cached_property
@@ -76,7 +76,7 @@ class Leaves:
 
     @cached_property
     def majority(self) -> int | None:
-        """A total this high has won. None if no total can get there before the last tree."""
+        """The total at which a class has won, or None if none can get there before the last tree."""
         needed = (sum(self.program.start) + sum(self.most)) // 2 + 1
         return needed if self.program.result == "highest" and needed <= self.peak - self.most[-1] else None
 

@@ -6,7 +6,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-BITS, BYTES = 1, 8  # the units that a record can be padded to
+BITS = 1
+BYTES = 8  # the units that a record can be padded to
 
 
 def whole_bytes(bits: int) -> int:
@@ -18,7 +19,7 @@ def bytes_for(largest: int) -> int:
 
 
 class Field(NamedTuple):
-    """Holds `value - low`, lowest bit first. A field of no bits is the constant `low`."""
+    """A field holds `value - low`, lowest bit first. A field of no bits is the constant `low`."""
 
     offset: int
     bits: int
@@ -59,17 +60,23 @@ def fit_record(columns: Mapping[str, Collection[int]], unit: int = BYTES) -> Rec
     slack = -sum(widths.values()) % unit
     for name, low in lows.items():  # counting from zero saves an addition, where the padding has room
         if low > 0 and widths[name] and (more := max(columns[name]).bit_length() - widths[name]) <= slack:
-            lows[name], widths[name], slack = 0, widths[name] + more, slack - more
+            lows[name] = 0
+            widths[name] += more
+            slack -= more
 
     flags = [name for name, bits in widths.items() if bits == 1]
-    offsets, end = dict.fromkeys(widths, 0), 0
+    offsets = dict.fromkeys(widths, 0)
+    end = 0
     for name in (name for name, bits in widths.items() if bits > 1):
         # Starting on a byte saves shifts. Flags are tested where they lie, so they can fill the gap.
         if (gap := -end % 8) <= slack + len(flags):
             fillers = max(0, gap - slack)
             offsets.update({flag: end + at for at, flag in enumerate(flags[:fillers])})
-            flags, slack, end = flags[fillers:], slack - (gap - fillers), end + gap
-        offsets[name], end = end, end + widths[name]
+            flags = flags[fillers:]
+            slack -= gap - fillers
+            end += gap
+        offsets[name] = end
+        end += widths[name]
     offsets.update({flag: end + at for at, flag in enumerate(flags)})
     return Record(
         {name: Field(offsets[name], widths[name], lows[name]) for name in columns}, end + len(flags)

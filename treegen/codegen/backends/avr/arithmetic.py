@@ -56,7 +56,7 @@ class Arithmetic(Assembler):
         self.chain("sub", "sbc", to, other)
 
     def add_constant(self, to: Registers, value: int) -> None:
-        """Leaves the flags undefined."""
+        """Add a constant, which leaves the flags undefined."""
         if value % 256 ** len(to) == 0:
             return
         if len(to) == 2 and to[0] in (24, 26, 28, 30) and to[1] == to[0] + 1 and abs(value) < 64:
@@ -94,7 +94,7 @@ class Arithmetic(Assembler):
         self(*(f"mov {register}, {number[size]}" for register in number[size + 1 :]))
 
     def multiply(self, to: Registers, number: Registers, factor: int) -> None:
-        """By shifts and additions, since small chips have no multiplier."""
+        """Multiply by shifts and additions, since small chips have no multiplier."""
         self.move(to, number)
         for bit in f"{factor:b}"[1:]:
             self.shift_left(to)
@@ -159,7 +159,8 @@ class Arithmetic(Assembler):
         """Shift a field from one bit offset to another, and clear the rest of its last byte."""
         if len(work) == 1 and offset - target >= 4:
             self(f"swap {work[0]}")
-            offset, clear_above = offset - 4, False
+            offset = offset - 4
+            clear_above = False
         self.shift_right(work, offset - target)
         self.shift_left(work, target - offset)
         if (end := target + bits) % 8 and not (clear_above and target <= offset):

@@ -81,12 +81,14 @@ class Assembler:
         while needless := self._needless_jumps():
             self._drop(needless)
         while True:
-            addresses, grown = [0, *accumulate(op.words for op in self.ops)], False
+            addresses = [0, *accumulate(op.words for op in self.ops)]
+            grown = False
             for op, after in zip(self.ops, addresses[1:]):
                 if op.target:
                     distance = abs(addresses[self.labels[op.target]] - after)
                     far = 2 if distance > JUMP_REACH and has_jmp else int(distance > BRANCH_REACH)
-                    op.far, grown = max(op.far, far), grown or far > op.far
+                    grown |= far > op.far
+                    op.far = max(op.far, far)
             if not grown:
                 return 2 * addresses[-1]
 
@@ -96,11 +98,14 @@ class Assembler:
                 there = self.ops[self.labels[op.target]]
                 if there.name not in ("rjmp", "ret") or (op.rounds and there.rounds):
                     break
-                op.name, op.target, op.closes_loop = there.name, there.target, there.closes_loop
+                op.name = there.name
+                op.target = there.target
+                op.closes_loop = there.closes_loop
                 op.rounds = op.rounds or there.rounds
 
     def _unreachable(self) -> set[int]:
-        left, todo = set(range(len(self.ops))), [0]
+        left = set(range(len(self.ops)))
+        todo = [0]
         while todo:
             if (at := todo.pop()) in left:
                 left.remove(at)
@@ -118,7 +123,8 @@ class Assembler:
             if self.labels[op.target] == at + 1:
                 found.add(at)
             elif hops_over and at not in entered and not before.rounds and self.ops[at - 2].name not in SKIPS:
-                before.name, before.target = OPPOSITE[before.name], op.target
+                before.name = OPPOSITE[before.name]
+                before.target = op.target
                 found.add(at)
         return found
 

@@ -27,8 +27,10 @@ CALL_DEPTH = 3  # the function, the walker, and a routine that it calls
 
 class Function:
     def __init__(self, layout: Layout, board: Board) -> None:
-        self.layout, self.program = layout, layout.program
-        self.has_jmp, self.address_bytes = board.has_jmp, board.address_bytes
+        self.layout = layout
+        self.program = layout.program
+        self.has_jmp = board.has_jmp
+        self.address_bytes = board.address_bytes
         self.code = Arithmetic(far=(board.flash or 0) > 2**16)
         self.hot_nodes = [node for node in self.program.splits if node in layout.hot]
         self._share_out_registers()
@@ -44,12 +46,15 @@ class Function:
 
     @functools.cached_property
     def cycles(self) -> int:
-        """The worst case."""
+        """The most cycles that one call takes."""
         return Timing(self.code, self.address_bytes).worst() + CALL_CYCLES
 
     def _share_out_registers(self) -> None:
-        """First come, first served, so the busiest users ask first."""
-        code, layout, program, packed = self.code, self.layout, self.program, self.layout.packed
+        """Registers go to whoever asks first, so the parts that use them most are asked in that order."""
+        code = self.code
+        layout = self.layout
+        program = self.program
+        packed = self.layout.packed
         tests = {node.test for node in self.hot_nodes if node.test}
         sums = {terms for test in tests if (terms := program.terms(test.feature))}
         sum_bytes = max((sum_width(program, terms) for terms in sums), default=0)
@@ -59,7 +64,7 @@ class Function:
 
         tests_use_x = packed or sums or program.input_type.is_float or any(test.levels for test in tests)
         self.pool = pool = Pool([*value, *X] if tests_use_x else value)
-        sum_total = pool.take(sum_bytes * (not packed))
+        sum_total = pool.take(0 if packed else sum_bytes)
         kind = {"leaf": Tally, "sign": OneTotal, "total": OneTotal}.get(program.result, MemoryTotals)
         if RegisterVotes.suits(layout, pool, spare=most_registers(packed) if packed else 2 * wide):
             kind = RegisterVotes
@@ -81,7 +86,9 @@ class Function:
 
     def _value_sizes(self) -> Iterator[int]:
         """The sizes of the numbers that pass through the value registers."""
-        program, leaves, packed = self.program, self.layout.leaves, self.layout.packed
+        program = self.program
+        leaves = self.layout.leaves
+        packed = self.layout.packed
         yield 4 if program.result == "total" else program.input_type.size
         yield bytes_for(len(program.start) - 1)
         if program.result in ("highest", "scores"):
@@ -89,12 +96,18 @@ class Function:
         if leaves.vectors:
             yield 1 + bytes_for(2 * len(program.start))
         if packed:
-            yield from (packed.grids.width, bytes_for(packed.grids.numbers[-2]) * (not packed.grids.direct))
+            yield packed.grids.width
+            if not packed.grids.direct:
+                yield bytes_for(packed.grids.numbers[-2])
             yield min(2, sum(part_sizes(leaves).values()))
 
     def _emit(self) -> None:
-        code, tally, walker, trees = self.code, self.tally, self.walker, self.program.trees
-        code_trees, routines = trees[: self.layout.code_trees], []
+        code = self.code
+        tally = self.tally
+        walker = self.walker
+        trees = self.program.trees
+        code_trees = trees[: self.layout.code_trees]
+        routines = []
         self._emit_opening()
         for tree, root in enumerate(code_trees):
             self._prepare_tree(tree, root)
@@ -122,7 +135,9 @@ class Function:
             self._emit_routines()
 
     def _emit_opening(self) -> None:
-        code, tally, row = self.code, self.tally, named(24, 25)
+        code = self.code
+        tally = self.tally
+        row = named(24, 25)
         code(*(f"push {register}" for register in self.pool.pushed))
         takes_array = isinstance(tally, MemoryTotals) and not tally.on_stack
         if takes_array or {*self.row} & {*row} or (self.hot_nodes and self.conditions.pointer == Z):
@@ -136,7 +151,8 @@ class Function:
         tally.begin()
 
     def _prepare_tree(self, tree: int, root: Node) -> None:
-        conditions, walker = self.conditions, self.walker
+        conditions = self.conditions
+        walker = self.walker
         if conditions.pointer == Z and self.row and root in self.layout.hot and (tree or self.tally.needs_z):
             self.code.move(Z, self.row)
             conditions.state = State()

@@ -27,7 +27,8 @@ class Timing:
 
     def _longest(self, start: int, loop: str | None) -> float:
         """From `start` to a return or, given a loop, to the jump that starts its next round."""
-        known, todo = self._known.setdefault(loop, {}), [start]
+        known = self._known.setdefault(loop, {})
+        todo = [start]
         while todo:
             if (at := todo[-1]) in known:
                 todo.pop()
@@ -42,7 +43,8 @@ class Timing:
 
     def _ways(self, at: int, loop: str | None) -> list[tuple[float, int | None]]:
         """Each way on from an op, as its cycles and the next op; None where the path ends."""
-        op, labels = self.code.ops[at], self.code.labels
+        op = self.code.ops[at]
+        labels = self.code.labels
         cycles = CYCLES.get(op.name, 1) + (op.words - 1) + self.wide_return * (op.name in ("rcall", "ret"))
         taken = cycles + (op.name in OPPOSITE)
         if op.closes_loop and op.target == loop:

@@ -10,9 +10,9 @@ from treegen.boards import Board
 from treegen.codegen.backends.base import BackEnd, Code
 from treegen.codegen.backends.c.function import Structure, Writer
 from treegen.codegen.backends.c.network import PortableNetwork
-from treegen.codegen.backends.c.pieces import count_pieces
-from treegen.codegen.backends.c.prices import code_bytes, core_prices, cycles_for
-from treegen.codegen.backends.c.timing import most_instructions
+from treegen.codegen.backends.c.pricing.cores import code_bytes, core_prices, cycles_for
+from treegen.codegen.backends.c.pricing.pieces import count_pieces
+from treegen.codegen.backends.c.pricing.timing import most_instructions
 from treegen.codegen.packing.layout import Layout, RoughPrices
 from treegen.codegen.packing.network import PackedNetwork
 from treegen.data.input_types import InputType

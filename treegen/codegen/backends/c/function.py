@@ -12,7 +12,7 @@ from functools import cached_property
 from treegen.codegen.backends.c import c_text
 from treegen.codegen.backends.c.branches import branch_lines
 from treegen.codegen.backends.c.conditions import Conditions, busiest_inputs
-from treegen.codegen.backends.c.tallies import tally_for
+from treegen.codegen.backends.c.tally import tally_for
 from treegen.codegen.backends.c.vectors import vectors_code
 from treegen.codegen.backends.c.walker import read_record, walker_code
 from treegen.codegen.ir.program import Node

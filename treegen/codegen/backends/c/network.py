@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from treegen.boards import Board
 from treegen.codegen.backends.c import c_text
-from treegen.codegen.backends.c.prices import code_bytes, cycles_for
+from treegen.codegen.backends.c.pricing.cores import code_bytes, cycles_for
 from treegen.codegen.packing.network import GAP_BITS, PackedNetwork
 from treegen.codegen.render import render
 

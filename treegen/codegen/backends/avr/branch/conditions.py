@@ -38,14 +38,18 @@ class Conditions:
         self, code: Arithmetic, program: Program, pointer: Registers, value: Registers, total: Registers
     ) -> None:
         """`pointer` is Y or Z, and starts at the row. `total` is where sums are added up."""
-        self.code, self.program, self.kind = code, program, program.input_type
-        self.pointer, self.value, self.total = pointer, value, total
+        self.code = code
+        self.program = program
+        self.kind = program.input_type
+        self.pointer = pointer
+        self.value = value
+        self.total = total
         self.kept: dict[int, Registers] = {}  # inputs that stay in registers
         self.state = State()
         self._ahead: Sequence[int] = ()
 
     def keep_hottest(self, hot: Iterable[Node], pool: Pool) -> None:
-        """Of a float, only the top half is kept: it settles most comparisons."""
+        """Give the busiest inputs registers. A float keeps only its top half, which settles most tests."""
         visits: dict[int, float] = defaultdict(float)
         for node in hot:
             if (test := node.test) and (not self.kind.is_float or self._tries_top_half(node)):
@@ -67,7 +71,8 @@ class Conditions:
 
     def emit(self, node: Node, yes: str, no: str, ahead: Sequence[int]) -> None:
         """`ahead` lists the inputs that are likely to be read next, this test's first."""
-        self._ahead, test = ahead, node.test
+        self._ahead = ahead
+        test = node.test
         assert test
         if terms := self.program.terms(test.feature):
             self._below(self._sum(terms), test.limit + 1, "brlt", yes)
@@ -76,7 +81,8 @@ class Conditions:
         elif self.kind.is_float:
             self._float_below(test, yes, self._tries_top_half(node))
         else:
-            signed, edge = self.kind.low < 0, test.limit + 1
+            signed = self.kind.low < 0
+            edge = test.limit + 1
             diverted = self.program.diverts_missing(test)
             value = self._fetch(test.feature, to_change=diverted or self.kind.size > 1)
             if diverted:  # one step makes the missing value wrap round to the other end
@@ -87,7 +93,8 @@ class Conditions:
 
     def _below(self, value: Registers, edge: int, branch: str, yes: str) -> None:
         while len(value) > 1 and edge % 256 == 0:
-            value, edge = value[1:], edge // 256
+            value = value[1:]
+            edge = edge // 256
         if len(value) == 1 or not all(register.takes_constants for register in value):
             self.code.compare_constant(value, edge)
         elif list(value) == [24, 25] and 0 < edge < 64:
@@ -104,9 +111,12 @@ class Conditions:
 
     def _float_below(self, test: Test, yes: str, top_half_first: bool) -> None:
         """Compare the float's bits: as a signed number or, since negative floats run backward, unsigned."""
-        code, top = self.code, self.value[2:]
+        code = self.code
+        top = self.value[2:]
         edge, branch = (test.limit + 1, "brlt") if test.limit >= 0 else (test.limit ^ 0x7FFFFFFF, "brsh")
-        offset, careful, decided = self._reach(test.feature), code.new_label(), code.new_label()
+        offset = self._reach(test.feature)
+        careful = code.new_label()
+        decided = code.new_label()
         if top_half_first:
             if test.feature in self.kept:
                 code.move(top, self.kept[test.feature])
@@ -143,11 +153,14 @@ class Conditions:
             code.go("brlo" if len(run) > 1 else "breq", yes)
 
     def _sum(self, terms: Sum) -> Registers:
-        code, width = self.code, sum_width(self.program, terms)
-        total, wide = self.total[:width], self.value[:width]
+        code = self.code
+        width = sum_width(self.program, terms)
+        total = self.total[:width]
+        wide = self.value[:width]
         for at, (column, sign, exponent) in enumerate(terms):
             if self.kind.is_float:
-                term, exponent = self._whole(column, exponent), 0
+                term = self._whole(column, exponent)
+                exponent = 0
             else:
                 term = self._fetch(column, to_change=self.kind.low < 0 or exponent > 0)
             if self.kind.low < 0 or exponent:
@@ -167,7 +180,8 @@ class Conditions:
 
     def _fetch(self, column: int, to_change: bool) -> Registers:
         """Registers that hold the input, and that take constants."""
-        value, home = self.value[: self.kind.size], self.kept.get(column)
+        value = self.value[: self.kind.size]
+        home = self.kept.get(column)
         home = None if self.kind.is_float else home
         if home and not to_change and home[0].takes_constants:
             return home
@@ -180,18 +194,21 @@ class Conditions:
         return value
 
     def _load(self, to: Registers, column: int) -> None:
-        """The top bytes, if `to` is shorter than the input."""
-        first, name = self._reach(column) + self.kind.size - len(to), "Z" if self.pointer == Z else "Y"
+        """Load an input or, if `to` is shorter, its top bytes."""
+        first = self._reach(column) + self.kind.size - len(to)
+        name = "Z" if self.pointer == Z else "Y"
         self.code(*(f"ldd {register}, {name}+{first + at}" for at, register in enumerate(to)))
 
     def _reach(self, column: int) -> int:
         """An input's distance from the pointer, which first moves, if it must, to reach the next few too."""
-        size, offset = self.kind.size, self.state.offset
+        size = self.kind.size
+        offset = self.state.offset
         low = high = column * size
         if not offset <= low <= offset + REACH - size:
             for other in self._ahead:
                 if max(high, other * size) - min(low, other * size) <= REACH - size:
-                    low, high = min(low, other * size), max(high, other * size)
+                    low = min(low, other * size)
+                    high = max(high, other * size)
             offset = max(0, min((low + high + size - REACH) // 2, self.program.inputs * size - REACH))
             self.code.add_constant(self.pointer, offset - self.state.offset)
             self.state = self.state._replace(offset=offset)

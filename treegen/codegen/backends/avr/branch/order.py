@@ -18,7 +18,10 @@ class Branches:
         self, conditions: Conditions, hot: frozenset[Node], emit_exit: Callable[[Node], None]
     ) -> None:
         """`emit_exit` writes the code for a leaf or a packed subtree, which ends in a jump."""
-        self.code, self.conditions, self.hot, self.emit_exit = conditions.code, conditions, hot, emit_exit
+        self.code = conditions.code
+        self.conditions = conditions
+        self.hot = hot
+        self.emit_exit = emit_exit
         self.split_words = 2 + 2 * conditions.kind.size  # roughly
         self.words: Counter[Node] = Counter()  # by subtree
         self.subtrees: dict[tuple[int, State], str] = {}  # labels of code already written, by shape
@@ -26,7 +29,8 @@ class Branches:
         self.waiting: dict[int, tuple[str, Node]] = {}  # exits to put after the next jump
 
     def emit(self, root: Node) -> None:
-        code, conditions = self.code, self.conditions
+        code = self.code
+        conditions = self.conditions
         for node in reversed(conditions.program.splits_under(root)):
             if node in self.hot:
                 self.words[node] = self.split_words + sum(self.words[child] for child in node.children)
@@ -44,7 +48,8 @@ class Branches:
                 conditions.emit(node, labels[node.children[0]], labels[node.children[1]], self._ahead(node))
                 if far in self.hot:
                     todo.append((labels[far], far, conditions.state))
-                node, label = near, code.label(labels[near])
+                node = near
+                label = code.label(labels[near])
             self._end(node, label)
             for label, node in self.waiting.values():
                 self._end(node, code.label(label), needs_place=True)

@@ -11,7 +11,8 @@ BIT = 32  # one bit, in the byte below the address, so that eight of them carry 
 
 class Cursor:
     def __init__(self, code: Arithmetic, unit: int, pool: Pool, needs_z: bool) -> None:
-        self.code, self.unit = code, unit
+        self.code = code
+        self.unit = unit
         self.address = pool.take(len(code.address)) if needs_z or code.far else Z
         self.position = [*pool.take(unit == BITS), *self.address]
         self.window: Registers = []
@@ -35,11 +36,12 @@ class Cursor:
         if self.code.far:
             self.code(f"out {RAMPZ}, {self.address[2]}")
         self.code.read(to)
-        return 8 * len(to) * (self.address is Z)
+        return 8 * len(to) if self.address is Z else 0
 
     def read(self, bits: int) -> int:
         """Fill the window. Returns the bits by which that moved the position."""
-        code, window = self.code, self.window[: whole_bytes(bits)]
+        code = self.code
+        window = self.window[: whole_bytes(bits)]
         if self.unit == BYTES:
             return self.read_bytes(window)
         window = [*window, SCRATCH][: whole_bytes(bits + 7)]  # it can start anywhere in a byte
@@ -55,7 +57,8 @@ class Cursor:
 
     def advance_by(self, skip: Field, clear_above: bool) -> None:
         """Add a field of the window, which counts units. That spoils the window."""
-        code, low_bits = self.code, 5 * (self.unit == BITS)
+        code = self.code
+        low_bits = 5 if self.unit == BITS else 0
         number = code.isolate(
             [X[1], *self.window, SCRATCH], skip.offset + 8, skip.bits, low_bits, clear_above
         )

@@ -10,23 +10,30 @@ from treegen.codegen.packing.table import Packed
 
 
 class Lookup:
-    """Its code ends by going to the label `yes` or `no`."""
+    """The code that decides a packed test. It ends by going to the label `yes` or `no`."""
 
     def __init__(
         self, cursor: Cursor, packed: Packed, pool: Pool, value: Registers, row: Registers, idle: Registers
     ) -> None:
         """`idle` registers are not in use until a leaf is reached."""
-        self.code, self.cursor, self.packed, self.value, self.row = cursor.code, cursor, packed, value, row
-        self.head, self.grids = packed.format.head, packed.grids
-        grids, self.kind = self.grids, packed.grids.program.input_type
+        self.code = cursor.code
+        self.cursor = cursor
+        self.packed = packed
+        self.value = value
+        self.row = row
+        self.head = packed.format.head
+        self.grids = packed.grids
+        grids = self.grids
+        self.kind = packed.grids.program.input_type
         self.wide = value[: grids.width]
         has_base = grids.base_field[0] or grids.options["sum"].bits or grids.options["sum"].low
-        sizes = [grids.width * bool(has_base), grids.options.size(), grids.term.size()]
+        sizes = [grids.width if has_base else 0, grids.options.size(), grids.term.size()]
         spare = iter([*idle, *pool.take(max(0, sum(sizes) - len(idle)))])
         self.base, self.options, self.term = ([next(spare) for _ in range(size)] for size in sizes)
 
     def emit(self) -> None:
-        code, grids = self.code, self.grids
+        code = self.code
+        grids = self.grids
         if grids.direct:
             self._load(self.cursor.window, self.head["grid"], self._ends_byte("grid"))
         else:
@@ -53,7 +60,8 @@ class Lookup:
         self._levels()
 
     def _open_grid(self) -> None:
-        code, (size, low) = self.code, self.grids.base_field
+        code = self.code
+        (size, low) = self.grids.base_field
         number = self.value[: max(1, bytes_for(self.grids.numbers[-2]))]
         code.extract(number, self.cursor.window, self.head["grid"])
         if self.grids.stride:
@@ -65,7 +73,8 @@ class Lookup:
         code.read(self.options)
 
     def _load(self, record: Registers, column: Field, clear_above: bool) -> None:
-        code, size = self.code, self.kind.size
+        code = self.code
+        size = self.kind.size
         reach = min(column.low + 2**column.bits, self.grids.program.inputs) * size
         offset = X[: max(1, bytes_for(reach - 1))]
         scale = size.bit_length() - 1
@@ -87,7 +96,9 @@ class Lookup:
 
     def _add_term(self) -> None:
         """Take the term from the base. What is left, against a value of 0, then decides the test."""
-        code, term, exponent = self.code, self.grids.term, self.grids.term["exponent"]
+        code = self.code
+        term = self.grids.term
+        exponent = self.grids.term["exponent"]
         if self.kind.is_float:
             code.extract(X[1:], self.term, exponent._replace(low=exponent.low - floats.WHOLE_BIAS))
             code("neg r27")
@@ -111,7 +122,9 @@ class Lookup:
         code.go("rjmp", "compare")
 
     def _below(self) -> None:
-        code, shift, low = self.code, self.grids.options["shift"], self.grids.base_field[1]
+        code = self.code
+        shift = self.grids.options["shift"]
+        low = self.grids.base_field[1]
         less = "brlo" if len(self.wide) == 1 and self.kind.low == 0 else "brlt"
         if self.base or low or shift.bits or shift.low or not self.head["step"].bits:
             if self.base:
@@ -145,11 +158,13 @@ class Lookup:
         self.code.chain("cp", "cpc", [*value, *[ZERO] * (len(step) - len(value))], step)
 
     def _ends_byte(self, field: str) -> bool:
-        form, end = self.packed.format, self.head[field].offset + self.head[field].bits
+        form = self.packed.format
+        end = self.head[field].offset + self.head[field].bits
         return self.head.ends_byte(field) and form.tail >= end + -end % 8
 
     def _levels(self) -> None:
-        code, grids = self.code, self.grids
+        code = self.code
+        grids = self.grids
         if self.kind.is_float:
             code(f"ldi r27, {floats.WHOLE_BIAS}")
             code.go("rcall", "whole")
@@ -164,11 +179,13 @@ class Lookup:
             self._among(level)
 
     def _among(self, level: Registers) -> None:
-        code, grids = self.code, self.grids
+        code = self.code
+        grids = self.grids
         if 8 * grids.mask_stride < 256 ** len(level):
             code.compare_constant(level, 8 * grids.mask_stride)
             code.go("brsh", "no")
-        number, step = X[: 1 + (len(grids.masks) > 256)], self.head["step"]
+        number = X[: 1 + (len(grids.masks) > 256)]
+        step = self.head["step"]
         code.extract(number, self.cursor.window, step._replace(bits=min(step.bits, 8 * len(number))))
         code.multiply(Z, number, grids.mask_stride)
         code.set(code.address[2:], 0)

@@ -17,8 +17,9 @@ WINDOW_BYTES = 8  # longer records are read in two goes
 
 
 def most_registers(packed: Packed) -> int:
-    """What a walker can need, with the row's address."""
-    grids, form = packed.grids, packed.format
+    """The most registers that a walker can need, counting those for the row's address."""
+    grids = packed.grids
+    form = packed.format
     window = max(form.skip.offset, form.leaf.bits + 7, form.skip.bits + 7, packed.tree.bits)
     return 2 + 4 + whole_bytes(window) + (0 if grids.direct else grids.width + 1 + grids.term.size())
 
@@ -27,17 +28,22 @@ class Walker:
     def __init__(
         self, code: Arithmetic, packed: Packed, tally: Tally, pool: Pool, value: Registers, row: Registers
     ) -> None:
-        self.code, self.packed, self.format, self.tally = code, packed, packed.format, tally
-        form, grids = self.format, packed.grids
+        self.code = code
+        self.packed = packed
+        self.format = packed.format
+        self.tally = tally
+        form = self.format
+        grids = packed.grids
         self.cursor = Cursor(code, form.unit, pool, bool(not grids.direct or grids.masks or tally.needs_z))
         self.lookup = Lookup(self.cursor, packed, pool, value, row, tally.spare)
         self.sizes = {kind: form.sizes[kind] for kind in form.kinds_in_use}
-        longest, padding = max(self.sizes.values()), form.unit - 1
+        longest = max(self.sizes.values())
+        padding = form.unit - 1
         least = max(form.skip.offset, form.leaf.bits + padding, form.skip.bits + padding, packed.tree.bits)
         room = max(least, 8 * min(WINDOW_BYTES, len(pool.left)))
         self.in_window = longest if longest <= room else form.skip.offset  # bits
         self.cursor.window = pool.take(
-            whole_bytes(max(self.in_window, packed.tree.bits, least * (longest > room)))
+            whole_bytes(max(self.in_window, packed.tree.bits, least if longest > room else 0))
         )
         self.pages: dict[int, int] = {}  # by tree: the upper bytes of `cursor.address` during its branch code
 
@@ -48,13 +54,17 @@ class Walker:
             self.code.set(self.cursor.address[1:], self.pages[tree])
 
     def emit_entry(self, tree: int, node: Node) -> None:
-        offset, address = self.packed.entries[node], self.cursor.address
+        offset = self.packed.entries[node]
+        address = self.cursor.address
         self.code.set(address[:1] if offset >> 8 == self.pages.get(tree) else address, offset)
         self.code.go("rjmp", "entry", rounds=("split", node.depth - 1))
 
     def emit_loop(self, trees: tuple[Node, ...]) -> None:
         """A tree's record is read after the walk, so that no registers are tied up during it."""
-        code, cursor, record, address = self.code, self.cursor, self.packed.tree, self.cursor.address
+        code = self.code
+        cursor = self.cursor
+        record = self.packed.tree
+        address = self.cursor.address
         last_tree = len(self.packed.leaves.most) - 1
         code.set_address(address, "splits")
         code.label("tree")
@@ -77,9 +87,13 @@ class Walker:
         code.charge("split", sum(tree.depth - 1 for tree in trees))
 
     def emit_routines(self) -> None:
-        """Falls through with the leaf in the tally's registers."""
-        code, cursor, form = self.code, self.cursor, self.format
-        window, yes_leaf, no_leaf = cursor.window, form.head["yes_leaf"], form.head["no_leaf"]
+        """Write the walker. It falls through at its end, with the leaf in the tally's registers."""
+        code = self.code
+        cursor = self.cursor
+        form = self.format
+        window = cursor.window
+        yes_leaf = form.head["yes_leaf"]
+        no_leaf = form.head["no_leaf"]
         code.label("entry")
         cursor.enter()
         code.label("walk")
@@ -122,7 +136,8 @@ class Walker:
         self.code.jump_if(self.cursor.window, flag, True, f"past{bits}")
 
     def _skip(self) -> None:
-        skip, size = self.format.skip, self.format.sizes["skip"]
+        skip = self.format.skip
+        size = self.format.sizes["skip"]
         start, moved = self._reach(skip.offset, skip.bits)
         self.cursor.advance_by(
             skip._replace(offset=skip.offset - start), clear_above=self.format.unit == BYTES

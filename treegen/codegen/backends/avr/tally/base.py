@@ -26,8 +26,11 @@ class Tally:
     calls_trees = False  # even without a walker
 
     def __init__(self, code: Arithmetic, layout: Layout, pool: Pool, value: Registers) -> None:
-        self.code, self.value = code, value
-        self.layout, self.leaves, self.program = layout, layout.leaves, layout.program
+        self.code = code
+        self.value = value
+        self.layout = layout
+        self.leaves = layout.leaves
+        self.program = layout.program
         self.calls_trees |= bool(layout.packed)
         self.tag_comes_late = bool(layout.packed and self.leaves.in_tag)  # a walker leaves no room to hold it
         self.answer = named(24, 25)[: 1 + (len(self.program.start) > 256)]
@@ -46,7 +49,8 @@ class Tally:
         self.spare = pool.take(max(0, sum(sizes.values()) - len(self.value)))
         left = [*self.value, *self.spare]
         for part, size in sizes.items():
-            self.parts[part], left = left[:size], left[size:]
+            self.parts[part] = left[:size]
+            left = left[size:]
 
     def begin(self) -> None:
         pass
@@ -55,7 +59,7 @@ class Tally:
         pass
 
     def leaf(self, tree: int, gain: Gain) -> None:
-        """A leaf in branch code."""
+        """Write the code for a leaf that branch code reaches."""
         self.code.set(self.answer, gain[0][0])
         self.end_tree(tree)
 
@@ -108,7 +112,8 @@ class OneTotal(Tally):
 
     def after_call(self, tree: int) -> None:
         most = self.leaves.most
-        so_far, to_come = sum(most[: tree + 1]), sum(most[tree + 1 :])
+        so_far = sum(most[: tree + 1])
+        to_come = sum(most[tree + 1 :])
         if self.program.result != "sign" or not 0 < to_come < so_far:
             return
         if self.needed <= so_far:

@@ -9,7 +9,9 @@ from treegen.codegen.backends.avr.tally.base import Tally
 from treegen.codegen.ir.program import Gain
 from treegen.codegen.packing.records import bytes_for
 
-SPL, SPH, SREG = 0x3D, 0x3E, 0x3F
+SPL = 0x3D
+SPH = 0x3E
+SREG = 0x3F
 UNROLLED = 12  # bytes of totals that fast code sets without a loop
 
 
@@ -19,7 +21,8 @@ class MemoryTotals(Tally):
     calls_trees = True
 
     def take_registers(self, pool: Pool) -> None:
-        leaves, start = self.leaves, self.program.start
+        leaves = self.leaves
+        start = self.program.start
         self.on_stack = self.program.result == "highest"
         self.width = bytes_for(leaves.peak) if self.on_stack else 4
         self.size = self.width * len(start)
@@ -37,7 +40,8 @@ class MemoryTotals(Tally):
 
     def begin(self) -> None:
         """Fill the totals from the top down. The caller's array, if there is one, is in `frame`."""
-        code, put = self.code, "push {}" if self.on_stack else "st -X, {}"
+        code = self.code
+        put = "push {}" if self.on_stack else "st -X, {}"
         if uneven := len(set(self.start)) > 1:
             self.tables["start"] = b"".join(self.start)[::-1]
             code.set(code.address, 0)
@@ -56,7 +60,9 @@ class MemoryTotals(Tally):
             spare = X[0] if self.on_stack else Z[0]
             with code.times(self.value, len(self.start)):
                 for byte in self.start[0][::-1]:
-                    code(*[f"ldi {spare}, {byte}"] * (byte > 0), put.format(spare if byte else ZERO))
+                    if byte:
+                        code(f"ldi {spare}, {byte}")
+                    code(put.format(spare if byte else ZERO))
         if self.on_stack:
             code(f"in r26, {SPL}", f"in r27, {SPH}", "adiw r26, 1")
             code.move(self.frame, X)
@@ -87,8 +93,10 @@ class MemoryTotals(Tally):
         """Pop the totals, keeping the first of the highest."""
         if not self.on_stack:
             return
-        code, outputs = self.code, len(self.start)
-        best, total = named(18, 19, 20, 21)[: self.width], named(22, 23, 26, 27)
+        code = self.code
+        outputs = len(self.start)
+        best = named(18, 19, 20, 21)[: self.width]
+        total = named(22, 23, 26, 27)
         output = Z[: len(self.answer)]
         code.label("highest")
         code.set([*best, *self.answer, *output], 0)
@@ -115,7 +123,8 @@ class MemoryTotals(Tally):
         code(f"in r0, {SREG}", "cli", f"out {SPH}, r27", f"out {SREG}, r0", f"out {SPL}, r26")
 
     def count(self) -> None:
-        code, vectors = self.code, self.leaves.vectors
+        code = self.code
+        vectors = self.leaves.vectors
         if self.tag_comes_late:
             code("ret")
         code.label("add")
@@ -142,7 +151,8 @@ class MemoryTotals(Tally):
             self._add_from_flash()
 
     def _add_sparse(self, output_bytes: int) -> None:
-        code, output = self.code, self.value[:output_bytes]
+        code = self.code
+        output = self.value[:output_bytes]
         code.label("next_output")
         code.read(output)
         code(f"bst {output[0]}, 0")
@@ -153,9 +163,11 @@ class MemoryTotals(Tally):
 
     def _add_from_flash(self) -> None:
         assert self.leaves.vectors
-        code, byte = self.code, self.value[0]
+        code = self.code
+        byte = self.value[0]
         for at in range(self.width):
-            code.read([byte] * (stored := at < self.leaves.vectors.amount_bytes))
+            if stored := at < self.leaves.vectors.amount_bytes:
+                code.read([byte])
             code("ld r0, X", f"{'adc' if at else 'add'} r0, {byte if stored else ZERO}", "st X+, r0")
         if self.stops_early:
             code.go("brmi", "added_leaf")

@@ -19,7 +19,8 @@ class RegisterVotes(Tally):
     @staticmethod
     def suits(layout: Layout, pool: Pool, spare: int) -> bool:
         """Whether the votes are plain, and their counters leave `spare` registers in the pool."""
-        program, leaves = layout.program, layout.leaves
+        program = layout.program
+        leaves = layout.leaves
         if program.result != "highest" or leaves.vectors or any(program.start) or leaves.in_tag:
             return False
         if (
@@ -33,7 +34,8 @@ class RegisterVotes(Tally):
         return _use_nibbles(layout, pool) or len(program.start) <= len(pool.left) - spare
 
     def take_registers(self, pool: Pool) -> None:
-        classes, trees = len(self.program.start), len(self.program.trees)
+        classes = len(self.program.start)
+        trees = len(self.program.trees)
         self.nibbles = _use_nibbles(self.layout, pool)
         self.counters = [pool.take(1)[0] for _ in range((classes + 1) // 2 if self.nibbles else classes)]
         self.needed = [(trees + 1) // 2] + [trees // 2 + 1] * (classes - 1)  # the first class wins a tie
@@ -50,7 +52,8 @@ class RegisterVotes(Tally):
                 self.code.move([counter], self.counters[1:2])
 
     def leaf(self, tree: int, gain: Gain) -> None:
-        code, output = self.code, gain[0][0]
+        code = self.code
+        output = gain[0][0]
         if self.calls_trees:
             return code.go("rjmp", f"vote{output}")
         if self.nibbles:
@@ -69,7 +72,8 @@ class RegisterVotes(Tally):
     def count(self) -> None:
         if not self.calls_trees:
             return
-        code, classes = self.code, len(self.counters)
+        code = self.code
+        classes = len(self.counters)
         for odd in range(1, classes, 2):  # one compare tells two classes apart
             code(f"cpi r24, {odd}")
             code.go("brlo", f"counted{odd - 1}")
@@ -83,14 +87,17 @@ class RegisterVotes(Tally):
 
     def finish(self) -> None:
         """No class has a majority: the lowest counter wins."""
-        code, (best, count) = self.code, Z
+        code = self.code
+        (best, count) = Z
         if len(self.needed) == 2:  # one of two always has
             return
         for output, needed in enumerate(self.needed):
             to = count if output else best
             code(f"mov {to}, {self.counters[output // 2 if self.nibbles else output]}")
             if self.nibbles:
-                code(*[f"swap {to}"] * (output % 2), f"andi {to}, 15")
+                if output % 2:
+                    code(f"swap {to}")
+                code(f"andi {to}, 15")
             code.add_constant([to], self.needed[-1] - needed)
             behind = code.new_label()
             if output:

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from treegen.codegen.backends.c.conditions import NAMED_LEVELS, uses_mask
 from treegen.codegen.backends.c.function import Structure
-from treegen.codegen.backends.c.tallies import PackedVotes, Totals
+from treegen.codegen.backends.c.tally.totals import Totals
+from treegen.codegen.backends.c.tally.votes import PackedVotes
 from treegen.codegen.backends.c.walker import read_record
 from treegen.codegen.ir.program import Node, Test, runs_of
 from treegen.codegen.packing.level_order import WORD, LevelOrderTable
@@ -30,7 +31,7 @@ def count_pieces(structure: Structure) -> Counter[str]:
     if isinstance(structure.tally, Totals):
         pieces.update(_totals(structure, structure.tally))
     if isinstance(structure.tally, PackedVotes) and len(program.start) > 2:
-        pieces.update([f"search of {structure.tally.words} vote words"] * (2 if structure.layout.hot else 1))
+        pieces[f"search of {structure.tally.words} vote words"] = 2 if structure.layout.hot else 1
     return pieces
 
 

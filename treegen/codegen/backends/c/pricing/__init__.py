@@ -1,0 +1,1 @@
+"""What the C costs in flash and cycles, known without a compiler."""
