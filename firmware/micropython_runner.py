@@ -22,11 +22,12 @@ def records(name, layout):
 
 if hasattr(model, "total"):  # a regressor is compared by its exact totals, from `push` as well
     model.SCALE = 1
-# Each job is a function and the layout of its records. A job for `push` is one stream, from a reset.
+# A job is a function and the layout of its rows. One for `push` or `smooth` is one stream, from a reset.
 with open("jobs") as jobs:
     for number, job in enumerate(jobs):
         name, layout = job.split()
-        if name == "push":
+        if name != "predict":
             model.reset()
         function = getattr(model, name)
-        print([function(record) for record in records(str(number), layout)])
+        rows = records(str(number), layout)
+        print([function(row[0] if name == "smooth" else row) for row in rows])

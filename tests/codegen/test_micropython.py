@@ -6,15 +6,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.codegen.test_stages import with_smoothing, with_trigger
 from tests.made_samples import STYLES, random_window_model
 from tests.random_models import random_model, random_rows
 from tests.random_networks import random_network
+from treegen import generate, validate
 from treegen.codegen.backends.micropython.module import render_module
 from treegen.codegen.probes.rows import probe_rows
 from treegen.data.input_types import to_board
 from treegen.data.table import Column
-from treegen.device.export.streams import Noise, pushed_answers
+from treegen.device.export.noise import Noise
 from treegen.device.validate.micropython import run_module
+from treegen.model.streams import pushed
 
 
 def check(model, optimize):
@@ -64,13 +67,22 @@ def test_windows_answer_as_the_host_does(seed, style):
     samples[:: window.size] = window.sample_type.high
     text = render_module(model, "m")
     records = samples.astype(window.sample_type.dtype)
-    ends, answers = pushed_answers(model, samples)
-    pushed = run_module(text, [("push", records)])[3]
-    assert {at: found for at, found in enumerate(pushed) if found is not None} == dict(zip(ends, answers))
+    ends, answers = pushed(model, samples)
+    results = run_module(text, [("push", records)])[3]
+    assert {at: found for at, found in enumerate(results) if found is not None} == dict(zip(ends, answers))
     # Answers alone would hide most wrong features.
     rows = run_module(text + "predict = list\n", [("push", records)])[3]
     found = np.array([rows[at] for at in ends])[:, model.used_inputs]
     assert (found == window.features(samples, ends + 1 - window.size)[:, model.used_inputs]).all()
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("make", [with_trigger, with_smoothing])
+def test_triggers_and_smoothing_answer_as_the_hosts_do(make, seed, tmp_path, monkeypatch):
+    monkeypatch.setattr("treegen.device.validate.micropython.deciding_rows", probe_rows)  # for speed
+    model = make(seed)[0]
+    validation = validate(generate(model, tmp_path / "m.py"), model=model)
+    assert validation.passed and validation.checks[-1].title in ("push", "smooth")
 
 
 def test_a_float_forest_needs_no_float_and_no_long_integer():

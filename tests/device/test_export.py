@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 import serial
 
+from tests.codegen.test_stages import with_trigger
 from tests.device.projects import labelled_model, treegen
 from tests.made_samples import random_window_model
 from tests.random_models import random_model
@@ -89,9 +90,9 @@ def test_the_self_test_passes_and_catches_a_wrong_header(tmp_path, input_type, s
     assert run(tmp_path / "self_test").returncode == 1
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_a_window_models_push_is_checked_in_c_and_micropython(tmp_path, seed):
-    model = random_window_model(seed)
+    model = with_trigger(seed)[0] if seed == 1 else random_window_model(seed)
     generate(model, tmp_path, "library")
     succeed("gcc", "-std=c99", *STRICT, "test/self_test.c", "-o", "self_test", cwd=tmp_path)
     succeed(tmp_path / "self_test")

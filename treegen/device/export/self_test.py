@@ -11,8 +11,9 @@ from treegen.codegen.probes.deciding import deciding_rows
 from treegen.codegen.probes.rows import probe_rows
 from treegen.codegen.render import render
 from treegen.data.input_types import to_board
-from treegen.device.export import streams
+from treegen.device.export import noise
 from treegen.model.model import Model
+from treegen.model.streams import pushed
 from treegen.signals.windows import Window
 
 MOST_BYTES = 30_000  # an AVR allows no larger array
@@ -39,21 +40,21 @@ def self_test_header(model: Model, board: Board, header: Header) -> str:
 
 def _stream(model: Model, window: Window) -> dict[str, object]:
     """The answers of `push` are checked through a hash of their places and values, which takes no table."""
-    noise = streams.Noise(window)
-    ends, answers = streams.pushed_answers(model, noise.samples())
+    made = noise.Noise(window)
+    ends, answers = pushed(model, made.samples())
     digest = 0
     for number in np.c_[ends, answers].ravel().tolist():
-        digest = (digest * streams.MULTIPLIER + number) % 2**32
-    middles, halves, units = zip(*noise.channels)
+        digest = (digest * noise.MULTIPLIER + number) % 2**32
+    middles, halves, units = zip(*made.channels)
     return {
-        "stretch": noise.stretch,
-        "loudness": streams.LOUDNESS,
+        "stretch": made.stretch,
+        "loudness": noise.LOUDNESS,
         "middles": map(c_text.integer, middles),
         "halves": halves,
         "units": map(c_text.real if window.sample_type.is_float else c_text.integer, units),
-        "multiplier": streams.MULTIPLIER,
-        "increment": streams.INCREMENT,
-        "noise_bits": streams.NOISE_BITS,
+        "multiplier": noise.MULTIPLIER,
+        "increment": noise.INCREMENT,
+        "noise_bits": noise.NOISE_BITS,
         "digest": digest,
     }
 

@@ -22,17 +22,19 @@ from treegen.codegen.probes.rows import probe_rows
 from treegen.data.input_types import to_board
 from treegen.data.splits.stretches import runs
 from treegen.data.table import Table
+from treegen.device.export.noise import Noise
 from treegen.device.export.single_file import is_as_generated
-from treegen.device.export.streams import Noise, pushed_answers
 from treegen.device.link.streaming import with_probes
 from treegen.device.validate.mismatches import first_mismatches
 from treegen.device.validate.result import Outcome, Validation
 from treegen.device.validate.rows import users_rows
+from treegen.device.validate.stages import answer_streams, sample_streams
 from treegen.errors import DeviceError, InputError
 from treegen.files import bundled
 from treegen.model.file import FORMAT, fingerprint, load
 from treegen.model.model import Model
 from treegen.model.quality import assess
+from treegen.model.streams import pushed
 from treegen.progress import log
 
 HEAP = "512M"
@@ -55,13 +57,13 @@ def validate_module(
     everything = np.concatenate([x, probe_rows(model), deciding_rows(model)])
     jobs = [("predict", to_board(model.schema, everything, model.input_type))]
     streams = _streams(model, samples)
-    heap, version, constant, printed, *pushed = run_module(text, jobs + [("push", part) for part in streams])
+    heap, version, constant, printed, *streamed = run_module(text, jobs + streams)
     answers = np.array(printed)
     expected = model.answers(everything)
     device = f"MicroPython {version} on this computer"
     checks = [_check_constant(model, constant, device)]
     if streams:
-        checks.append(_check_push(model, streams, pushed, device))
+        checks.append(_check_streams(model, streams, streamed, device))
     return Validation(
         model=model,
         board=ANY_BOARD,
@@ -124,26 +126,34 @@ def _layout(records: np.ndarray) -> str:
     return f"<{records.shape[1]}{records.dtype.char.replace('l', 'i')}"
 
 
-def _streams(model: Model, samples: Table | None) -> list[np.ndarray]:
-    """Return the user's recordings, windows at the ends of the type, and made-up noise."""
+def _streams(model: Model, samples: Table | None) -> list[tuple[str, np.ndarray]]:
+    """Return jobs for `push`, with the user's recordings and made-up ones, or else for any `smooth`."""
     if not (window := model.window):
-        return []
-    samples = with_probes(window, model.schema, samples)
-    parts = [samples.x[start:end] for start, end in runs(samples)] + [Noise(window).samples()]
-    return [part.astype(window.sample_type.dtype) for part in parts]
+        answers = answer_streams(model) if model.schema.smooth else []
+        return [("smooth", stream.astype("<i4")[:, None]) for stream in answers]
+    probed = with_probes(window, model.schema, samples)
+    parts = [probed.x[start:end] for start, end in runs(probed)]
+    parts += [Noise(window).samples(), *sample_streams(model, samples)]
+    return [("push", part.astype(window.sample_type.dtype)) for part in parts]
 
 
-def _check_push(model: Model, streams: list[np.ndarray], pushed: list[list[Any]], device: str) -> Outcome:
+def _check_streams(
+    model: Model, jobs: list[tuple[str, np.ndarray]], results: list[list[Any]], device: str
+) -> Outcome:
     wrong = []
-    for number, (samples, found) in enumerate(zip(streams, pushed), 1):
-        ends, answers = pushed_answers(model, samples.astype("f8"))
-        expected = dict(zip(ends.tolist(), answers.tolist()))
+    for number, ((name, stream), found) in enumerate(zip(jobs, results), 1):
+        if name == "push":
+            steps, answers = pushed(model, stream.astype("f8"))
+        else:
+            steps = np.arange(len(stream))
+            answers = model.steadied(stream[:, 0], steps == 0)
+        expected = dict(zip(steps.tolist(), answers.tolist()))
         wrong += [
-            f"sample {at + 1} of stream {number} should give {expected.get(at)}"
+            f"step {at + 1:,} of stream {number} should give {expected.get(at)}"
             for at, result in enumerate(found)
             if result != expected.get(at)
         ]
-    return Outcome("push", device, sum(map(len, streams)), len(wrong), wrong[0] if wrong else None)
+    return Outcome(jobs[0][0], device, sum(map(len, results)), len(wrong), wrong[0] if wrong else None)
 
 
 def _check_constant(model: Model, found: Any, device: str) -> Outcome:

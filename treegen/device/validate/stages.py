@@ -21,7 +21,7 @@ PIECE_WINDOWS = 12  # a stream that loses a sample is sent again whole, so long 
 def check_stage(link: Link, model: Model, samples: Table | None, device: str) -> Outcome:
     if window := model.window:
         title = f"{model.name}_push"
-        streams = _sample_streams(model, samples)
+        streams = sample_streams(model, samples)
         expected = [np.full(len(stream), streaming.NO_ANSWER) for stream in streams]
         for stream, results in zip(streams, expected):
             places, answers = pushed(model, stream)
@@ -29,7 +29,7 @@ def check_stage(link: Link, model: Model, samples: Table | None, device: str) ->
         sent = [stream.astype(window.sample_type.dtype) for stream in streams]
     else:
         title = f"{model.name}_smooth"
-        streams = _answer_streams(model)
+        streams = answer_streams(model)
         expected = [model.steadied(stream, np.arange(len(stream)) == 0) for stream in streams]
         sent = [stream.astype("<i4")[:, None] for stream in streams]
     wanted = np.concatenate(expected)
@@ -43,7 +43,7 @@ def check_stage(link: Link, model: Model, samples: Table | None, device: str) ->
     return Outcome(f"{title} over a stream", device, len(wanted), len(wrong), example)
 
 
-def _sample_streams(model: Model, samples: Table | None) -> list[np.ndarray]:
+def sample_streams(model: Model, samples: Table | None) -> list[np.ndarray]:
     """The user's recordings, joined so that one runs into the next, and then made-up streams."""
     window, trigger = model.window, model.trigger
     assert window
@@ -67,7 +67,7 @@ def _sample_streams(model: Model, samples: Table | None) -> list[np.ndarray]:
     return [*streams, noise.astype(window.sample_type.dtype).astype("f8")]
 
 
-def _answer_streams(model: Model) -> list[np.ndarray]:
+def answer_streams(model: Model) -> list[np.ndarray]:
     """Runs of a few different answers, of lengths up to the smoothing's own."""
     rng = np.random.default_rng(0)
     count = model.schema.smooth or 1

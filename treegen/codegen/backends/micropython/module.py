@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from treegen.boards import Board
-from treegen.codegen.backends.micropython.windows import window_code
+from treegen.codegen.backends.micropython.windows import stream_code
 from treegen.codegen.fit import Plan, Planner
 from treegen.codegen.packing.records import BYTES
 from treegen.codegen.render import render
@@ -28,13 +28,12 @@ def render_module(model: Model, module: str, optimize: str = "balanced") -> str:
     code = _plan(model, optimize).code.text("_answer", tag)
     kind = model.input_type
     inputs = model.schema.inputs
+    stream = stream_code(model)
     window = model.window
     if window:
         lines = _column_lines("sample", window.channels, window.sample_type.is_float)
-        pushing = window_code(model, window)
     else:
         lines = _column_lines("x", inputs, kind.is_float)
-        pushing = ""
     render_with = partial(
         render,
         "micropython/module.py.j2",
@@ -46,9 +45,10 @@ def render_module(model: Model, module: str, optimize: str = "balanced") -> str:
         input_lines=list(lines),
         labels=repr(model.schema.classes) if model.task.answer == "class" else None,
         scale=repr(float(model.scale)),
-        whole=render("micropython/whole.py.j2") if "_whole(" in code + pushing else "",
+        whole=render("micropython/whole.py.j2") if "_whole(" in code + stream else "",
         code=code,
-        window=pushing,
+        window=window,
+        stream=stream,
         inputs=len(inputs),
         is_float=kind.is_float,
         has_gaps=any(column.optional or column.is_nominal for column in inputs),

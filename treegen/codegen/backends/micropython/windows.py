@@ -14,16 +14,36 @@ import numpy as np
 from treegen.codegen.render import render
 from treegen.model.model import Model
 from treegen.signals import blend
+from treegen.signals.events import trigger
 from treegen.signals.features import Feature
 from treegen.signals.windows import Window
 
 
-def window_code(model: Model, window: Window) -> str:
+def stream_code(model: Model) -> str:
+    """Return `push`, `smooth` and `reset`, as far as the model has them."""
+    window = model.window
+    if not (window or model.schema.smooth):
+        return ""
+    public = render(
+        "micropython/stream.py.j2",
+        window=window,
+        smooth=model.schema.smooth,
+        are_classes=model.task.answer == "class",
+        trigger=model.trigger,
+        watched=tuple(tuple(map(int, watch)) for watch in model.trigger.watched) if model.trigger else (),
+        limit=trigger.LIMIT,
+        unit=trigger.UNIT,
+        pace=trigger.PACE,
+    )
+    return _window_code(model, window) + public if window else public
+
+
+def _window_code(model: Model, window: Window) -> str:
     shown, _ = window.features_behind(model.used_inputs)
     uses_blend = window.blend and max(model.used_inputs, default=-1) >= len(window.inputs)
     terms = window.blend.terms if window.blend and uses_blend else ()
     features = [*shown.values(), *(term.feature for term in terms)]
-    kinds = list(dict.fromkeys(map(type, features)))
+    kinds: list[type[Feature]] = list(dict.fromkeys(type(feature) for feature in features))
     layouts = [_layout([_fields(feature) for feature in features if type(feature) is kind]) for kind in kinds]
     term_fields = [(term.centre, term.shift, *term.weights) for term in terms]
     term_layout = _layout(term_fields)

@@ -1,4 +1,4 @@
-"""What `push` must answer for a stream of samples, and made-up samples to ask it with."""
+"""Made-up samples, with which `push` is checked."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import math
 
 import numpy as np
 
-from treegen.model.model import Model
 from treegen.signals.windows import Window
 
 LOUDNESS = (15, 0, 15, 3, 1, 15, 6, 2)  # by stretch: the bits by which the noise is turned down
@@ -42,11 +41,3 @@ class Noise:
                 reach = half >> quieter
                 cells.append((middle - reach + ((state >> 16) * reach >> NOISE_BITS)) * unit)
         return np.array(cells, "f8").reshape(-1, len(self.channels))
-
-
-def pushed_answers(model: Model, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the samples that get an answer, counted from a reset, and those answers."""
-    window = model.window
-    assert window
-    starts = np.arange(0, len(samples) - window.size + 1, window.stride)
-    return starts + window.size - 1, model.answers(window.features(samples, starts))
