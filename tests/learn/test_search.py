@@ -6,6 +6,7 @@ import pytest
 
 from tests.codegen.campaign import case_for, check_on_avr
 from tests.learn.tables import accuracy, boxes, messy, slanted, waves
+from tests.learn.test_network import rings
 from treegen.boards import BOARDS
 from treegen.codegen.header.assemble import render_header
 from treegen.data.read.tables import table_from
@@ -13,7 +14,7 @@ from treegen.errors import DoesNotFit, InputError
 from treegen.learn.network import recipe
 from treegen.learn.options import Options
 from treegen.learn.search import runner, trials
-from treegen.learn.search.learner import learn_auto
+from treegen.learn.search.learner import learn_auto, learn_auto_trees
 from treegen.learn.trees.tree import learn_tree
 from treegen.model.file import dumps
 from treegen.model.quality import assess
@@ -122,6 +123,10 @@ def test_ctrl_c_keeps_the_best_so_far(trials_done, least, monkeypatch):
     model = learn_auto(slanted(), SMALL)
     assert render_header(model, UNO).flash <= 1500
     assert accuracy(model, slanted(seed=1)) > least
+
+
+def test_the_search_can_keep_to_trees():
+    assert learn_auto(rings(400), SMALL).network and learn_auto_trees(rings(400), SMALL).trees
 
 
 def test_a_board_without_a_multiplier_gets_trees():

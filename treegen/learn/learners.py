@@ -32,6 +32,7 @@ class Learner:
 
 
 _GROWTH = {"class_weight", "max_depth", "max_leaves", "min_leaf"}
+_SEARCH = {"class_weight", "time", "pick", "scheduler"}
 _REDUCTS = {"reducts", "alpha", "matrix", "missing"}
 
 LEARNERS = {
@@ -45,9 +46,8 @@ LEARNERS = {
         "rough.rules.learner:learn_rules", {"class_weight", "discretizer", "complete", *_REDUCTS, "shorten"}
     ),
     "aq15": Learner("rough.rules.aq15:learn_aq15", {"complete", "beam"}),
-    "auto": Learner(
-        "learn.search.learner:learn_auto", {"class_weight", "time", "pick", "scheduler"}, regresses=True
-    ),
+    "auto": Learner("learn.search.learner:learn_auto", _SEARCH, regresses=True),
+    "auto-trees": Learner("learn.search.learner:learn_auto_trees", _SEARCH, regresses=True),
 }
 
 

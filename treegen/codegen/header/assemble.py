@@ -79,11 +79,6 @@ def _plan(model: Model, planner: Planner, optimize: str | None) -> tuple[Price, 
     """Choose the layout, and refuse a model that the board cannot hold. The readable layout has no plan."""
     if optimize not in (None, *MODES):
         raise InputError(f"There is no way to optimize for {optimize!r}. Choose from {', '.join(MODES)}.")
-    if optimize == "readable" and model.network:
-        raise InputError(
-            "This model is a network of weighted sums, so it has no readable layout. Leave out --optimize, "
-            "or train with --model tree, forest or boost."
-        )
     board = planner.board
     if board.free_flash is not None and not planner.fits(board.free_flash):
         check_flash(board, planner.smallest().flash, planner)

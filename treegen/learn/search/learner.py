@@ -20,7 +20,7 @@ from treegen.learn.budget import Limits
 from treegen.learn.grow.targets import TrainingSet
 from treegen.learn.options import Options
 from treegen.learn.recipe import Recipe
-from treegen.learn.search.menu import FAMILIES, TREE
+from treegen.learn.search.menu import FAMILIES, TREE, TREE_FAMILIES
 from treegen.learn.search.runner import TrialRunner
 from treegen.learn.search.trials import Trial
 from treegen.learn.trees.tree import report_rare_classes, whole_tree
@@ -43,7 +43,11 @@ MOST_DOUBLINGS = 2.5
 PATIENCE = 3  # seconds after Ctrl-C
 
 
-def learn_auto(table: Table, options: Options) -> Model:
+def learn_auto_trees(table: Table, options: Options) -> Model:
+    return learn_auto(table, options, TREE_FAMILIES)
+
+
+def learn_auto(table: Table, options: Options, families: Sequence[Sequence[Recipe]] = FAMILIES) -> Model:
     data = TrainingSet.of(table, options)
     limits = Limits.of(options)
     with progress_bar("Searching", 1) as show:
@@ -59,7 +63,7 @@ def learn_auto(table: Table, options: Options) -> Model:
             return tree.within(limits)
         patience = math.inf
         try:
-            _race(runner, limits)
+            _race(runner, families, limits)
         except KeyboardInterrupt:
             log.warning("Interrupted. Keeping the best model so far.")
             patience = PATIENCE
@@ -77,12 +81,12 @@ def learn_auto(table: Table, options: Options) -> Model:
     return replace(model, flash=options.flash, search=listed)
 
 
-def _race(runner: TrialRunner, limits: Limits) -> None:
+def _race(runner: TrialRunner, families: Sequence[Sequence[Recipe]], limits: Limits) -> None:
     useful = min(MOST_FLASH, LEAST_FLASH + FLASH_PER_ROW * len(runner.data.table))
     full = limits.within(useful)
     racing = limits.within(RACING_FLASH) if (full.flash or 0) > 1.5 * RACING_FLASH else full
     runner.run([(TREE, limits)])  # first, as it is what there is time for when there is time for nothing
-    runner.run([(family[0], racing) for family in FAMILIES if family[0] != TREE])
+    runner.run([(family[0], racing) for family in families if family[0] != TREE])
     if not runner.trials or _best(runner.trials).is_perfect:
         return
 
@@ -90,7 +94,7 @@ def _race(runner: TrialRunner, limits: Limits) -> None:
         """Return the best trial of each promising family, with the family."""
         bar = PROMISING * _best(runner.trials).loss
         found: list[tuple[Trial, Sequence[Recipe]]] = []
-        for family in FAMILIES:
+        for family in families:
             own = [trial for trial in runner.trials if trial.recipe in family and trial.loss <= bar]
             if own:
                 found.append((_best(own), family))

@@ -31,3 +31,4 @@ FAMILIES: tuple[tuple[Recipe, ...], ...] = (
     ),
     (TREE,),
 )
+TREE_FAMILIES = tuple(family for family in FAMILIES if isinstance(family[0], (BoostingRecipe, TreeRecipe)))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from treegen.codegen.backends.c import c_text
+from treegen.codegen.backends.c.readable_network import readable_network
 from treegen.codegen.ir.program import sum_range
 from treegen.codegen.names import Names
 from treegen.codegen.render import comment, render
@@ -23,7 +24,8 @@ def least_flash(model: Model) -> int:
     """The compiler decides the size, but it is hardly less than this."""
     additions = sum(int(np.count_nonzero(tree.scores[tree.leaves])) for tree in model.trees)
     splits = sum(len(tree.splits) for tree in model.trees)
-    return 4 * splits + (0 if _is_lone(model) else 8 * additions)
+    weights = sum(model.network.weights_by_stage) if model.network else 0
+    return 4 * (splits + weights) + (0 if _is_lone(model) else 8 * additions)
 
 
 def _is_lone(model: Model) -> bool:
@@ -42,6 +44,7 @@ def readable_code(model: Model, names: Names) -> str:
         name=model.name,
         lone_tree=functions(0, answers=True) if _is_lone(model) else [],
         trees=[functions(number, answers=False) for number in range(len(model.trees))],
+        network=model.network and readable_network(model, model.network, names),
         bias=[c_text.integer(value) for value in model.bias],
         answers_a_number=model.task.answer == "number",
     )
