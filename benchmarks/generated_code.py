@@ -1,12 +1,15 @@
 """One scikit-learn forest, exported by treegen, emlearn and micromlgen, on a simulated chip.
 
-    python -m benchmarks.generated_code [--chip avr|cortex-m0|cortex-m3] [--trees N] [--leaves N] DATA.csv...
+    python -m benchmarks.generated_code [--chip CHIP] [--trees N] [--leaves N] DATA.csv...
 
 A table has a header and numbers, with the class last. Needs `pip install '.[benchmarks]'`.
 """
 
 import argparse
 import copy
+import re
+import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import emlearn
@@ -17,15 +20,18 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import train_test_split
 
 import treegen
-from benchmarks import avr_meter, cortex_meter
-from treegen.boards import BOARDS, Board
+from tests.meters import avr
+from treegen.boards import BOARDS
 from treegen.codegen.header.assemble import render_header
 from treegen.data.input_types import INPUT_TYPES
+from treegen.device.simulate import cores
 
 MODES = ("speed", "balanced", "size")
 ROWS = 300
+BOARD_FOR = {"cortex-m0plus": "pico", "cortex-m4f": "nano33ble", "rv32": "esp32-c3-devkitm-1"}
 # The Uno's core and timing, with room for the peers. treegen still keeps to what an Uno can address.
-MCU, AVR_BOARD = "atmega1284p", Board("uno", "Uno", "atmelavr", "atmega328p", 65536, 16384, 0)
+MCU = "atmega1284p"
+AVR_BOARD = replace(BOARDS["uno"], flash=65536, ram=16384)
 
 
 def narrowest_type(x):
@@ -47,13 +53,19 @@ def peers(forest, kind, width):
 
 
 def meter(chip, source, call, kind, rows):
-    """Flash, mean time and answers."""
-    rows, include = rows.astype(kind.dtype, order="C"), [f"-I{emlearn.includedir}"]
+    """Flash, mean time and, on AVR, the answers. The tests compare those of the other cores."""
+    rows = rows.astype(kind.dtype, order="C")
+    include = [f"-I{emlearn.includedir}"]
     if chip != "avr":
-        flash, answers, counts = cortex_meter.measure(source, call, kind.ctype, rows, chip, include)
-        return flash, counts.mean(), answers
+        with tempfile.TemporaryDirectory() as folder:
+            header = Path(folder, "m.h")
+            wrapper = f"static inline int classify({kind.ctype} *x) {{ return {call}; }}\n"
+            source = re.sub(r"#include <eml_\w+\.h>", "", source)  # its inline code needs none of them
+            header.write_text(f"#include <stdint.h>\nnamespace {{\n{source}\n}}\n{wrapper}", encoding="utf-8")
+            found = cores.measure(BOARDS[BOARD_FOR[chip]].core, header, "classify", rows)
+        return found.flash, found.instructions.mean(), None
     try:
-        build = avr_meter.measure(source, call, kind.ctype, rows, MCU, [*avr_meter.ARDUINO_FLAGS, *include])
+        build = avr.measure(source, call, kind.ctype, rows, MCU, [*avr.ARDUINO_FLAGS, *include])
     except RuntimeError:  # too big even for this chip
         return np.inf, np.inf, None
     return build.flash, build.runs[0].cycles.mean(), build.runs[0].results
@@ -73,9 +85,10 @@ def compare(path, options):
     model = treegen.from_sklearn(forest, name="m", input_type=kind.name, vote=options.vote)
     cells, ratios = [Path(path).stem, kind.name, f"{flash:,.0f} / {time:,.0f}"], []
     for mode in MODES:
-        header = render_header(model, AVR_BOARD if options.chip == "avr" else BOARDS["zeroUSB"], mode)
+        board = AVR_BOARD if options.chip == "avr" else BOARDS[BOARD_FOR[options.chip]]
+        header = render_header(model, board, mode)
         our_flash, our_time, answers = meter(options.chip, header.text, "m_predict(x)", kind, rows)
-        assert (answers == model.answers(rows)).all(), "the chip disagrees with the host"
+        assert answers is None or (answers == model.answers(rows)).all(), "the chip disagrees with the host"
         cells.append(f"{our_flash:,} / {our_time:,.0f}")
         ratios.append((flash / our_flash, time / our_time))
     print("|", " | ".join(cells), "|", flush=True)
@@ -85,7 +98,7 @@ def compare(path, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("tables", nargs="+")
-    parser.add_argument("--chip", default="avr", choices=["avr", "cortex-m0", "cortex-m3"])
+    parser.add_argument("--chip", default="avr", choices=["avr", *BOARD_FOR])
     parser.add_argument("--trees", type=int, default=10)
     parser.add_argument("--leaves", type=int, default=64)
     parser.add_argument("--vote", default="hard", choices=["hard", "soft"], help="the peers' is always hard")

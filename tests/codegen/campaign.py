@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.avr_meter import ARDUINO_FLAGS, Job, run_jobs
+from tests.meters.avr import ARDUINO_FLAGS, Job, run_jobs
 from tests.random_models import random_model, random_rows
 from treegen.boards import BOARDS
 from treegen.codegen import MODES

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.avr_meter import ARDUINO_FLAGS
 from tests.codegen.campaign import (
     ROOMY,
     case_for,
@@ -13,6 +12,7 @@ from tests.codegen.campaign import (
     check_on_host,
     random_cases,
 )
+from tests.meters.avr import ARDUINO_FLAGS
 from tests.random_models import STYLES, random_model
 from treegen.boards import BOARDS
 from treegen.codegen import MODES

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.avr_meter import measure
 from tests.codegen.campaign import case_for
+from tests.meters.avr import measure
 from tests.random_models import STYLES, random_model
 from treegen.boards import BOARDS, find_board
 from treegen.codegen import fit

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.avr_meter import ARDUINO_FLAGS, Job, run_jobs
 from tests.codegen.campaign import WARNINGS, Case, check_on_avr, check_on_host
+from tests.meters.avr import ARDUINO_FLAGS, Job, run_jobs
 from tests.random_models import random_model, random_rows
 from treegen.boards import BOARDS
 from treegen.codegen import MODES

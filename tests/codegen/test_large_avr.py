@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.avr_meter import ARDUINO_FLAGS, Job, run_jobs
 from tests.codegen.campaign import WARNINGS, case_for
+from tests.meters.avr import ARDUINO_FLAGS, Job, run_jobs
 from tests.random_models import random_model
 from treegen.boards import BOARDS
 from treegen.codegen.header.assemble import render_header

@@ -2,8 +2,8 @@
 
 import pytest
 
-from benchmarks.avr_meter import measure
 from tests.codegen.campaign import ROOMY, Case, check_on_avr, check_on_host
+from tests.meters.avr import measure
 from tests.random_networks import random_network, rows_for
 from treegen.boards import BOARDS
 from treegen.codegen.header.assemble import render_header

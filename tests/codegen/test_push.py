@@ -4,11 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks import cortex_meter
-from benchmarks.avr_meter import ARDUINO_FLAGS
 from tests.codegen.campaign import WARNINGS, check_on_host
 from tests.codegen.window_campaign import ROOMY, check_costs, check_on_avr, push_case
 from tests.made_samples import motion_frame
+from tests.meters import cortex
+from tests.meters.avr import ARDUINO_FLAGS
 from treegen import read_table, train
 from treegen.boards import BOARDS
 from treegen.codegen.fit import smallest
@@ -53,7 +53,7 @@ def test_a_chip_with_no_multiplier_or_long_jump():
 def test_cortex_m0_is_right_and_within_the_estimate(seed):
     case = push_case(seed, ZERO)
     job, expected = next(case.jobs())
-    flash, answers, _ = cortex_meter.measure(
+    flash, answers, _ = cortex.measure(
         case.header.text, f"m{seed}_push(x)", job.ctype, case.rows[:40], "cortex-m0", ["-Wl,-Tbss=0x20001000"]
     )
     assert np.array_equal(answers, expected[:40, 0]) and flash <= smallest(case.model, ZERO).flash

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.avr_meter import Job, measure
 from tests.codegen.campaign import Case, check_on_host
 from tests.codegen.window_campaign import ROOMY, check_on_avr
 from tests.made_samples import STYLES, random_samples, random_window_model
+from tests.meters.avr import Job, measure
 from tests.random_models import random_model, random_rows
 from treegen.codegen.header.assemble import render_header
 from treegen.codegen.push import window_ram

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.avr_meter import ARDUINO_FLAGS, Job, measure, run_jobs
 from tests.codegen.campaign import WARNINGS, Case, check_on_host
 from tests.made_samples import STYLES, random_samples, random_window_model
+from tests.meters.avr import ARDUINO_FLAGS, Job, measure, run_jobs
 from treegen.boards import BOARDS
 from treegen.codegen.header.assemble import render_header
 from treegen.codegen.push import window_ram

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 import treegen
-from benchmarks.avr_meter import measure
 from tests.device.projects import treegen as run
 from tests.made_samples import motion_frame
+from tests.meters.avr import measure
 from treegen.boards import BOARDS
 from treegen.codegen.header.assemble import render_header
 from treegen.data.splits.folds import folds

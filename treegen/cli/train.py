@@ -29,7 +29,7 @@ from treegen.progress import log
 def command(data: tuple[Path, ...], output: Path, as_json: bool, **values: Any) -> None:
     """Learn a model from a table, or from files and folders of recordings, and save it."""
     from treegen.boards import find_board
-    from treegen.codegen.header.assemble import price_header
+    from treegen.device.sizing import sized_price
     from treegen.model.file import check_replaceable
     from treegen.views.text.quality import quality_json
     from treegen.views.text.summary import closing, model_summary
@@ -42,7 +42,7 @@ def command(data: tuple[Path, ...], output: Path, as_json: bool, **values: Any) 
     if board.flash is None and model.flash is None:
         log.warning("treegen does not list the board %s, so the model's size had no limit.", board.id)
     try:
-        header = price_header(model, board)
+        header = sized_price(model, board)
         steps.append((["treegen", "generate", output, "-o", f"{model.name}_project"], "make the sketch"))
     except DoesNotFit as error:
         header = None

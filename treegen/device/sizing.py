@@ -7,14 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from treegen.boards import AVR, Board
-from treegen.codegen.header.assemble import Header, render_header
+from treegen.codegen.header.assemble import Header, Price, price_header, render_header
 from treegen.device.simulate import cores
 from treegen.errors import DeviceError, DoesNotFit
 from treegen.model.model import Model
 from treegen.progress import log
 
 CALL_BYTES = 4  # a sketch may reach the function by a longer way than the measurement does
-MOST_TESTS = 3000  # a header with more takes a compiler too long
+MOST_BYTES = 40_000  # by the estimate; a compiler would take too long over more
 
 
 def sized_header(model: Model, board: Board, optimize: str | None = None) -> Header:
@@ -34,11 +34,20 @@ def sized_header(model: Model, board: Board, optimize: str | None = None) -> Hea
     return header
 
 
+def sized_price(model: Model, board: Board) -> Price:
+    """The figures of the default header. It is written only if a compiler is to measure it."""
+    price = price_header(model, board)
+    return sized_header(model, board) if _needs_compiler(price, board) else price
+
+
+def _needs_compiler(price: Price, board: Board) -> bool:
+    is_wide = board.core is not None and board.core.family != AVR.family
+    return is_wide and price.flash is not None and price.flash < MOST_BYTES
+
+
 def _measured(header: Header, model: Model, board: Board) -> Header:
     core = board.core
-    if header.flash is None or core is None or core.family == AVR.family:
-        return header
-    if header.text.count("if (") > MOST_TESTS:
+    if not (core and _needs_compiler(header, board)):
         return header
     function = f"{model.name}_{'push' if model.window else 'predict'}"
     with tempfile.TemporaryDirectory(prefix="treegen-") as scratch:

@@ -47,10 +47,6 @@ def walker_code(table: LevelOrderTable, name: str, prefix: str, leaf_type: str, 
     kind = table.program.input_type
     test = read_record(table, "tests", prefix, "split", "test")
     grid = _grid(table, prefix, test)
-    step = c_text.shifted_left(f"(uint32_t){c_text.grouped(test.fields['step'])}", grid.fields["shift"])
-    if test.fields["step"] == "0":
-        step = "0"
-    edge = " + ".join(c_text.grouped(part) for part in (step, grid.fields["base"]) if part != "0") or "0"
     kinds = {kind for _, kind in table.grids.points}
     has_sums = "terms" in sections
     term = read_record(table, "terms", prefix, "at", "term") if has_sums else None
@@ -63,8 +59,9 @@ def walker_code(table: LevelOrderTable, name: str, prefix: str, leaf_type: str, 
         statements=test.statements + grid.statements,
         reads_split=bool(test.statements),
         test={field: c_text.grouped(text) for field, text in test.fields.items()},
+        column=grid.fields["column"],
         grid={field: c_text.grouped(text) for field, text in grid.fields.items()},
-        edge=edge,
+        edge=_edge(table, test, grid),
         kinds=kinds,
         has_numbers=any(how == "below" and at < table.program.inputs for at, how in table.grids.points),
         is_float=kind.is_float,
@@ -88,6 +85,15 @@ def _grid(table: LevelOrderTable, prefix: str, test: Reading) -> Reading:
     shared = table.grids.grids[0]
     base = shared.base % 2**shared.shift  # the steps hold the rest of it
     return Reading([], {"column": test.fields["grid"], "shift": str(shared.shift), "base": str(base)})
+
+
+def _edge(table: LevelOrderTable, test: Reading, grid: Reading) -> str:
+    step = test.fields["step"]
+    if step != "0" and grid.fields["shift"] != "0":
+        cast = "" if table.sections["tests"].record["step"].bits else "(uint32_t)"
+        step = c_text.shifted_left(cast + c_text.grouped(step), grid.fields["shift"])
+    parts = [part for part in (step, grid.fields["base"]) if part != "0"] or ["0"]
+    return " + ".join(map(c_text.grouped, parts)) if len(parts) > 1 else parts[0]
 
 
 def _term_value(name: str, is_float: bool, term: Reading) -> str:
