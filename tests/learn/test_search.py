@@ -6,7 +6,6 @@ import pytest
 
 from tests.codegen.campaign import case_for, check_on_avr
 from tests.learn.tables import accuracy, boxes, messy, slanted, waves
-from tests.learn.test_network import rings
 from treegen.boards import BOARDS
 from treegen.codegen.header.assemble import render_header
 from treegen.data.read.tables import table_from
@@ -126,7 +125,9 @@ def test_ctrl_c_keeps_the_best_so_far(trials_done, least, monkeypatch):
 
 
 def test_the_search_can_keep_to_trees():
-    assert learn_auto(rings(400), SMALL).network and learn_auto_trees(rings(400), SMALL).trees
+    x = np.random.default_rng(0).normal(size=(300, 8))
+    table = table_from(x, x.sum(axis=1) > 0)
+    assert learn_auto(table, SMALL).network and learn_auto_trees(table, SMALL).trees
 
 
 def test_a_board_without_a_multiplier_gets_trees():
