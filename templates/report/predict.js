@@ -13,7 +13,36 @@ const DERIVED = {
       if (isFloat) return sign * clamp(scaledFloat(x[column], exponent), -32767, 32767);
       return sign * (Number.isNaN(x[column]) ? model.type.high : x[column]) * 2 ** exponent;
     })),
+  distance: ({ prototypes, shift }, x) => Math.min(nearest(prototypes, x).distance >> shift, Number(model.type.high), 32767),
+  nearest: ({ prototypes, classes }, x) => classes[nearest(prototypes, x).which],
 };
+
+// One coordinate of a point, as in model/prototypes/metric.py.
+function coordinate({ column, curve, exponent, least, gain, base, optional, levels }, x) {
+  const isMissing = Number.isNaN(x[column]) || x[column] === model.type.missing;
+  const known = isMissing ? model.type.missing : x[column];
+  const whole = isFloat ? clamp(scaledFloat(x[column], exponent), -(2 ** 23), 2 ** 23) : known;
+  if (curve === "levels") return levels[whole] ?? levels.at(-1);
+  if (optional && isMissing) return 128;
+  let steps = clamp(Math.floor((whole - least) * 2 ** (isFloat ? 0 : exponent)), 0, 32767);
+  if (curve === "log") {
+    const power = 31 - Math.clz32(steps + 1);
+    steps = (power << 8) + ((((steps + 1) << 8) >> power) & 255);
+  }
+  return clamp(((steps * gain) >> 8) - base, 0, 255);
+}
+
+function nearest({ metric, centres, weights, handicaps, slack }, x) {
+  const axes = metric.axes.map(axis => coordinate(axis, x));
+  const mixed = metric.mixes.map(mix => clamp(128 + (total(mix.map((weight, at) => weight * (axes[at] - 128))) >> 4), 0, 255));
+  const point = metric.only_mixes ? mixed : [...axes, ...mixed];
+  const distances = centres.map((centre, which) => {
+    const terms = centre.map((middle, at) => Math.min((Math.abs(point[at] - middle) * (weights[which]?.[at] ?? 16)) >> 4, 255));
+    return total(terms.map(term => Math.max(term - slack, 0))) + (handicaps[which] ?? 0);
+  });
+  const distance = Math.min(...distances);
+  return { distance, which: distances.indexOf(distance) };
+}
 
 function featureValues(x) {
   const inputs = model.columns.map(({ levels, optional }, at) => {

@@ -35,15 +35,15 @@ class Push:
 
     @functools.cached_property
     def cycles(self) -> int:
-        """The worst case, which is a sample that fills the window; or 0 where it is not known."""
+        """The worst case, which is a sample that fills the window."""
         if self.assembly:
             return self.assembly.cycles
-        return prices.cycles(self.needs, self.board) if self.board.is_avr else 0
+        return prices.cycles(self.needs, self.board)  # an AVR's bound holds on wider cores too
 
     @property
     def feed_cycles(self) -> int:
         """The worst case of a sample that does not fill the window."""
-        return prices.feed_cycles(self.needs, self.board) if self.board.is_avr else 0
+        return prices.feed_cycles(self.needs, self.board)
 
     @property
     def stack(self) -> int:

@@ -15,6 +15,7 @@ from treegen.data.splits.stretches import runs
 from treegen.data.splits.units import Units, find_units
 from treegen.data.table import Table
 from treegen.errors import InputError
+from treegen.learn.judging.streams import event_trial
 from treegen.learn.learners import learners_that_heed
 from treegen.learn.trainer import Fitted, Trainer, rows_for
 from treegen.model.model import Model
@@ -144,8 +145,10 @@ def _trials(trainer: Trainer, units: Units, splits: Sequence[Split]) -> list[Tri
 
 def _trial(model: Model, units: Units, test: np.ndarray) -> Trial:
     held = units.table.take(test)
-    rows = rows_for(model, held)
     clusters = units.numbers[test]
+    if model.trigger:
+        return event_trial(model, held, clusters)
+    rows = rows_for(model, held)
     if units.kind == "stretches":
         clusters = np.unique(clusters, return_inverse=True)[1]
         clusters = test[0] + clusters * min(BLOCKS, clusters.max() + 1) // (clusters.max() + 1)

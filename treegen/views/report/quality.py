@@ -10,11 +10,13 @@ from treegen.model.model import Model
 from treegen.model.quality import ClassQuality, Quality, ValueQuality, assess
 from treegen.views import facts
 from treegen.views.palette import LINE
+from treegen.views.text.streams import stream_facts
 from treegen.words import counted
 
 if TYPE_CHECKING:
     from treegen.device.validate.result import Validation
 
+FINDINGS = ("Warning", "Faults", "Unknown")  # the lines of a summary that no tile shows
 TRAINING_NOTE = "No rows were held out, so expect worse on new ones."
 
 
@@ -39,6 +41,7 @@ def quality_values(model: Model, validation: Validation | None, colours: dict[in
         quality = (
             ClassQuality(np.array(evaluation.confusion), evaluation.rows) if evaluation.confusion else None
         )
+    said = model.task.facts(model, evaluation) if evaluation else []
     by_class = quality if isinstance(quality, ClassQuality) else None
     return {
         "evaluation": evaluation,
@@ -46,6 +49,7 @@ def quality_values(model: Model, validation: Validation | None, colours: dict[in
         "method": method,
         "notes": notes,
         "figures": figures,
+        "findings": [fact for fact in said if fact[0] in FINDINGS] + stream_facts(model),
         "by_class": by_class,
         "classes": _classes(model, by_class, colours) if by_class else [],
     }

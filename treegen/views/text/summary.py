@@ -15,6 +15,7 @@ from treegen.model.quality import Evaluation
 from treegen.model.tasks.task import Fact
 from treegen.views import facts
 from treegen.views.text.quality import confusion_facts, known_evaluation, quality_facts
+from treegen.views.text.streams import stream_facts
 from treegen.views.text.trees import search_text
 from treegen.words import columns, counted, duration, listing, percent, plain, wrap
 
@@ -137,11 +138,12 @@ def _about(model: Model) -> list[Fact]:
         ("Inputs", inputs),
     ]
     if window := model.window:
-        found.append(("Window", f"{window.size:,} samples, with an answer after every {window.stride:,}"))
+        if not model.trigger:
+            found.append(("Window", f"{window.size:,} samples, with an answer after every {window.stride:,}"))
         unused = [plain(c.name) for at, c in enumerate(window.channels) if at not in model.used_channels]
     if unused:
         found.append(("Unused", listing(unused, 24)))
-    return found
+    return found + stream_facts(model)
 
 
 def _two_questions(

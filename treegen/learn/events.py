@@ -1,0 +1,120 @@
+"""Learning from recordings that each hold one event.
+
+The model learns from what its own trigger cuts out of each recording, so it sees in training what it will see
+in a stream. Where recordings are few, each is also played a little faster or slower and stronger or weaker.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from treegen.data.input_types import InputType
+from treegen.data.splits.stretches import runs
+from treegen.data.table import Table
+from treegen.errors import InputError
+from treegen.progress import log
+from treegen.signals.events.fitting import fit_trigger, noise_of
+from treegen.signals.events.trigger import Trigger
+from treegen.signals.windows import MAX_BYTE_SIZE, MAX_SIZE
+from treegen.words import counted, listed
+
+ENOUGH_EVENTS = 400  # with fewer recordings, variants make up the number
+MOST_VARIANTS = 6  # of one recording, itself included
+SPEED_CHANGE = 0.12
+STRENGTH_CHANGE = 0.15
+STILL_CLASS = 0.3  # a class of which fewer recordings move is stillness itself
+
+
+def event_recordings(samples: Table, sample_type: InputType) -> Table:
+    """Return the samples with a recording for each event, and without any class that is only stillness."""
+    found = runs(samples)
+    numbers = np.repeat(np.arange(len(found)), np.diff(found).ravel())
+    samples = replace(samples, recordings=numbers, ticks=np.arange(len(samples)) + numbers)
+    labels = _labels(samples)
+    names = samples.schema.classes or (samples.schema.target.name,)
+    counts = np.bincount(labels, minlength=len(names))
+    trigger, size = _fit(samples, sample_type)
+    moved = np.bincount(labels, event_counts(trigger, samples, size, sample_type) > 0, len(names))
+    is_still = moved < STILL_CLASS * counts
+    if lone := [name for name, count in zip(names, counts * ~is_still) if count == 1]:
+        raise InputError(
+            f"There is only one recording of {listed(lone)}, and each recording is one gesture. "
+            "Give each gesture a file, part them with blank lines, or use `treegen capture --events`."
+        )
+    if still := [name for name, flag in zip(names, is_still) if flag]:
+        log.warning("Nothing moves in %s. Stillness gets no answer, so those are left out.", listed(still))
+    return samples.take(~is_still[labels][numbers])
+
+
+def event_counts(trigger: Trigger, samples: Table, size: int, sample_type: InputType) -> np.ndarray:
+    """Count the events that the trigger finds in each recording."""
+    streams = (trigger.settled(samples.x[start:end], size) for start, end in runs(samples))
+    return np.array([len(trigger.find(stream, size, sample_type).ends) for stream in streams], int)
+
+
+def events_to_learn(samples: Table, size: int | None, sample_type: InputType, seed: int) -> tuple[Table, int]:
+    """Return the events as recordings of one length, with the trigger in their schema, and that length."""
+    trigger, size = _fit(samples, sample_type, size)
+    found = runs(samples)
+    rng = np.random.default_rng(seed)
+    noise = noise_of([samples.x[start:end] for start, end in found[:ENOUGH_EVENTS]])
+    # A number to predict may be the very speed or strength.
+    variants = min(MOST_VARIANTS, -(-ENOUGH_EVENTS // len(found))) if samples.schema.classes else 1
+    events, sources = [], []
+    for start, end in found:
+        for played in _variants(samples.x[start:end], variants, rng):
+            stream = _in_stillness(played, trigger.lead, size, noise, rng)
+            stream = np.clip(
+                stream if sample_type.is_float else stream.round(), sample_type.low, sample_type.high
+            )
+            cut = trigger.find(stream, size, sample_type)
+            if len(cut.ends):
+                events.append(stream[cut.samples[cut.active.argmax()]])
+                sources.append(end - 1)
+    if missed := len(found) - len(set(sources)):
+        log.warning("Left out %s in which too little moves.", counted(missed, "recording"))
+    if not events:
+        raise InputError("No recording holds an event that fills a window. Leave out --window, or --events.")
+    rows = np.repeat(sources, size)
+    table = replace(
+        samples.take(rows),
+        schema=replace(samples.schema, trigger=trigger),
+        x=np.concatenate(events),
+        ticks=np.arange(len(rows)) + np.arange(len(rows)) // size,
+    )
+    return table, size
+
+
+def _labels(samples: Table) -> np.ndarray:
+    starts = runs(samples)[:, 0]
+    return samples.y[starts] if samples.schema.classes else np.zeros(len(starts), int)
+
+
+def _fit(samples: Table, sample_type: InputType, size: int | None = None) -> tuple[Trigger, int]:
+    recordings = [samples.x[start:end] for start, end in runs(samples)]
+    trigger, learned = fit_trigger(recordings, _labels(samples), sample_type)
+    size = size or min(learned, MAX_BYTE_SIZE if sample_type.size == 1 else MAX_SIZE)
+    lead = min(trigger.lead, size // 2)
+    return replace(trigger, lead=lead, shortest=min(trigger.shortest, max(1, (size - lead) // 2))), size
+
+
+def _variants(x: np.ndarray, count: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    yield x
+    for _ in range(count - 1):
+        places = np.arange(0, len(x) - 0.5, np.exp(rng.uniform(-SPEED_CHANGE, SPEED_CHANGE)))
+        # Taking the nearest sample, unlike interpolating, leaves the noise as strong as it was.
+        played = x[places.round().astype(int)]
+        yield x[0] + (played - x[0]) * np.exp(rng.uniform(-STRENGTH_CHANGE, STRENGTH_CHANGE))
+
+
+def _in_stillness(
+    x: np.ndarray, before: int, after: int, noise: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Surround a recording, which may have been trimmed tightly, with what a still sensor would read."""
+    stream = np.pad(x, ((before, after), (0, 0)), "edge")
+    hiss = rng.normal(0, 1, stream.shape) * noise
+    hiss[before : before + len(x)] = 0
+    return stream + hiss
