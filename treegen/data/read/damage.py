@@ -98,8 +98,11 @@ def _without_totals(sheet: Sheet, numeric: Collection[int]) -> Sheet:
             if c.numbers is None
             for at in c.spelled()[1][-1:]
         ]
-        filled = [c.numbers for c in sheet.cells if c.numbers is not None and not np.isnan(c.numbers[-1])]
-        sums = (np.count_nonzero(n) > 3 and abs(n[:-1].sum() - n[-1]) < 1e-6 * n[-1] for n in filled)
+        filled = [c.numbers for c in sheet.cells if c.numbers is not None and np.isfinite(c.numbers[-1])]
+        sums = (
+            np.count_nonzero(n) > 3 and abs(n[np.isfinite(n)].sum() - 2 * n[-1]) < 1e-6 * n[-1]
+            for n in filled
+        )
         if not (any(n == 1 and TOTAL.fullmatch(text.strip()) for text, n in last) or (filled and all(sums))):
             break
         log.warning(

@@ -69,7 +69,7 @@ def tell_labels(files: Sequence[str], labels: Sequence[str], part: str) -> None:
     by_label: dict[object, tuple[str, list[str]]] = {}
     for file, label in zip(files, labels):
         by_label.setdefault(label_key(label), (label, []))[1].append(plain(os.path.basename(file)))
-    lines = [f"\n  {listed([label])}: {listing(names, 6)}" for label, names in by_label.values()]
+    lines = [f"\n  {listed([label])}: {listing(names)}" for label, names in by_label.values()]
     log.info(
         "Each file is labelled by its %s:%s", "folder" if part == "folder" else "name", listing(lines, 40, "")
     )

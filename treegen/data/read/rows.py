@@ -32,10 +32,10 @@ class Stream(NamedTuple):
 
 
 def encode_rows(schema: Schema, rows: Any) -> np.ndarray:
-    """Coded rows from a DataFrame, dicts or a Table (by name), arrays or lists (by position), or a path.
+    """Encode a DataFrame, dicts or a Table (by name), arrays or lists (by position), or a path.
 
-    A nominal cell holds a label, or a level code where no label could be meant. Unseen levels are NaN.
-    A schema with a window takes samples, and gives a row for each window.
+    A nominal cell holds a label, or a level code where no label could be meant. Unseen levels are NaN. A
+    schema with a window takes samples, and gives a row for each window.
     """
     if isinstance(rows, str | os.PathLike):
         return read_rows(schema, rows)
@@ -58,7 +58,7 @@ def encode_rows(schema: Schema, rows: Any) -> np.ndarray:
 
 
 def encode_stream(schema: Schema, rows: Any) -> Stream:
-    """The coded rows of `encode_rows`, as a stream."""
+    """Return the coded rows of `encode_rows`, as a stream."""
     if isinstance(rows, str | os.PathLike):
         return read_stream(schema, rows)
     return _stream(
@@ -67,7 +67,7 @@ def encode_stream(schema: Schema, rows: Any) -> Stream:
 
 
 def read_stream(schema: Schema, source: Any, **options: Any) -> Stream:
-    """The coded rows of `read_rows`, as a stream."""
+    """Return the coded rows of `read_rows`, as a stream."""
     if schema.window:
         return _stream(schema, read_samples(schema, source, False, **options))
     return _stream(schema, read_rows(schema, source, **options))
@@ -93,21 +93,24 @@ def _windows(schema: Schema, samples: Table) -> Table:
 
 
 def read_rows(schema: Schema, source: Any, **options: Any) -> np.ndarray:
-    """Coded rows from a file. Columns are matched by name, and any others are ignored."""
+    """Return coded rows from a file. Columns are matched by name, and any others are ignored."""
     if schema.window:
         return _windows(schema, read_samples(schema, source, False, **options)).x
     return _inputs(schema, *_located(schema, _open(schema, source, options)))
 
 
 def read_labelled(schema: Schema, source: Any, **options: Any) -> Table:
-    """The rows of a file that have a target. A class that the schema lacks is -1."""
+    """Return the rows of a file that have a target. A class that the schema lacks is -1."""
     if schema.window:
         return _windows(schema, read_samples(schema, source, True, **options))
     return _labelled(schema, _open(schema, source, options, labelled=True))
 
 
 def read_samples(of_windows: Schema, source: Any, labelled: bool, **options: Any) -> Table:
-    """The samples in files. Unless they are `labelled`, the target is ignored, as a board never sees one."""
+    """Return the samples in files.
+
+    Unless they are `labelled`, the target is ignored, as a board never sees one.
+    """
     window = of_windows.window
     assert window
     target = of_windows.target
@@ -127,7 +130,8 @@ def read_samples(of_windows: Schema, source: Any, labelled: bool, **options: Any
 def _encode_samples(of_windows: Schema, rows: Any) -> Table:
     window = of_windows.window
     assert window
-    schema, ticks = Schema(window.channels, Column("target")), rows.ticks if isinstance(rows, Table) else None
+    schema = Schema(window.channels, Column("target"))
+    ticks = rows.ticks if isinstance(rows, Table) else None
     x = encode_rows(schema, rows)
     if hasattr(rows, "columns"):
         ticks = _ticks(window, schema, memory_sheet(rows, ReadOptions(), source="The data"))
@@ -152,7 +156,8 @@ def _ticks(window: Windowing, schema: Schema, sheet: Sheet) -> np.ndarray | None
 
 def _labelled(schema: Schema, sheet: Sheet, ticks: np.ndarray | None = None) -> Table:
     sheet, places = _located(schema, sheet, with_target=True)
-    x, at = _inputs(schema, sheet, places), places[-1]
+    x = _inputs(schema, sheet, places)
+    at = places[-1]
     if not sheet.rows:
         raise InputError(f"{sheet.source} has no rows.")
     if not schema.target.is_nominal:
@@ -194,7 +199,7 @@ def _open(schema: Schema, source: Any, options: dict[str, Any], labelled: bool =
 
 
 def _located(schema: Schema, sheet: Sheet, with_target: bool = False) -> tuple[Sheet, list[int]]:
-    """The sheet, and where each input is in it, then the target if that is wanted."""
+    """Return the sheet, and where each input is in it, then the target if that is wanted."""
     wanted = [*schema.names, schema.target.name] if with_target else schema.names
     exact = {name: at for at, name in enumerate(sheet.names)}
     spare = Counter(name_key(name) for name in exact.keys() - set(wanted))
@@ -239,7 +244,7 @@ def _located(schema: Schema, sheet: Sheet, with_target: bool = False) -> tuple[S
 
 
 def _renamed_target(schema: Schema, sheet: Sheet, places: list[int]) -> int:
-    """The only spare column, if it can be a target whose name the model does not know; else -1."""
+    """Return the only spare column, if it can be a target whose name the model does not know; else -1."""
     at, *others = [at for at in range(len(sheet.names)) if at not in places] or [-1]
     if at < 0 or others or schema.target.name != UNNAMED_TARGET:
         return -1
@@ -280,7 +285,7 @@ def _inputs(schema: Schema, sheet: Sheet, places: list[int]) -> np.ndarray:
 
 
 def _holds_codes(sheet: Sheet, at: int, column: Column) -> bool:
-    """Whether every cell is a level's position, as the builder takes them and a board prints them."""
+    """Tell whether every cell is a level's position, as the builder takes them and a board prints them."""
     cells = {str(value) for value in written(sheet, at)[0] if value is not None}
     return bool(cells) and cells <= set(map(str, range(len(column.levels or ()))))
 
@@ -288,8 +293,9 @@ def _holds_codes(sheet: Sheet, at: int, column: Column) -> bool:
 def _level_codes(
     sheet: Sheet, at: int, column: Column, as_codes: bool, fate: str
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's level, -1 where it is missing or unseen; and a mask of those that are missing."""
-    (values, codes), raw = written(sheet, at), sheet.cells[at].spelled()[0]
+    """Return each row's level, -1 where it is missing or unseen; and a mask of those that are missing."""
+    values, codes = written(sheet, at)
+    raw = sheet.cells[at].spelled()[0]
     found = match_levels(column.levels or (), raw, as_codes)
     is_gap = np.array([code is None and value is None for code, value in zip(found, values)] + [True])
     unseen = [

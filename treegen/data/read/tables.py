@@ -79,7 +79,7 @@ def read_source(
         raise InputError(f"{sheet.source} has no rows to learn from.")
     if not sheet.named and sheet.is_text:
         log.info("%s has no header, so its columns are called column1, column2 and so on.", sheet.source)
-    if channels or window:
+    if channels or window or (sheet.is_text and not sheet.named):
         named = {"--target": target, "--recording": recording, "--group": group}
         spare = [find_column(sheet, name, option) for option, name in named.items() if name is not None]
         sheet = unfolded_to_learn(sheet, spare, channels, window)

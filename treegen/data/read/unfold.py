@@ -69,6 +69,8 @@ def unfolded_to_learn(
             at for at in range(len(sheet.names)) if at not in spare and not read_numbers(sheet, at).is_wordy
         ]
         return unfolded(sheet, columns or numeric, channel_names(sheet, columns or numeric, channels))
+    if not (window or sheet.named) and len(columns) > 4 * WIDE:
+        log.info("If each line is a whole window, give its length in --window to learn from its features.")
     if not (columns and window):
         return sheet
     if isinstance(window, int) and window >= WIDE / 2 and len(columns) % window == 0:

@@ -8,9 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 
-import numpy as np
-
-from treegen.data.read.timing import TOLERANCE, rounded_rate, same_rate
+from treegen.data.read.timing import same_rate, steady_rate
 from treegen.device.capture.lines import RowReader
 from treegen.device.capture.recording import Recording
 from treegen.device.link.ports import BAUD, Port, Unplugged
@@ -19,8 +17,6 @@ from treegen.errors import DeviceError, InputError
 from treegen.progress import log
 
 PATIENCE = 20.0  # seconds without a row
-SHORTEST_TIMING = 1.5  # seconds
-FEWEST_ARRIVALS = 8
 
 
 def record(
@@ -71,19 +67,8 @@ def record(
             raise DeviceError(f"{error} {recording.safe_rows()}") from None
     keep(reader.take())
     if time_rows:
-        _note_rate(recording, _measured_rate(arrivals[:-1]))
+        _note_rate(recording, steady_rate(arrivals[:-1]))
     return reader.broken
-
-
-def _measured_rate(arrivals: list[tuple[float, int]]) -> float | None:
-    """The rows a second by the computer's clock, if they came steadily for long enough to tell."""
-    if len(arrivals) < FEWEST_ARRIVALS or arrivals[-1][0] - arrivals[0][0] < SHORTEST_TIMING:
-        return None
-    points = np.array(arrivals)
-    whole, *halves = (
-        np.polyfit(part[:, 0], part[:, 1], 1)[0] for part in [points, *np.array_split(points, 2)]
-    )
-    return rounded_rate(whole) if math.isclose(halves[0], halves[1], rel_tol=TOLERANCE / 2) else None
 
 
 def _note_rate(recording: Recording, measured: float | None) -> None:

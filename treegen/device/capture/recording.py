@@ -41,11 +41,11 @@ class Recording:
 
     @property
     def is_complete(self) -> bool:
-        """Whether it wants no more rows."""
+        """Tell whether it wants no more rows."""
         return False
 
     def append(self, rows: Sequence[Sequence[str]], names: list[str] | None) -> None:
-        """`names` are those that the sketch gave its columns."""
+        """Add rows to the file. `names` are those that the sketch gave its columns."""
         if not rows:
             return
         lines: list[Sequence[str]] = []
@@ -70,7 +70,7 @@ class Recording:
         return f"{self.rows:,} rows are safe in {self.path}." if self.rows else "Nothing was recorded."
 
     def _write(self, lines: Sequence[Sequence[str]]) -> None:
-        """All of the lines or none, so that a full disk leaves no torn one."""
+        """Write all of the lines or none, so that a full disk leaves no torn one."""
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows(lines)
         unwritten = text.getvalue().encode()
@@ -114,7 +114,7 @@ def _check_text(text: str) -> None:
 
 
 def _read_file(path: Path) -> tuple[list[str] | None, float | None]:
-    """The heading of the file so far, and the rate that it states."""
+    """Return the heading of the file so far, and the rate that it states."""
     if not path.is_file():
         return None, None
     try:

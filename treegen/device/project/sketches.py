@@ -135,6 +135,7 @@ def _sensors(
         return None
     if present and present.readings_for(names) and not present.is_blank(board):
         check_sensor(board, present.kind, [] if present.is_users(board) else present.pins)
+        _check_axes(present, names, whole)
         return present
     if named_pins and set(named_pins) <= set(board.pin_names or named_pins):
         return Sensors.made(ANALOG, board, names, named_pins)

@@ -87,7 +87,7 @@ class Body:
             return None
 
         def as_text(at: int) -> Cells:
-            return Cells.of(self._parse(offset, usecols=[at], dtype=object)[at].to_numpy())
+            return Cells.of(self._parse(offset, dtype={at: object})[at].to_numpy())
 
         # pandas refuses a long line, so if the separators add up then no line is short.
         separators = self.text.count(self.separator) - self.text.data.count(

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from treegen.data.read.sheet import tidy
 
-NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 UNIT = re.compile(
     r"(?i)[(\[].*[)\]]|.*[°%/²³µ*^].*|-|[kmcnuh]?(m|g|s|t|v|a|w|l|pa|hz|bar|ohm)|c|f|k|db[ma]?|lu?x|pp[mb]|rpm|"
     r"rad|raw|dps|bpm|[a-z]*(deg|unit|volt|count|sec|meter|metre)[a-z]*"
@@ -24,6 +24,7 @@ _TIME_OR_ADDRESS = re.compile(r"\b\d\d?:\d\d?:\d\d?|\dT\d\d:\d\d(:\d\d)?|^\d\d?:
 _ASSIGNMENT = re.compile(r"(?<![:=<>!])[:=]")
 _CONTROLS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 _ESP_IDF_PREFIX = re.compile(r"^[IWDV] \(\d+\) [\w.-]+: ")
+LONGEST_LINE = 20_000  # characters
 DEEPEST = 8  # levels of a JSON object
 
 Shape = tuple[str, ...]  # each cell's name, or "" where the line gives none
@@ -40,6 +41,8 @@ def parse_line(line: str) -> Record | None:
     line = _ESP_IDF_PREFIX.sub("", _CONTROLS.sub("", line).strip())
     if line.startswith("{"):
         cells = _json_cells(line)
+    elif len(line) > LONGEST_LINE:
+        return None
     else:
         cells = [cell for part in split_cells(line) for cell in _cells(part)]
     if not any(_VALUE.fullmatch(value) for _, value, _ in cells) and not (cells and line.startswith("{")):
@@ -49,10 +52,11 @@ def parse_line(line: str) -> Record | None:
 
 def split_cells(line: str) -> list[str]:
     """Return the parts between commas, semicolons, tabs and bars. One of these may end the line."""
+    line = re.sub(" +", " ", line)
     if re.search("[;\t]", line):
-        line = re.sub(r"([:=]\s*[-+]?\d+),(?=\d+[^,]*(?:[;\t]|$))", r"\1.", line)  # a decimal comma
+        line = re.sub(r"([:=] ?[-+]?\d+),(?=\d+[^,\d]{0,20}(?:[;\t]|$))", r"\1.", line)  # a decimal comma
     line = re.sub(r"([:=])\s+", r"\1", line.rstrip(",;| \t"))
-    return [part.strip() for part in re.split(r" *[,;|]\s*|\s*\t\s*", line)]
+    return [part.strip() for part in re.split(r"[,;|\t]\s*", line)]
 
 
 def _cells(part: str) -> Iterator[tuple[str, str, str]]:
