@@ -57,5 +57,9 @@ def _values_read(network: Network) -> set[int]:
 
 def _sum_text(unit: Unit, values: Sequence[str], shift: int) -> str:
     terms = " + ".join(f"{weight}*{values[source]}" for source, weight in zip(unit.sources, unit.weights))
-    text = f"(({terms or 0}) >> {shift}) + {BIAS_STEP * unit.bias}".replace("+ -", "- ")
-    return "\n".join(textwrap.wrap(text, 90, subsequent_indent="      ", break_on_hyphens=False))
+    text = f"({terms or 0}) >> {shift}"
+    if unit.bias:
+        text = f"({text}) + {BIAS_STEP * unit.bias}"
+    return "\n".join(
+        textwrap.wrap(text.replace("+ -", "- "), 70, subsequent_indent="      ", break_on_hyphens=False)
+    )
