@@ -7,12 +7,13 @@ which the vote is as close as can be found. This is mutation-driven test generat
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from treegen.codegen.probes.borders import border_rows
 from treegen.codegen.probes.climb import Climber, Cost
-from treegen.codegen.probes.goals import Goal, coded, find_goals
+from treegen.codegen.probes.goals import MISSING, Goal, coded, find_goals
 from treegen.codegen.probes.nodes import Nodes
 from treegen.codegen.probes.rows import probe_rows
 from treegen.model import predictor
@@ -21,6 +22,7 @@ from treegen.model.model import Model
 MOST_BYTES = 8_000_000  # of rows: about a minute on the virtual board
 LEAST_GOALS = 2000
 MOST_WALKS = 100_000_000  # down a tree, in the search for one kind of goal
+GOALS_AT_ONCE = 1024
 CLOSE_ENOUGH = 32  # a lead of less than this part of a leaf's score counts as a tie
 
 
@@ -61,19 +63,43 @@ class _Search:
         """Rows on a threshold, whose answer changes if that one test goes the other way."""
         ways = np.array([self.nodes.number(goal.tree, goal.child) for goal in goals])
         others = np.array([self.nodes.number(goal.tree, goal.sibling) for goal in goals])
+        keys = _keys(ways, np.array([goal.value for goal in goals]))
+        order = np.argsort(keys)
+        is_open = np.ones(len(goals), bool)
+        found = []
+        while len(batch := np.flatnonzero(is_open)[:GOALS_AT_ONCE]):
+            chosen = [goals[at] for at in batch]
+            cost = partial(self._flip_cost, ways[batch], others[batch])
+            tries = self.tries * len(batch) // len(goals)
+            rows, _ = self.climber.climb(chosen, [goal.edge for goal in chosen], cost, tries)
+            found.append(rows)
+            is_open[batch] = False
+            # These rows lie on other thresholds too, and often decide there as well.
+            values = predictor.feature_values(self.model, coded(rows))
+            totals = predictor.totals(self.model, coded(rows))
+            for at, tested, nodes in self.nodes.visits(values):
+                seen = _keys(nodes, np.where(np.isnan(tested), MISSING, tested))
+                met = order[np.searchsorted(keys, seen, sorter=order) % len(keys)]
+                matches = (keys[met] == seen) & is_open[met]
+                at, met = at[matches], met[matches]
+                is_open[met[self._flip_gap(totals[at], values[at], ways[met], others[met]) == 0]] = False
+        return np.concatenate(found)
+
+    def _flip_cost(
+        self, ways: np.ndarray, others: np.ndarray, which: np.ndarray, x: np.ndarray, values: np.ndarray
+    ) -> np.ndarray:
+        return self._flip_gap(predictor.totals(self.model, x), values, ways[which], others[which])
+
+    def _flip_gap(
+        self, totals: np.ndarray, values: np.ndarray, ways: np.ndarray, others: np.ndarray
+    ) -> np.ndarray:
+        """How far each row is from getting another answer if it takes the other way."""
         task, nodes = self.model.task, self.nodes
-
-        def cost(which: np.ndarray, x: np.ndarray, values: np.ndarray) -> np.ndarray:
-            totals = predictor.totals(self.model, x)
-            leaves = nodes.walk(values, ways[which]), nodes.walk(values, others[which])
-            change = nodes.scores[leaves[1]] - nodes.scores[leaves[0]]
-            winners = totals.argmax(axis=1)
-            before, after = _lead(totals, winners), _lead(totals + change, winners)
-            far = 1 + np.maximum(after, 0) + nodes.largest * (after >= before)
-            return np.where(task.answers(totals) == task.answers(totals + change), far, 0)
-
-        rows, costs = self.climber.climb(goals, [goal.edge for goal in goals], cost, self.tries)
-        return rows[np.isfinite(costs)]
+        change = nodes.scores[nodes.walk(values, others)] - nodes.scores[nodes.walk(values, ways)]
+        winners = totals.argmax(axis=1)
+        before, after = _lead(totals, winners), _lead(totals + change, winners)
+        far = 1 + np.maximum(after, 0) + nodes.largest * (after >= before)
+        return np.where(task.answers(totals) == task.answers(totals + change), far, 0)
 
     def with_leaves(self, goals: Sequence[Goal], rows: np.ndarray, winning: bool) -> np.ndarray:
         """`rows`, and more on which a leaf's class only just wins, or only just loses."""
@@ -107,6 +133,11 @@ class _Search:
         margin = lead if winning else -1 - lead
         size = self.nodes.sizes[leaves]
         return np.where(margin >= 0, np.maximum(margin - size // CLOSE_ENOUGH, 0), size - margin)
+
+
+def _keys(nodes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Pairs of a node and a value, as complex numbers, which numpy can sort and search."""
+    return np.column_stack([nodes, values]).astype("f8").view("c16")[:, 0]
 
 
 def _lead(totals: np.ndarray, classes: np.ndarray) -> np.ndarray:

@@ -27,8 +27,13 @@ class Goal(NamedTuple):
     child: int  # where this way leads
     sibling: int  # where the other way leads
     region: Box  # rows that reach the child
-    edge: Box  # those of them that lie on the threshold, or lack the value
+    feature: int  # the one that is tested
+    value: float  # of that feature: on the threshold, a level, or MISSING
     example: Box  # raw inputs that put a row on the edge, or as near to it as they can
+
+    @property
+    def edge(self) -> Box:
+        return self.region | {self.feature: (self.value, self.value)}
 
 
 def find_goals(model: Model) -> Iterator[Goal]:
@@ -66,13 +71,14 @@ def _tree_goals(model: Model, at: int, tree: Tree, solver: SumSolver) -> Iterato
             values.update(sorted(side.levels or ())[:MOST_LEVELS])  # any level could be on the wrong side
             if _span(model, replace(side, levels=frozenset())):
                 values.add(MISSING)
-            edges = [region | {side.feature: (value, value)} for value in sorted(values)]
-            examples = [solver.solve(edge) for edge in edges]
-            if examples[0] is None:  # sums may not be able to reach the very edge
-                examples[0] = solver.solve(region)
-            met = [(edge, example) for edge, example in zip(edges, examples) if example is not None]
-            for edge, example in met:
-                yield Goal(at, children[way], children[1 - way], region, edge, example)
+            examples = {
+                value: solver.solve(region | {side.feature: (value, value)}) for value in sorted(values)
+            }
+            if examples[min(values)] is None:  # sums may not be able to reach the very edge
+                examples[min(values)] = solver.solve(region)
+            met = {value: example for value, example in examples.items() if example is not None}
+            for value, example in met.items():
+                yield Goal(at, children[way], children[1 - way], region, side.feature, value, example)
             if met:
                 todo.append((children[way], onward))
 

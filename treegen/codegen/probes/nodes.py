@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from treegen.codegen.probes.goals import Goal
@@ -46,11 +48,23 @@ class Nodes:
         ends = starts.copy()
         rows = np.arange(len(values))
         while len(rows := rows[self.feature[ends[rows]] != LEAF]):
-            nodes = ends[rows]
-            value = values[rows, self.feature[nodes]]
-            is_missing = np.isnan(value)
-            goes_left = np.where(is_missing, self.missing_left[nodes], value <= self.threshold[nodes])
-            nominal = (self.starts[nodes] >= 0) & ~is_missing
-            goes_left[nominal] = self.members[self.starts[nodes[nominal]] + value[nominal].astype(int)]
-            ends[rows] = self.children[nodes, goes_left.astype(int)]
+            ends[rows] = self.next(values[rows, self.feature[ends[rows]]], ends[rows])
         return ends
+
+    def visits(self, values: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Take all rows down all trees. Each step gives the rows, the values tested and the nodes reached."""
+        rows = np.repeat(np.arange(len(values)), len(self.roots))
+        nodes = np.tile(self.roots, len(values))
+        while (at_split := self.feature[nodes] != LEAF).any():
+            rows, nodes = rows[at_split], nodes[at_split]
+            tested = values[rows, self.feature[nodes]]
+            nodes = self.next(tested, nodes)
+            yield rows, tested, nodes
+
+    def next(self, tested: np.ndarray, splits: np.ndarray) -> np.ndarray:
+        """The child to which each split sends its value."""
+        is_missing = np.isnan(tested)
+        goes_left = np.where(is_missing, self.missing_left[splits], tested <= self.threshold[splits])
+        nominal = (self.starts[splits] >= 0) & ~is_missing
+        goes_left[nominal] = self.members[self.starts[splits[nominal]] + tested[nominal].astype(int)]
+        return self.children[splits, goes_left.astype(int)]
