@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.device.projects import labelled_model, treegen
+from tests.made_samples import random_window_model
 from treegen.data.table import Column, Schema
 from treegen.device.project import write_project
 from treegen.device.simulate import cores, desktop
@@ -61,3 +62,13 @@ def test_a_real_board_is_checked_without_a_virtual_one(uno, port, monkeypatch):
     monkeypatch.setattr(cores, "obstacle", lambda core: "There is none.")
     result = treegen("validate", uno.folder, "--port", port)
     assert result.exit_code == 0 and "not checked, for want of a virtual board: constants" in result.stdout
+
+
+@pytest.mark.parametrize("style", ["basic", "running blend"])
+def test_a_windows_features_are_checked(tmp_path, style):
+    project = write_project(random_window_model(1, style=style), tmp_path, "nano33ble")
+    found = validate(tmp_path)
+    assert found.passed and found.instructions > 0
+    with project.header.open("a") as header:
+        header.write("static const m_input_t zeros[m_INPUTS] = {};\n#define m_features() zeros\n")
+    assert [check.title for check in validate(tmp_path).failed_checks] == ["m_features"]

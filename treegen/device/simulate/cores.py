@@ -87,8 +87,6 @@ def _build(compiler: Compiler, sources: Command, folder: Path) -> Path:
     library = bare / "freestanding"
     freestanding: Command = ["-ffreestanding", "-fbuiltin", "-I", library, "-I", bare, "-T", bare / "core.ld"]
     inputs: Command = ["-Wl,-e,entry", "-x", "c++", library / "string.cpp", *sources]
-    if "lx106" in compiler.title:  # the ESP8266 has its division routines in ROM
-        inputs += ["-Wl,--defsym=__udivsi3=0,--defsym=__umodsi3=0"]
     command = [*compiler.command, *FLAGS.split(), *freestanding, *inputs, "-o", program, *compiler.libraries]
     run_tool(command, f"The sketch does not compile with {compiler.title}:")
     return program

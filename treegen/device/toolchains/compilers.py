@@ -48,12 +48,18 @@ def find_compiler(core: Core) -> Compiler | None:
     for owner, path in (("PlatformIO's", own), ("the system's", None)):
         for prefix in PREFIXES.get(core.id) or PREFIXES[core.family]:
             if found := shutil.which(f"{prefix}-gcc", path=path):
-                return Compiler(f"{owner} {prefix}-gcc", (found, *core.flags), ("-nostdlib", "-lgcc"))
+                return Compiler(f"{owner} {prefix}-gcc", (found, *core.flags), _libraries(core))
     if core.id in ZIG_TARGETS and importlib.util.find_spec("ziglang"):
         return Compiler("Zig's clang", (sys.executable, "-m", "ziglang", "cc", *ZIG_TARGETS[core.id]))
     if core.family == XTENSA_LX106.family and core != XTENSA_LX106:  # its code runs on the later cores too
         return find_compiler(XTENSA_LX106)
     return None
+
+
+def _libraries(core: Core) -> tuple[str, ...]:
+    # An ESP keeps some arithmetic in its ROM. That takes no flash, and these programs are only weighed.
+    in_rom = ["-Wl,--unresolved-symbols=ignore-all"] if core.family == XTENSA_LX106.family else []
+    return ("-nostdlib", "-lgcc", *in_rom)
 
 
 def how_to_get(core: Core) -> str:

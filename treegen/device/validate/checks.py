@@ -21,6 +21,7 @@ from treegen.model import predictor
 from treegen.model.model import Model
 
 MULTIPLIER = 16777619  # odd, so that a change to any one value changes the digest
+WINDOWS = 8
 MOST_CLOSE_CALLS = 5000
 MOST_REPEATED_ROWS = 1000  # for a function that only passes its inputs on to NAME_predict
 
@@ -238,6 +239,33 @@ def _saturation_check(macro: str, kind: InputType) -> Check:
     )
 
 
+def _features(subject: Subject) -> Iterator[Check]:
+    """A record is two samples, and the sketch fills a window with an irregular run of them."""
+    model, name = subject.model, subject.model.name
+    if not (window := model.window) or model.schema.trigger or not subject.offers("features"):
+        return
+    ends = np.array([_ends(channel, window.sample_type) or (0, 100) for channel in window.channels], "f8")
+    pairs = (
+        np.random.default_rng(0).uniform(*ends.T, (WINDOWS, 2, len(ends))).astype(window.sample_type.dtype)
+    )
+    samples = pairs[:, np.arange(window.size) % 7 % 2].reshape(-1, len(ends))
+    values = window.features(samples.astype("f8"), np.arange(WINDOWS) * window.size)[:, model.used_inputs]
+    folds = [f"digest = fold(digest, {name}_features()[{at}]);" for at in model.used_inputs]
+    body = [
+        f"{name}_push(record.sample);  // the reset must forget this",
+        f"{name}_reset();",
+        f"for (int at = 0; at < {window.size}; at++) {name}_push(record.sample + at % 7 % 2 * {len(ends)});",
+        "uint32_t digest = 0;",
+    ]
+    yield Check(
+        f"{name}_features",
+        "\n".join([*body, *folds, "return digest;"]),
+        pairs.reshape(WINDOWS, -1),
+        digest(values),
+        lambda at: f"the inputs in use should be {values[at].astype(int).tolist()} after a made-up window",
+    )
+
+
 MAKERS: list[Callable[[Subject], Iterator[Check]]] = [
     _constants,
     _labels,
@@ -245,4 +273,5 @@ MAKERS: list[Callable[[Subject], Iterator[Check]]] = [
     _scores,
     _ranges,
     _saturation,
+    _features,
 ]

@@ -46,7 +46,9 @@ def model_figures(project: Project, board: Board, model: Model, records: np.ndar
     found = cores.measure(board.core, project.header, f"{model.name}_{function}", records)
     if found is None:
         return Figures()
-    instructions = None if found.instructions is None else float(found.instructions[counted].mean())
+    instructions = None
+    if found.instructions is not None and not model.schema.trigger:  # which may never let a window fill
+        instructions = float(found.instructions[counted].mean())
     return Figures(found.flash, found.ram, instructions, found.compiler)
 
 
