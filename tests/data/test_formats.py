@@ -196,6 +196,15 @@ def test_a_header_of_several_lines(read):
     assert (table.schema.names, len(table)) == (["near", "far"], 16)
 
 
+def test_export_details_that_look_like_rows(read):
+    table = read("Rate:,10\nGain,2\n\nroom,heat\n" + "hall,1.5\nloft,2.5\n" * 8)
+    assert (table.schema.names, len(table)) == (["room"], 16)
+
+
+def test_an_unnamed_total_is_left_out(read):
+    assert len(read("size,price\n" + "1,2.5\n3,4\n" * 6 + "24,39\n")) == 12
+
+
 def test_words_alone_with_and_without_a_header(read):
     rows = "sunny,hot,no\nrainy,hot,yes\nsunny,cool,yes\nrainy,cool,no\n" * 3
     assert read("outlook,heat,play\n" + rows).schema.names == ["outlook", "heat"]

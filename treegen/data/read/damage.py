@@ -1,4 +1,4 @@
-"""Leaving out the lines of a file that are no examples: damaged ones, messages, empty rows and totals."""
+"""Leaving out the lines of a file that are no examples: damaged ones, messages and totals."""
 
 from __future__ import annotations
 
@@ -13,24 +13,17 @@ from treegen.errors import InputError
 from treegen.progress import log
 from treegen.words import counted, listed
 
+Misfit = tuple[int, list[str]]  # a line's number and cells
 MOST_DAMAGE = 0.2  # past this share of the lines, the file is more likely misread than damaged
-GARBLED = re.compile(
-    r"[-+.0-9\xc0-\xff\ufffd]+|[A-Za-z]{3}[A-Za-z .!]*(?<! )-?\d[\d.]*"
-)  # two numbers, or text and a number, run together
-TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|mean|average|avg)[:.]?")
+# Two numbers, or a message and a number, have run together.
+GARBLED = re.compile(r"[-+.0-9\xc0-\xff\ufffd]+|[A-Za-z]{3}[A-Za-z .!]*(?<! )-?\d[\d.]*")
+TOTAL = re.compile(r"((?i:(grand |sub)?(totals?|sum|summe|gesamt))|Mean|Average|AVERAGE)[:.]?")
 
 
 def without_damage(
-    sheet: Sheet,
-    numeric: Collection[int],
-    misfits: Sequence[tuple[int, list[str]]],
-    skip_any: bool,
-    keep_empty: bool = False,
+    sheet: Sheet, numeric: Collection[int], misfits: Sequence[Misfit], skip_any: bool
 ) -> Sheet:
-    """Return the sheet without its damaged rows.
-
-    `misfits` are the lines that gave no row. Only a log, which is mostly numbers, loses lines unasked.
-    """
+    """Drop what is no row. `misfits` are lines of the wrong shape, which only a log loses unasked."""
     assert sheet.lines is not None
     columns = [cells for at, cells in enumerate(sheet.cells) if at in numeric]
     texts = [cells for cells in columns if cells.numbers is None]
@@ -40,12 +33,8 @@ def without_damage(
         unique = {value for value, count in zip(cells.values, cells.tally) if count == 1}
         garbled = {value for value in unique if GARBLED.fullmatch(value.strip()) and _is_word(value)}
         bad |= _rows_where(cells, garbled.__contains__)
-    is_log = 2 * len(columns) >= len(sheet.cells)
-    cut = [
-        (n, cells)
-        for n, cells in misfits
-        if not is_log or any(is_number(c.strip()) or "\n" in c for c in cells)
-    ]
+    is_log = 2 * len(columns) >= len(sheet.cells)  # mostly numbers
+    cut = [line for line in misfits if not is_log or any(map(_is_data, line[1]))]
     lost = int(bad.sum()) + sum(1 + "".join(cells).count("\n") for _, cells in cut)
     if not skip_any and lost > (MOST_DAMAGE * (sheet.rows + len(cut)) if is_log else 0):
         bad[:] = False  # such a cell is then refused, with its line and column
@@ -56,17 +45,19 @@ def without_damage(
                 "such lines out with --skip-bad-lines."
             )
     if numbers := sorted([*sheet.lines[bad].tolist(), *(number for number, _ in misfits)]):
-        log.warning(
-            "%s: left out %s: %s.", sheet.source, counted(len(numbers), "damaged line"), listed(numbers)
-        )
-    if not keep_empty:
-        bad |= _empty_rows(sheet)
-    sheet = _without_totals(sheet.take(np.flatnonzero(~bad)) if bad.any() else sheet, numeric)
+        count = counted(len(numbers), "damaged line")
+        log.warning("%s: left out %s: %s.", sheet.source, count, listed(numbers))
+    sheet = sheet.take(np.flatnonzero(~bad)) if bad.any() else sheet
+    sheet = _without_totals(sheet) if numeric else sheet
     assert sheet.lines is not None
     steps = np.diff(sheet.lines)
     if len(steps) and steps.max() > steps.min():
         sheet.breaks = np.r_[False, steps > np.median(steps)]
     return sheet
+
+
+def _is_data(cell: str) -> bool:
+    return is_number(cell.strip()) or "\n" in cell  # a quote that is never closed swallows lines
 
 
 def _is_word(text: str) -> bool:
@@ -78,35 +69,17 @@ def _rows_where(cells: Cells, test: Callable[[str], bool]) -> np.ndarray:
     return np.array([*map(test, values), False])[codes]
 
 
-def _empty_rows(sheet: Sheet) -> np.ndarray:
-    empty = np.ones(sheet.rows, bool)
-    for cells in sheet.cells:
-        if cells.numbers is not None and empty.any():
-            empty &= np.isnan(cells.numbers)
-    for cells in sheet.cells:
-        if empty.any():
-            empty &= _rows_where(cells, lambda text: not text.strip())
-    return empty
-
-
-def _without_totals(sheet: Sheet, numeric: Collection[int]) -> Sheet:
-    """A last row is a total if it alone is called so, or if it holds the sums."""
-    while numeric and sheet.rows > 3:
-        last = [
-            (c.values[at], c.tally[at])
-            for c in sheet.cells
-            if c.numbers is None
-            for at in c.spelled()[1][-1:]
-        ]
-        filled = [c.numbers for c in sheet.cells if c.numbers is not None and np.isfinite(c.numbers[-1])]
-        sums = (
-            np.count_nonzero(n) > 3 and abs(n[np.isfinite(n)].sum() - 2 * n[-1]) < 1e-6 * n[-1]
-            for n in filled
-        )
-        if not (any(n == 1 and TOTAL.fullmatch(text.strip()) for text, n in last) or (filled and all(sums))):
-            break
-        log.warning(
-            "%s, line %d is a total and not an example, so it is left out.", *sheet.place(sheet.rows - 1)
-        )
+def _without_totals(sheet: Sheet) -> Sheet:
+    """Drop a last row that alone is called a total, or that holds the sums."""
+    while sheet.rows > 3 and any(map(_ends_in_total, sheet.cells)):
+        log.warning("%s, line %d is a total, so it is left out.", *sheet.place(sheet.rows - 1))
         sheet = sheet.take(np.arange(sheet.rows - 1))
     return sheet
+
+
+def _ends_in_total(cells: Cells) -> bool:
+    if cells.numbers is None:
+        last = cells.spelled()[1][-1]
+        return cells.tally[last] == 1 and TOTAL.fullmatch(cells.values[last].strip()) is not None
+    above = cells.numbers[:-1]
+    return bool(len(above) > 9 and above.min() > 0 and np.isclose(above.sum(), cells.numbers[-1], 1e-6, 0))

@@ -36,10 +36,7 @@ class EncodedColumn:
 def encode_input(
     sheet: Sheet, at: int, kind: str | None, exact: bool, starts: np.ndarray | None = None
 ) -> EncodedColumn | str:
-    """Return an input column, or why it is none.
-
-    `kind` is the user's choice. Without `starts` it is always kept.
-    """
+    """Return an input column, or why it is none. Given the user's `kind`, or no `starts`, it is kept."""
     cells = sheet.cells[at]
     name = sheet.names[at]
     starts = None if kind else starts
@@ -55,9 +52,8 @@ def encode_input(
             return reason
     if kind is None and column.words and _are_levels(column):
         return _nominal(sheet, at, exact)
-    encoded = _numeric(
-        sheet, at, only_numbers(sheet, at, column, f", or the column as levels with --nominal {name!r}")
-    )
+    way_out = f", or the column as levels with --nominal {name!r}"
+    encoded = _numeric(sheet, at, only_numbers(sheet, at, column, way_out))
     if starts is None:
         return encoded
     return "empty" if encoded.column.low is None else judge_numbers(name, encoded.values, starts) or encoded
@@ -74,10 +70,7 @@ def encode_target(sheet: Sheet, at: int, task: str | None, exact: bool) -> Encod
     way_out = ", or the column as classes with --task classification"
     encoded = _numeric(sheet, at, only_numbers(sheet, at, column, way_out))
     if task is None:
-        log.warning(
-            "The target %r is read as a quantity (regression). --task classification reads it as classes.",
-            name,
-        )
+        log.warning("The target %r is read as a quantity (regression). Or use --task classification.", name)
     return encoded
 
 
@@ -88,9 +81,8 @@ def _are_levels(column: NumberColumn) -> bool:
         return True
     word, count = max(column.words.items(), key=lambda pair: pair[1])
     is_level = count > 1 and (count >= 0.75 * np.median(counts) or any(map(str.isdigit, str(word))))
-    return bool(
-        is_level and len(values) <= FEW_NUMBERS and counts.mean() >= 2 and (values == np.rint(values)).all()
-    )
+    are_few = len(values) <= FEW_NUMBERS and counts.mean() >= 2 and (values == np.rint(values)).all()
+    return bool(is_level and are_few)
 
 
 def _are_classes(name: str, numbers: np.ndarray) -> bool:
@@ -101,20 +93,12 @@ def _are_classes(name: str, numbers: np.ndarray) -> bool:
     if len(values) <= FEW_NUMBERS:
         return True
     is_numbered = values[0] in (0, 1) and np.ptp(values) < 1.1 * len(values)
-    is_even = (
-        counts.min() >= 2 and counts.max() <= 1.25 * counts.min()
-    )  # as when each class was given its turn
+    is_even = counts.min() >= 2 and counts.max() <= 1.25 * counts.min()  # each class was given its turn
+    recur = is_even or (counts.mean() >= 3 and len(values) <= 64)
     is_called_so = re.search("(?i)class|label|category", name) and counts.mean() >= 2
-    if len(values) < 1000 and (
-        is_called_so or (is_numbered and (is_even or (counts.mean() >= 3 and len(values) <= 64)))
-    ):
-        log.warning(
-            "The target %r is read as %d classes. --task regression reads it as a quantity.",
-            name,
-            len(values),
-        )
-        return True
-    return False
+    if are_classes := bool(len(values) < 1000 and (is_called_so or (is_numbered and recur))):
+        log.warning("The target %r is read as %d classes. Or use --task regression.", name, len(values))
+    return are_classes
 
 
 def _refuse_units(sheet: Sheet, at: int, column: NumberColumn) -> None:
@@ -130,37 +114,29 @@ def _refuse_units(sheet: Sheet, at: int, column: NumberColumn) -> None:
 
 
 def _numeric(sheet: Sheet, at: int, numbers: np.ndarray) -> EncodedColumn:
-    optional = not (np.isfinite(low := numbers.min()) & np.isfinite(high := numbers.max()))
     known = numbers
-    if optional:
-        if not sheet.is_text and np.isinf(numbers).any():
+    if optional := not np.isfinite(numbers).all():
+        is_infinite = np.isinf(numbers)  # which a sketch prints for a reading that failed
+        if not sheet.is_text and is_infinite.any():
             raise InputError(
-                f"{sheet.where(row := np.isinf(numbers).argmax(), at)}: a model cannot learn from infinity. "
+                f"{sheet.where(row := is_infinite.argmax(), at)}: a model cannot learn from infinity. "
                 f"Correct it, or read it as a missing value with --missing-as={numbers[row]}."
             )
-        numbers = np.where(
-            np.isinf(numbers), np.nan, numbers
-        )  # a sketch prints inf for a reading that failed
+        numbers = np.where(is_infinite, np.nan, numbers)
         known = numbers[~np.isnan(numbers)]
-        if not len(known):
-            return EncodedColumn(Column(sheet.names[at], whole=True, optional=True), numbers)
-        low, high = known.min(), known.max()
+    ends = (float(known.min()), float(known.max())) if len(known) else (None, None)
     whole = known.dtype.kind != "f" or all((part == np.rint(part)).all() for part in (known[:100], known))
-    return EncodedColumn(Column(sheet.names[at], None, whole, optional, float(low), float(high)), numbers)
+    return EncodedColumn(Column(sheet.names[at], None, whole, optional, *ends), numbers)
 
 
 def _nominal(sheet: Sheet, at: int, exact: bool, is_target: bool = False) -> EncodedColumn:
     name = sheet.names[at]
     limit, what = (MAX_CLASSES, "classes") if is_target else (MAX_LEVELS, "levels")
     way_out = "Check --target and --task" if is_target else f"Group them, or use --drop {name!r}"
-    too_many = InputError(
-        f"{sheet.source}: column {name!r} is past the limit of {limit:,} {what}. {way_out}."
-    )
-    if len(sheet.cells[at].spelled()[0]) > 4 * limit:  # more than merging spellings could save
-        raise too_many
-    levels, codes = find_levels(sheet, at, exact, is_target)
-    if len(levels) > limit:
-        raise too_many
+    can_fit = len(sheet.cells[at].spelled()[0]) <= 4 * limit  # once spellings are merged
+    levels, codes = find_levels(sheet, at, exact, is_target) if can_fit else ((), np.empty(0))
+    if not can_fit or len(levels) > limit:
+        raise InputError(f"{sheet.source}: column {name!r} is past the limit of {limit:,} {what}. {way_out}.")
     for code, level in enumerate(levels):
         if len(str(level)) > MAX_TEXT or level in (np.inf, -np.inf):
             raise InputError(

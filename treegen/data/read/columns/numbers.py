@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import re
 from collections.abc import Iterable, Sequence
@@ -46,30 +47,21 @@ def is_ambiguous(text: str) -> bool:
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
     """Return the mark that more of these numbers need, if any does."""
-    lead = sum(
-        bool(_FORMS["."].fullmatch(text)) - bool(_FORMS[","].fullmatch(text))
-        for text in texts
-        if "." in text or "," in text
-    )
+    marked = (text for text in texts if "." in text or "," in text)
+    lead = sum(bool(_FORMS["."].fullmatch(text)) - bool(_FORMS[","].fullmatch(text)) for text in marked)
     return None if lead == 0 else "." if lead > 0 else ","
 
 
 def number_cells(texts: Sequence[str]) -> Cells:
-    """Return a column that should hold numbers with decimal points.
-
-    If it holds anything else, it stays text.
-    """
+    """Return a column of numbers with decimal points. If it holds anything else, it stays text."""
     written = "\0".join(texts)
-    if "\0\0" in f"\0{written}\0" or not PLAIN_NUMBERS.fullmatch(written):
+    plain = texts
+    if "" in texts or not PLAIN_NUMBERS.fullmatch(written):
         plain = ["nan" if text.strip().lower() in NO_NUMBER else text for text in texts]
-        if not PLAIN_NUMBERS.fullmatch("\0".join(plain)):
-            return Cells.of(texts)
-    else:
-        plain = list(texts)
-    try:
-        return Cells(np.array(plain, "f8"), respell=lambda: Cells.of(written.split("\0")))
-    except ValueError:
-        return Cells.of(texts)
+    with contextlib.suppress(ValueError):
+        if plain is texts or PLAIN_NUMBERS.fullmatch("\0".join(plain)):
+            return Cells(np.array(plain, "f8"), respell=lambda: Cells.of(written.split("\0")))
+    return Cells.of(texts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,20 +85,15 @@ class NumberColumn:
 def read_numbers(sheet: Sheet, at: int) -> NumberColumn:
     cells = sheet.cells[at]
     markers = [n for text in sheet.missing if (n := to_number(text.replace(",", "."))) is not None]
-    if cells.numbers is not None:
-        reading = NumberColumn(cells.numbers, {})
-    else:
+    numbers = cells.numbers
+    words = {}
+    if numbers is None:
         values, codes = cells.spelled()
         parsed = _parse(sheet, at, [tidy(value) if isinstance(value, str) else value for value in values])
         words = {value: n for value, n, number in zip(values, cells.tally, parsed) if n and number is None}
-        numbers = np.array([*parsed, math.nan], "f8")
-        reading = NumberColumn(
-            np.broadcast_to(np.nan, len(codes)) if np.isnan(numbers).all() else numbers[codes], words
-        )
-    if markers:
-        numbers = np.where(np.isin(reading.numbers, markers), np.nan, reading.numbers)
-        return NumberColumn(numbers, reading.words)
-    return reading
+        by_code = np.array([*parsed, math.nan], "f8")
+        numbers = np.broadcast_to(np.nan, len(codes)) if np.isnan(by_code).all() else by_code[codes]
+    return NumberColumn(np.where(np.isin(numbers, markers), np.nan, numbers) if markers else numbers, words)
 
 
 def _parse(sheet: Sheet, at: int, values: list[Any]) -> list[float | None]:

@@ -31,17 +31,17 @@ def find_target(sheet: Sheet, columns: Sequence[int], starts: np.ndarray, is_nee
         raise _either(sheet, named[0], last)
     last_is = _bookkeeping(sheet, last, starts)
     looked_at = [last] if not last_is and read_numbers(sheet, last).is_wordy else columns
-    words = [
-        at for at in looked_at if read_numbers(sheet, at).is_wordy and not _bookkeeping(sheet, at, starts)
-    ]
+    texts = (at for at in looked_at if read_numbers(sheet, at).is_wordy)
+    words = [at for at in texts if not _bookkeeping(sheet, at, starts)]
     if last in words or (len(words) == 1 and not sheet.is_ordered):
         return _told(sheet, words[-1], last) if _wins_over_names(sheet, words[-1], is_words=True) else None
     if not is_needed:
         return None
     is_reading = _is_reading(sheet, [at for at in columns if at not in words][-3:])
-    rival = words[0] if len(words) == 1 else columns[0]
-    if len(columns) > 2 and _may_be_label(sheet, rival, words, columns, is_reading):
-        raise _either(sheet, rival, last)
+    if is_reading and len(words) == 1 and len(sheet.cells[words[0]].values) > 1:
+        raise _either(sheet, words[0], last)
+    if len(columns) > 2 and _leads(sheet, columns, words):
+        raise _either(sheet, columns[0], last)
     if len(sheet.files) > 1:
         return last if not (is_reading or last_is) and _wins_over_names(sheet, last, is_words=False) else None
     if is_reading or last_is:
@@ -53,26 +53,22 @@ def find_target(sheet: Sheet, columns: Sequence[int], starts: np.ndarray, is_nee
     return last
 
 
-def _may_be_label(
-    sheet: Sheet, at: int, words: list[int], columns: Sequence[int], before_readings: bool
-) -> bool:
-    """Tell whether a column is the only one of words among readings, or leads rows that are sorted by it."""
-    if words == [at] and before_readings:
-        return len(sheet.cells[at].values) > 1
-    last_two = [sheet.names[place] for place in columns[-2:]]
-    could_number = not words and len(sheet.files) < 2 and sheet.named and _in_series(last_two)
-    is_label = words == [at] or (could_number and len(last_two[1]) > 1 and _are_few(sheet, at))
-    leads = is_label and at == columns[0] and not _are_few(sheet, columns[-1])
-    return leads and comes_in_runs(sheet.cells[at].spelled()[1])
+def _leads(sheet: Sheet, columns: Sequence[int], words: list[int]) -> bool:
+    """Tell whether the first column looks like a label that the rows are sorted by, and the last does not."""
+    first, *_, before, last = columns
+    in_series = sheet.named and len(sheet.names[last]) > 1 and _in_series(sheet, [before, last])
+    is_label = words == [first] or (
+        not words and len(sheet.files) < 2 and in_series and _are_few(sheet, first)
+    )
+    return is_label and not _are_few(sheet, last) and comes_in_runs(sheet.cells[first].spelled()[1])
 
 
 def _wins_over_names(sheet: Sheet, at: int, is_words: bool) -> bool:
     """Tell whether a column is the label. It may instead be a reading, a constant, or who made the take."""
     if sheet.file_of is None or len(sheet.files) < 2:
         return True
-    names = np.unique(
-        labels_from(sheet.files, "name" if is_words else label_source(sheet.files)), return_inverse=True
-    )[1]
+    part = "name" if is_words else label_source(sheet.files)
+    names = np.unique(labels_from(sheet.files, part), return_inverse=True)[1]
     if not names.any() or not (is_words or _are_few(sheet, at)):
         return not names.any()
     codes = sheet.cells[at].spelled()[1]
@@ -117,16 +113,15 @@ def _is_reading(sheet: Sheet, three: Sequence[int]) -> bool:
         return False
     if sheet.named:
         same_values = all(np.array_equal(values[2], other) for other in values[:2])
-        return same_values or _in_series([sheet.names[at] for at in three])
+        return same_values or _in_series(sheet, three)
     spreads = [np.ptp(distinct) for distinct in values]
     return bool(max(spreads) < 3 * min(spreads))
 
 
-def _in_series(names: Sequence[str]) -> bool:
+def _in_series(sheet: Sheet, columns: Sequence[int]) -> bool:
     """Tell whether the names count up in one place, as `ax, ay, az` and `s9, s10, s11` do."""
-    parts = [
-        [int(part) if part.isdecimal() else ord(part) for part in re.findall(r"\d{1,9}|.", n)] for n in names
-    ]
+    tokens = (re.findall(r"\d{1,9}|.", sheet.names[at]) for at in columns)
+    parts = [[int(part) if part.isdecimal() else ord(part) for part in name] for name in tokens]
     if len(set(map(len, parts))) > 1:
         return False
     steps = np.diff(parts, axis=0)

@@ -8,6 +8,7 @@ import itertools
 import re
 import warnings
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -22,17 +23,14 @@ LARGE = 50_000  # bytes from which pandas is the faster
 CHUNK_CELLS = 500_000
 
 
+@dataclass
 class Body:
-    def __init__(self, text: Text, separator: str, heading: Heading, decimal: str | None) -> None:
-        """Prepare to read the rows.
-
-        `decimal` is None where the mark is in doubt, and then numbers are left as text.
-        """
-        self.text = text
-        self.separator = separator
-        self.heading = heading
-        self.decimal = decimal
-        self.misfits: list[Line] = []  # lines with too few or too many cells
+    text: Text
+    separator: str
+    heading: Heading
+    decimal: str | None  # None where the mark is in doubt, and then numbers are left as text
+    keep_empty: bool  # a line of empty cells is a row of missing values
+    misfits: list[Line] = field(default_factory=list)  # lines with too few or too many cells
 
     def read(self) -> tuple[list[Cells], np.ndarray]:
         """Return the columns, and each row's line."""
@@ -57,8 +55,9 @@ class Body:
                 continue
             if len(cells) > width and not "".join(cells[width:]).strip():
                 del cells[width:]
-            if len(cells) != width:
-                if "".join(cells).strip() and not cells[0].startswith("```"):
+            is_empty = not "".join(cells).strip()
+            if len(cells) != width or (is_empty and not self.keep_empty):
+                if not (is_empty or cells[0].startswith("```")):
                     self.misfits.append(line)
             elif cells[0].strip() != names[0] or list(map(tidy, cells)) != names:
                 yield line
@@ -83,7 +82,7 @@ class Body:
         frame = self._parse(
             offset, dtype=types, na_values=dict.fromkeys(set(range(width)) - set(types), GAPS)
         )
-        if frame is None or width == 1:
+        if frame is None or width == 1 or ("\n" + self.separator * (width - 1)).encode() in self.text.data:
             return None
 
         def as_text(at: int) -> Cells:

@@ -44,7 +44,9 @@ def delimited_sheet(text: Text, options: ReadOptions, known: Sequence[str]) -> S
     decimal = options.decimal or decimal_mark({cell for line in heading.body[-20:] for cell in line.cells})
     # Without a sign of the mark so far, 1.234 has a point unless commas or semicolons hint otherwise.
     in_doubt = separator != "," and (b"," in text.data or (separator == ";" and b"." in text.data))
-    body = Body(text, separator, heading, decimal or (None if in_doubt else "."))
+    # Among rows to predict that have no target, each must get its answer, or the rest are out of line.
+    keep_empty = bool(known and heading.header) and find_name(names, known[-1]) is None
+    body = Body(text, separator, heading, decimal or (None if in_doubt else "."), keep_empty)
     cells, lines = body.read()
     while len(names) > 1 and not given[len(names) - 1] and _is_blank(cells[-1]):
         del names[-1], cells[-1]
@@ -59,10 +61,8 @@ def delimited_sheet(text: Text, options: ReadOptions, known: Sequence[str]) -> S
         missing=("", "?", *options.missing_as),
         rate=stated_rate(source, [" ".join(line.cells) for line in (*heading.skipped, *body.misfits)]),
     )
-    # Among rows to predict that have no target, each must get its answer, or the rest are out of line.
-    keep_empty = bool(known and heading.header) and find_name(names, known[-1]) is None
     misfits = [line for line in body.misfits if not line.cells[0].startswith("#")]
-    return without_damage(sheet, heading.numeric, misfits, options.skip_bad_lines, keep_empty)
+    return without_damage(sheet, heading.numeric, misfits, options.skip_bad_lines)
 
 
 def _separated(text: Text, separator: str | None, known: Sequence[str]) -> tuple[Text, str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -42,9 +42,8 @@ class _Profile:
         known = [[cell for cell in column if cell.lower() not in NO_NUMBER] for column in later]
         self.numeric = {at for at, cells in enumerate(known) if 2 * sum(map(is_number, cells)) > len(cells)}
         tallies = {at: Counter(row[at] for row in self.rows) for at in set(range(self.width)) - self.numeric}
-        self.levels = {
-            at: n for at, n in tallies.items() if 2 * len(n) <= len(self.rows) + 1 and any(later[at])
-        }
+        most = (len(self.rows) + 1) / 2
+        self.levels = {at: tally for at, tally in tallies.items() if len(tally) <= most and any(later[at])}
 
     def words(self, line: Line) -> list[str]:
         """Return the words that stand where numbers belong."""
@@ -72,12 +71,13 @@ class _Profile:
         only_under_numbers = sum(map(bool, line.cells)) == len(words) < self.used
         return self.is_wordy(line) and not self.among_levels(line, True) and (familiar or only_under_numbers)
 
+    def continues(self, header: Line, line: Line) -> bool:
+        shares_a_name = not set(self.words(line)).isdisjoint(header.cells)
+        return shares_a_name or line.cells[0].startswith("# ") or self.is_units(line)
+
 
 def find_heading(source: str, lines: list[Line], header_line: int | None, known: Sequence[str]) -> Heading:
-    """Find the header and the first rows.
-
-    `lines` are the first of a file that hold anything, tidied. `known` are names to expect.
-    """
+    """Find the header among a file's first lines that hold anything. `known` are names to expect."""
     profile = _Profile([line for line in lines if not line.cells[0].startswith("# ")] or lines)
     width = profile.width
     header = next((line for line in lines if line.number == header_line), None)
@@ -86,53 +86,36 @@ def find_heading(source: str, lines: list[Line], header_line: int | None, known:
     if header_line is None:
         header = _by_names(lines, known) or _by_shape(source, lines[:MOST_TITLES], profile, bool(known))
     if header is None:
-        at = next(
-            (at for at, line in enumerate(lines) if len(line.cells) == width and profile.is_full(line)), 0
-        )
+        full = (at for at, line in enumerate(lines) if len(line.cells) == width and profile.is_full(line))
+        at = next(full, 0)
         return Heading(None, width, lines[at].number, lines[at:], lines[:at], profile.numeric)
     at = end = lines.index(header)
-    # Comments, units, and further lines of the header, which share a name with it.
-    while end + 2 < len(lines) and (
-        lines[end + 1].cells[0].startswith("# ")
-        or profile.is_units(lines[end + 1])
-        or set(profile.words(lines[end + 1])) & set(header.cells)
-    ):
+    while end + 2 < len(lines) and profile.continues(header, lines[end + 1]):
         end += 1
     body = lines[end + 1 :]
     # A separator may end the header or the rows, and not the other.
     if not body or any(header.cells[width:]) or any(any(row[len(header.cells) :]) for row in profile.rows):
         width = len(header.cells)
     names = Line(header.number, (header.cells + [""] * width)[:width])
-    return Heading(
-        names, width, lines[end].number + 1, body, lines[:at] + lines[at + 1 : end + 1], profile.numeric
-    )
+    skipped = lines[:at] + lines[at + 1 : end + 1]
+    return Heading(names, width, lines[end].number + 1, body, skipped, profile.numeric)
 
 
 def _by_names(lines: list[Line], known: Sequence[str]) -> Line | None:
     keys = set(map(name_key, known))
     needed = len(keys) - 1 if all(map(is_number, known[:-1])) else (len(keys) + 1) // 2
-    found = [
-        len(keys & {name_key(c) for c in line.cells if c in keys or not is_number(c)})
-        for line in lines
-        if keys
-    ]
+    names = ([cell for cell in line.cells if cell in keys or not is_number(cell)] for line in lines if keys)
+    found = [len(keys.intersection(map(name_key, cells))) for cells in names]
     return lines[found.index(max(found))] if found and max(found) >= needed else None
 
 
 def _by_shape(source: str, lines: list[Line], profile: _Profile, expects_names: bool) -> Line | None:
     """The header is the line of words above the numbers. Where there is none, the first line is judged."""
     full = list(filter(profile.is_full, lines))
-    for at, (before, line) in enumerate(itertools.pairwise(lines)):  # export details end at a blank line
-        if (
-            line.number > before.number + 1
-            and line in full
-            and profile.is_wordy(line)
-            and line.cells != full[0].cells
-        ):
-            full = list(filter(profile.is_full, lines[at + 1 :]))
-            break
     exact = [line for line in full if len(line.cells) == profile.width] or full
-    data = next((line.number for line in exact if not profile.is_wordy(line)), lines[-1].number + 1)
+    # Export details may look like rows, so the data start where three rows come together.
+    threes = (exact[at : at + 3] for at in range(len(exact)))
+    data = next((rows[0].number for rows in threes if not any(map(profile.is_wordy, rows))), math.inf)
     wordy = [line for line in full if line.number < data and profile.is_wordy(line)]
     if not wordy:
         return exact[0] if exact and _is_header(source, exact[0], profile, expects_names) else None
