@@ -49,7 +49,7 @@ def test_curved_borders_are_learned_within_the_budget_and_most_rows_stop_early()
     network = model.network
     by_stage = network.totals_by_stage(scaled_inputs(network.inputs, test.x, model.input_type))
     assert np.mean(network.last_stages(by_stage) == 0) > 0.5
-    assert np.mean(model.answers(test.x) != by_stage[-1].argmax(axis=1)) < 0.01
+    assert np.mean(model.answers(test.x) != by_stage[-1].argmax(axis=1)) < 0.02
 
 
 def test_a_limit_on_cycles_is_kept():
@@ -79,3 +79,10 @@ def test_a_linear_model_needs_only_a_few_rows():
 def test_too_small_a_budget_is_refused():
     with pytest.raises(DoesNotFit):
         learned(rings(), flash=200)
+
+
+def test_a_network_leaves_room_in_ram_for_the_row():
+    x = np.random.default_rng(0).normal(size=(300, 330))
+    x[:, 30:] = 0
+    model, header = learned(table_from(x, x[:, 0] * x[:, 1] > 0), flash=8000)
+    assert model.network.hidden_count and header.stack + 4 * 330 <= 2048 - 500

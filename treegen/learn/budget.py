@@ -9,6 +9,7 @@ from treegen.boards import SKETCH_RAM, Board, find_board
 from treegen.codegen import fit
 from treegen.codegen.backends.base import Cost
 from treegen.codegen.backends.registry import back_end_for
+from treegen.codegen.header.assemble import price_header
 from treegen.codegen.push import window_ram
 from treegen.codegen.sizing import largest_fitting
 from treegen.errors import DoesNotFit
@@ -57,9 +58,13 @@ class Limits:
         return fit.cheapest(model, self.board, self.cycles)
 
     def spare_ram(self, model: Model) -> int:
-        """Return the bytes that a prediction may use: half of what a sketch, a row and the totals leave."""
-        taken = SKETCH_RAM + len(model.schema.inputs) * model.input_type.size + 8 * len(model.bias)
-        return ((self.board.ram or UNKNOWN_RAM) - taken - (window_ram(model) if model.window else 0)) // 2
+        """Return the bytes that are left beside a sketch, a row, and the model with its window."""
+        taken = SKETCH_RAM + len(model.schema.inputs) * model.input_type.size + window_ram(model)
+        return (self.board.ram or UNKNOWN_RAM) - taken - self.check_ram(model)
+
+    def check_ram(self, model: Model) -> int:
+        """Return the stack that the model takes, or raise DoesNotFit as generating it would."""
+        return price_header(replace(model, flash=None, max_cycles=None), self.board).stack or 0
 
     def allow(self, model: Model) -> bool:
         if self.cycles is None:

@@ -25,7 +25,7 @@ from treegen.learn.network.rounding import Grid, best_grid
 from treegen.learn.network.scaling import SPREAD, choose_scalings
 from treegen.learn.recipe import Effort
 from treegen.model.model import Model
-from treegen.model.network import HIGHEST_VALUE, LOWEST_VALUE, MAX_UNITS, Network, scaled_inputs
+from treegen.model.network import HIGHEST_VALUE, LOWEST_VALUE, MAX_UNITS, SHIFTS, Network, scaled_inputs
 
 BATCH = 256
 WARM_UP = 50  # steps
@@ -82,9 +82,15 @@ class Training:
         """Return the least shape with enough weights to choose from, or the largest that RAM allows."""
         inputs = len(self.scalings)
         shares = np.array(parameters.widths) / max(1, sum(parameters.widths))
-        most = min(len(shares) * MAX_UNITS, self.limits.spare_ram(self.data.empty) - inputs)
-        if most < 0:
-            raise DoesNotFit("A network's inputs would not fit the RAM.")
+        linear = Shape(inputs, [0], len(self.data.empty.bias))
+        network = sparse_network(
+            linear, np.ones(linear.parameters), np.arange(inputs), self.scalings, SHIFTS[-1]
+        )
+        # A back end may set aside twice the room of the values, to keep them in one page of memory.
+        spare = self.limits.spare_ram(replace(self.data.empty, network=network)) - inputs
+        most = min(len(shares) * MAX_UNITS, spare // 2 - len(shares))
+        if most < len(shares) and any(shares):
+            raise DoesNotFit("There is no RAM for hidden units.")
         wanted = (self.limits.flash or math.inf) / parameters.density
         for units in (*range(len(shares), most, 4), most):
             widths = np.minimum(MAX_UNITS, np.ceil(units * shares)).astype(int).tolist()
@@ -158,6 +164,7 @@ class Training:
             worth = self._worth()
             count = self._most_that_fit(worth, whole, CLOSE_FIT)
             model = self._model(whole, best_weights(self.shape, worth, self.order, count))
+        self.limits.check_ram(model)
         assert model.network
         if model.network.may_overflow or abs(model.bias[0]) > 2**29:
             raise DoesNotFit("The network's totals could overflow.")

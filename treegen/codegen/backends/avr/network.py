@@ -38,7 +38,7 @@ class NetworkFunction:
         self.code = Arithmetic(far=(board.flash or 0) > 2**16)
         self.saved = [*Y, *ROW, *(SCORES if packed.result == "scores" else ())]
         self._rounds: dict[str, int] = {}
-        self.is_in_one_page = packed.values <= ONE_PAGE
+        self.is_in_one_page = packed.network.hidden_count > 0 and packed.values <= ONE_PAGE
         self.table = bytearray(packed.table)
         self._open()
         if packed.network.inputs:
