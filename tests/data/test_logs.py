@@ -67,6 +67,13 @@ def test_other_json_is_refused_as_json(document, indent):
         read(json.dumps(document, indent=indent))
 
 
+def test_json_lines_with_several_keys_of_text_need_a_target():
+    with pytest.raises(InputError, match="--target 'room'"):
+        read('{"room": "a", "note": "x", "p": 1}\n{"room": "b", "note": "y", "p": 2}\n')
+    with pytest.raises(InputError, match="is JSON"):
+        read('// one document\n{"values": [1, 2]}\n')
+
+
 def test_edge_impulse(tmp_path):
     payload = {
         "interval_ms": 16,

@@ -37,6 +37,8 @@ def find_target(sheet: Sheet, columns: Sequence[int], starts: np.ndarray, is_nee
         return _told(sheet, words[-1], last) if _wins_over_names(sheet, words[-1], is_words=True) else None
     if not is_needed:
         return None
+    if words and not sheet.is_ordered:  # the last key of JSON lines may be any
+        raise _either(sheet, words[0], last)
     is_reading = _is_reading(sheet, [at for at in columns if at not in words][-3:])
     if is_reading and len(words) == 1 and len(sheet.cells[words[0]].values) > 1:
         raise _either(sheet, words[0], last)

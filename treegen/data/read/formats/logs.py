@@ -52,6 +52,8 @@ def log_sheet(text: Text, options: ReadOptions) -> Sheet:
         records = [record if line.lstrip()[:1] == "{" else None for line, record in zip(lines, records)]
     rows, used = _assembled(text.source, records, is_json)
     names, columns = _columns(text.source, rows)
+    if is_json and len(rows) < 2 and (not rows or any("." in name for name in names)):
+        raise _other_json(text.source)
     if not rows:
         raise InputError(f"{text.source} has no whole row. Each line must name the same cells, in one order.")
     unused = {at: line for at, line in enumerate(lines) if at not in used and line.strip()}
@@ -139,8 +141,12 @@ def json_sheet(text: Text, options: ReadOptions) -> Sheet:
         is_flat = not any(isinstance(value, dict | list) for value in document.values())
         if document and is_flat and b"\n" not in text.data.strip():
             return log_sheet(text, options)
-    raise NoData(
-        f"{text.source} is JSON, but neither one whole object on each line nor a recording from Edge "
+    raise _other_json(text.source)
+
+
+def _other_json(source: str) -> NoData:
+    return NoData(
+        f"{source} is JSON, but neither one whole object on each line nor a recording from Edge "
         "Impulse. Save it as JSON lines or CSV."
     )
 
