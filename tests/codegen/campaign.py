@@ -139,6 +139,10 @@ def main(first, last):
         mcu, board = list(ROOMY.items())[start // 50 % 2]
         cases = random_cases(range(start, min(last, start + 50)), board, (*MODES, "budget", "size", "budget"))
         check_on_host(cases, ("gcc", "-std=c99", "-O0", *SANITIZED[1:]))
+        wide_cases = random_cases(
+            range(start, min(last, start + 50)), BOARDS["pico"], ("budget", "speed", "size")
+        )
+        check_on_host(wide_cases, ("gcc", "-std=c99", "-O0", *SANITIZED[1:]))
         for at in range(0, len(cases), 10):
             check_in_batches(cases[at : at + 10], mcu)
         print(f"seeds {first} to {min(last, start + 50) - 1} agree", flush=True)

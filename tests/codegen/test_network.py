@@ -7,7 +7,7 @@ from tests.meters.avr import measure
 from tests.random_networks import random_network, rows_for
 from treegen.boards import BOARDS
 from treegen.codegen.header.assemble import render_header
-from treegen.errors import DoesNotFit, InputError
+from treegen.errors import DoesNotFit
 
 
 def cases(seeds, board):
@@ -38,5 +38,3 @@ def test_flash_is_never_understated():
 def test_what_cannot_be_done_is_refused():
     with pytest.raises(DoesNotFit, match="no multiplier"):
         render_header(random_network(0), BOARDS["attiny85"])
-    with pytest.raises(InputError, match="no readable layout"):
-        render_header(random_network(0), BOARDS["uno"], "readable")

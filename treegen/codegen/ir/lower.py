@@ -76,7 +76,7 @@ def _least_scores(
 
 def _discount_late_trees(trees: Sequence[Node], accuracy: float) -> None:
     """Where trees have equal votes, the later ones are often not asked, so their splits are less busy."""
-    if all(_most(root) == _most(trees[0]) for root in trees):
+    if len(set(map(_most, trees))) == 1:
         for root, chance in zip(trees, _chances_of_a_turn(len(trees), accuracy)):
             for node in root.walk():
                 node.share *= chance
@@ -116,7 +116,7 @@ def _gains(table: np.ndarray) -> list[Gain]:
 
 
 def _most(root: Node) -> int:
-    return max(sum(amount for _, amount in node.gain) for node in root.walk())
+    return max(sum(amount for _, amount in gain) for gain in {node.gain for node in root.walk()})
 
 
 def _expected_tests(root: Node) -> float:

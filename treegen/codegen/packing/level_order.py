@@ -48,14 +48,21 @@ class Section:
         """The section in binary, last record first."""
         if not self.record.bits:
             return ""
-        rows = (dict(zip(self.columns, row)) for row in zip(*self.columns.values()))
-        return "".join(reversed([f"{self.record.encode(**row):0{self.record.bits}b}" for row in rows]))
+        records = [0] * self.count
+        for name, (offset, bits, low) in self.record.fields.items():
+            if bits:
+                records = [
+                    record + (value - low << offset) for record, value in zip(records, self.columns[name])
+                ]
+        return "".join(map(f"{{:0{self.record.bits}b}}".format, reversed(records)))
 
 
 class LevelOrderTable:
     def __init__(self, layout: Layout) -> None:
         self.program = layout.program
         self.grids = layout.grids
+        self.kinds = {kind for _, kind in self.grids.points}
+        self.has_numbers = any(kind == "below" and at < self.program.inputs for at, kind in self.grids.points)
         self.sections: dict[str, Section] = {}
         roots = [*layout.whole, *layout.parts]
         self.numbers = {root: at for at, (_, root) in enumerate(roots)}
@@ -105,6 +112,7 @@ class LevelOrderTable:
 
     def _add_directory(self, shape: Sequence[int]) -> None:
         ones = [sum(shape[at : at + WORD]) for at in range(0, len(shape), WORD)]
+        self.most_ones = max(ones)
         self._add("directory", {"leaves": list(accumulate(ones[:-1], initial=0))})
 
     def _add_tests(self, tests: Sequence[Test]) -> None:
@@ -146,6 +154,12 @@ class LevelOrderTable:
             "equal": [int(grid.kind == "equal") for grid in grids],
             "base": [grid.base for grid in grids],
         }
+        needed = {
+            "shift": any(self.sections["tests"].columns["step"]),
+            "is_sum": self.has_numbers,
+            "equal": {"equal", "among"} <= self.kinds,
+        }
+        columns |= {field: [0] * len(grids) for field, is_needed in needed.items() if not is_needed}
         self._add("grids", columns)
         if first_terms:
             self._add("terms", terms)

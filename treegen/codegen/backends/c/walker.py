@@ -47,7 +47,6 @@ def walker_code(table: LevelOrderTable, name: str, prefix: str, leaf_type: str, 
     kind = table.program.input_type
     test = read_record(table, "tests", prefix, "split", "test")
     grid = _grid(table, prefix, test)
-    kinds = {kind for _, kind in table.grids.points}
     has_sums = "terms" in sections
     term = read_record(table, "terms", prefix, "at", "term") if has_sums else None
     return render(
@@ -62,8 +61,8 @@ def walker_code(table: LevelOrderTable, name: str, prefix: str, leaf_type: str, 
         column=grid.fields["column"],
         grid={field: c_text.grouped(text) for field, text in grid.fields.items()},
         edge=_edge(table, test, grid),
-        kinds=kinds,
-        has_numbers=any(how == "below" and at < table.program.inputs for at, how in table.grids.points),
+        kinds=table.kinds,
+        has_numbers=table.has_numbers,
         is_float=kind.is_float,
         diverts_missing=table.diverts_missing,
         term=term,

@@ -121,7 +121,7 @@ def _walker(structure: Structure, table: LevelOrderTable) -> Iterator[str]:
         for field in table.sections[part].record.fields.values():
             if field.bits:
                 yield "field from a low" if field.low else "field"
-    yield from {f"walker for {kind}" for _, kind in table.grids.points}
+    yield from (f"walker for {kind}" for kind in table.kinds)
     if "terms" in table.sections:
         yield "walker for sums"
     if table.diverts_missing:

@@ -9,7 +9,7 @@ from treegen.codegen.backends.c.conditions import uses_mask
 from treegen.codegen.backends.c.function import Structure
 from treegen.codegen.backends.c.walker import read_record
 from treegen.codegen.ir.program import Node, Program, Test, runs_of
-from treegen.codegen.packing.level_order import WORD, LevelOrderTable
+from treegen.codegen.packing.level_order import LevelOrderTable
 
 FUNCTION = 20
 KEPT_INPUT = 8
@@ -21,7 +21,7 @@ LEVEL_TEST = 5  # for each level or run of levels
 TERM = 6
 FLOAT_TO_WHOLE = 34
 WALK = 40  # to enter and leave the walker, and read the leaf
-PACKED_SPLIT = 32
+PACKED_SPLIT = 36
 READ = 26  # a word of the table and its fields
 QUICK_COUNT = 20  # of the ones in a word
 ONE_COUNTED = 6
@@ -66,11 +66,12 @@ def _packed_split(table: LevelOrderTable, is_hurried: bool) -> int:
     reads = sum(len(read_record(table, part, "", "", "").statements) for part in parts) + bool(
         table.mask_bits
     )
-    most_leaves = min(WORD, table.sections["shape"].count)
-    steps = PACKED_SPLIT + READ * reads + (QUICK_COUNT if is_hurried else ONE_COUNTED * most_leaves)
+    steps = PACKED_SPLIT + READ * reads + (QUICK_COUNT if is_hurried else ONE_COUNTED * table.most_ones)
     to_whole = FLOAT_TO_WHOLE if program.input_type.is_float else 0
     terms = table.grids.most_terms if "terms" in table.sections else 0
-    return steps + to_whole + terms * (READ + 2 * TERM + to_whole)
+    if table.kinds != {"below"}:
+        steps += to_whole
+    return steps + terms * (READ + 2 * TERM + to_whole)
 
 
 def _vectors(structure: Structure) -> int:

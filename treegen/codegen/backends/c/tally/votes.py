@@ -38,7 +38,8 @@ class PackedVotes(Tally):
         leaves = self.leaves
         if self.program.result != "highest" or leaves.vectors or any(self.program.start) or leaves.in_tag:
             return False
-        return leaves.constant("amount") == 1 and self.words <= MOST_VOTE_WORDS
+        most_words = MOST_VOTE_WORDS if self.layout.hot else 1  # beside a table alone, an array is shorter
+        return leaves.constant("amount") == 1 and self.words <= most_words
 
     def begin(self) -> list[str]:
         start = self.tops // self.top * (self.top - self.needed)
