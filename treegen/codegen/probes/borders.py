@@ -22,7 +22,9 @@ def border_rows(model: Model, rows: np.ndarray) -> np.ndarray:
     _, kinds, counts = np.unique(answers, return_inverse=True, return_counts=True)
     first, last = rng.choice(len(rows), (2, PAIRS), p=1 / counts[kinds] / len(counts))
     differ = answers[first] != answers[last]
-    starts, ends, wanted = rows[first[differ]], rows[last[differ]], answers[first[differ]]
+    starts = rows[first[differ]]
+    ends = rows[last[differ]]
+    wanted = answers[first[differ]]
     # Each input moves at its own moment, so that neighbours on a line differ in only one of them.
     moments = rng.random(starts.shape)
     is_number = np.array([not column.is_nominal for column in model.schema.inputs])

@@ -82,7 +82,8 @@ class Climber:
 
     def _step(self, rows: np.ndarray, open_: np.ndarray) -> np.ndarray:
         """The open rows with a few or many inputs drawn anew, or taken from another goal's row."""
-        rng, count = self.rng, len(open_)
+        rng = self.rng
+        count = len(open_)
         lenders = rows[rng.integers(len(rows), size=count)]
         fresh = np.where(rng.random((count, 1)) < 0.5, lenders, self._random(count))
         shares = float(self.width) ** -rng.random((count, 1))
@@ -96,7 +97,9 @@ class Climber:
             values = feature_values(self.model, coded(rows[astray]))
             excess = self._excess(values, low[astray], high[astray])
             outside = excess.any(axis=1)
-            astray, values, excess = astray[outside], values[outside], excess[outside]
+            astray = astray[outside]
+            values = values[outside]
+            excess = excess[outside]
             if not len(astray):
                 return
             each = np.arange(len(astray))
@@ -159,7 +162,8 @@ class Climber:
     def _sources(self) -> np.ndarray:
         """(derived inputs, raw inputs): which raw inputs are seen to move each derived one."""
         sources = np.zeros((self.features - self.width, self.width), bool)
-        rows, others = self._random(16), self._random(16)
+        rows = self._random(16)
+        others = self._random(16)
         before = feature_values(self.model, rows)[:, self.width :]
         for column in range(self.width if len(sources) else 0):
             changed = rows.copy()

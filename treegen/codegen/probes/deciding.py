@@ -81,7 +81,8 @@ class _Search:
                 seen = _keys(nodes, np.where(np.isnan(tested), MISSING, tested))
                 met = order[np.searchsorted(keys, seen, sorter=order) % len(keys)]
                 matches = (keys[met] == seen) & is_open[met]
-                at, met = at[matches], met[matches]
+                at = at[matches]
+                met = met[matches]
                 is_open[met[self._flip_gap(totals[at], values[at], ways[met], others[met]) == 0]] = False
         return np.concatenate(found)
 
@@ -94,7 +95,8 @@ class _Search:
         self, totals: np.ndarray, values: np.ndarray, ways: np.ndarray, others: np.ndarray
     ) -> np.ndarray:
         """How far each row is from getting another answer if it takes the other way."""
-        task, nodes = self.model.task, self.nodes
+        task = self.model.task
+        nodes = self.nodes
         change = nodes.scores[nodes.walk(values, others)] - nodes.scores[nodes.walk(values, ways)]
         winners = totals.argmax(axis=1)
         before, after = _lead(totals, winners), _lead(totals + change, winners)

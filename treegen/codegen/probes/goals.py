@@ -85,7 +85,8 @@ def _tree_goals(model: Model, at: int, tree: Tree, solver: SumSolver) -> Iterato
 
 def _span(model: Model, condition: Condition) -> tuple[float, float] | None:
     """The ends of a run of values that meet the condition, if the board can be given any."""
-    kind, inputs = model.input_type, model.schema.inputs
+    kind = model.input_type
+    inputs = model.schema.inputs
     if condition.feature >= len(inputs):
         low = -np.inf if condition.low is None else condition.low + 1
         return (low, condition.high) if low <= condition.high and condition.levels is None else None

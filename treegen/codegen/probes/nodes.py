@@ -56,7 +56,8 @@ class Nodes:
         rows = np.repeat(np.arange(len(values)), len(self.roots))
         nodes = np.tile(self.roots, len(values))
         while (at_split := self.feature[nodes] != LEAF).any():
-            rows, nodes = rows[at_split], nodes[at_split]
+            rows = rows[at_split]
+            nodes = nodes[at_split]
             tested = values[rows, self.feature[nodes]]
             nodes = self.next(tested, nodes)
             yield rows, tested, nodes

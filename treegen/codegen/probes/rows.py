@@ -27,9 +27,11 @@ def probe_rows(model: Model) -> np.ndarray:
 def _share_rows(boxes: Iterator[Box], width: int) -> tuple[np.ndarray, np.ndarray]:
     """Narrow a recent row to each box where one overlaps it, else start a row. Returns the rows' ends."""
     blank = np.tile([[[-np.inf]], [[np.inf]]], (1, width, SPARE_ROWS))
-    ends, count = blank.copy(), 1
+    ends = blank.copy()
+    count = 1
     for box in boxes:
-        columns, (low, high) = list(box), np.array(list(box.values())).T
+        columns = list(box)
+        (low, high) = np.array(list(box.values())).T
         first = max(0, count - OPEN_ROWS)
         recent = ends[:, columns, first:count]
         fits = ((recent[0] <= high[:, None]) & (recent[1] >= low[:, None])).all(axis=0)

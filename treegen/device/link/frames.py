@@ -18,7 +18,8 @@ def pack(message: bytes) -> bytes:
 def unpack(frame: bytes) -> bytes:
     """The message in the bytes before an END; empty if they are damaged."""
     checked = re.sub(b"(?s)%b(.)" % ESCAPE, lambda found: _flip(found[1]), frame)
-    message, crc = checked[:-CRC_SIZE], checked[-CRC_SIZE:]
+    message = checked[:-CRC_SIZE]
+    crc = checked[-CRC_SIZE:]
     return message if zlib.crc32(message).to_bytes(CRC_SIZE, "little") == crc else b""
 
 

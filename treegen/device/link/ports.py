@@ -127,7 +127,8 @@ def port_after_upload(name: str | None, before: dict[str, str]) -> str | None:
     """
     if name and name not in before:
         return name
-    deadline, ready = time.monotonic() + RETURN_WAIT, None
+    deadline = time.monotonic() + RETURN_WAIT
+    ready = None
     while time.monotonic() < deadline:
         time.sleep(0.5)
         ports = attached()

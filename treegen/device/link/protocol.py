@@ -66,10 +66,13 @@ class _Job:
 class Link:
     def __init__(self, port: Port, model_hash: int, give_up: float = GIVE_UP) -> None:
         """`give_up` is how many seconds may pass with no progress."""
-        self.port, self.model_hash, self.give_up = port, model_hash, give_up
+        self.port = port
+        self.model_hash = model_hash
+        self.give_up = give_up
         self.ready: Ready | None = None
         self.retries = 0
-        self._wait, self._stalled = FIRST_WAIT, 0.0
+        self._wait = FIRST_WAIT
+        self._stalled = 0.0
         self._unread = self._first_heard = b""
 
     def ask(
@@ -86,11 +89,13 @@ class Link:
         return np.array(job.results, "i8")
 
     def _greet(self, job: _Job) -> Ready:
-        start, wait = job.start % POSITIONS, self._wait
+        start = job.start % POSITIONS
+        wait = self._wait
         hello = frames.END + frames.pack(HELLO + HELLO_BODY.pack(job.id, start, job.repeats, job.task))
         while True:
             self.port.write(hello)
-            deadline, silent = time.monotonic() + wait, True
+            deadline = time.monotonic() + wait
+            silent = True
             while (message := self._receive(deadline)) is not None:
                 silent = False
                 if message[:1] == READY and (ready := self._check(message))[2:4] == (job.id, start):
@@ -124,7 +129,8 @@ class Link:
                 sent += count
                 flight.append(sent)
 
-            end, began = flight.popleft(), time.monotonic()
+            end = flight.popleft()
+            began = time.monotonic()
             while (message := self._receive(began + self._wait)) and message[:1] == READY:
                 pass  # the reply to a hello that was repeated
             if message is None:
@@ -136,7 +142,8 @@ class Link:
             job.results += np.frombuffer(message, "<i4" if size == 4 else f"<u{size}", offset=3).tolist()
             self._wait = max(SHORTEST_WAIT, 0.7 * self._wait, 4 * (time.monotonic() - began))
             if end > job.furthest or due:
-                job.furthest, self._stalled = max(end, job.furthest), 0
+                job.furthest = max(end, job.furthest)
+                self._stalled = 0
             on_progress(len(job.results))
         return True
 

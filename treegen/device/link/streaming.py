@@ -30,11 +30,13 @@ def ask_windows(
     window: Window,
     x: np.ndarray,
     starts: np.ndarray,
-    is_regression: bool,
+    is_number: bool,
     on_progress: Callable[[int], None] = lambda done: None,
 ) -> np.ndarray:
     """The board's answer for the window at each of `starts`, which rise."""
-    answers, left, idle = np.full(len(starts), NO_ANSWER), np.arange(len(starts)), 0
+    answers = np.full(len(starts), NO_ANSWER)
+    left = np.arange(len(starts))
+    idle = 0
     while len(left):
         rows, is_first, ends = _stream(window, starts[left])
         done = len(starts) - len(left)
@@ -43,11 +45,13 @@ def ask_windows(
             on_progress(done + int(np.searchsorted(ends, sent)))
 
         results = link.ask(records(window, x[rows], is_first), PUSH, on_progress=show) % 2**32
-        heard, early = results[ends], np.setdiff1d(np.flatnonzero(results >= ANSWERS), ends)
-        found = heard - WAITING + (NO_ANSWER if is_regression else -1)
-        found[heard == WAITING] = found[np.searchsorted(ends, early)] = NO_ANSWER
+        heard = results[ends]
+        early = np.setdiff1d(np.flatnonzero(results >= ANSWERS), ends)
+        found = _answers(heard, is_number)
+        found[np.searchsorted(ends, early)] = NO_ANSWER
         answers[left] = found
-        left, idle = left[heard == OUT_OF_STEP], idle + 1 if (heard == OUT_OF_STEP).all() else 0
+        left = left[heard == OUT_OF_STEP]
+        idle = idle + 1 if (heard == OUT_OF_STEP).all() else 0
         if idle == PATIENCE:
             raise DeviceError(
                 f"The board on {link.port.name} keeps losing its place before a window is full. "
@@ -56,7 +60,7 @@ def ask_windows(
     return answers
 
 
-def ask_streams(link: Link, streams: list[np.ndarray], task: int, is_regression: bool) -> np.ndarray:
+def ask_streams(link: Link, streams: list[np.ndarray], task: int, is_number: bool) -> np.ndarray:
     """What a trigger or smoothing gives at each step of each stream in turn; NO_ANSWER for waiting."""
     results = []
     for stream in streams:
@@ -68,10 +72,14 @@ def ask_streams(link: Link, streams: list[np.ndarray], task: int, is_regression:
             raise DeviceError(
                 f"The board on {link.port.name} keeps losing its place. Check its cable and its power."
             )
-        results.append(
-            np.where(heard == WAITING, NO_ANSWER, heard - WAITING + (NO_ANSWER if is_regression else -1))
-        )
+        results.append(_answers(heard, is_number))
     return np.concatenate(results)
+
+
+def _answers(results: np.ndarray, is_number: bool) -> np.ndarray:
+    """Undo the sketch's shift, which moves the header's own value for waiting to WAITING."""
+    own_waiting = NO_ANSWER if is_number else -1
+    return np.where(results == WAITING, NO_ANSWER, results - WAITING + own_waiting)
 
 
 def records(window: Window, x: np.ndarray, is_first: np.ndarray | bool = True) -> np.ndarray:
@@ -96,7 +104,8 @@ def _stream(window: Window, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray,
 
 def with_probes(window: Window, schema: Schema, samples: Table | None) -> Table:
     """The samples, then windows at the ends of their type, which would show an overflow."""
-    kind, shape = window.sample_type, (window.size, len(window.channels))
+    kind = window.sample_type
+    shape = (window.size, len(window.channels))
     ends = np.array([kind.low, kind.high], "f8")
     picks = [np.zeros(shape, int), np.ones(shape, int), np.indices(shape)[0] % 2]
     x = ends[np.concatenate([*picks, np.random.default_rng(0).integers(2, size=shape)])]

@@ -77,7 +77,8 @@ def write_project(
             f"write_project takes a Model, not a {type(model).__name__}. "
             "Give treegen.from_sklearn(estimator), or a DecisionTree's `model`."
         )
-    name, board = model.name, board or model.board
+    name = model.name
+    board = board or model.board
     if Path(folder).is_file():
         raise InputError(f"{folder} is a file. A project needs a folder: choose another name.")
     board = board if isinstance(board, Board) else find_board(board)

@@ -35,7 +35,8 @@ def read_settings(folder: Path) -> Settings:
         sketch = ini.get("platformio", "src_dir", fallback="src")
         baud = int(options.get("monitor_speed", BAUD))
         raise_lines = options.get("monitor_dtr") != "0"
-        platform, uploader = options.get("platform", ""), options.get("upload_protocol")
+        platform = options.get("platform", "")
+        uploader = options.get("upload_protocol")
         return Settings(sketch, name, platform, options["board"], baud, raise_lines, uploader)
     except (configparser.Error, LookupError, ValueError) as error:
         cause = "it needs an [env:NAME] section with a board" if isinstance(error, LookupError) else error

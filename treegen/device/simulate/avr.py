@@ -59,11 +59,13 @@ def virtual_chip(board: Board, image: str | None) -> Iterator[str]:
 
 def bare_image(board: Board, sketch: Path, stack: int) -> str | None:
     """Intel HEX of a sketch that needs only a serial port. None if it and its `stack` outgrow the board."""
-    compiler, shim = find_compiler(AVR), bundled("firmware") / "bare"
+    compiler = find_compiler(AVR)
+    shim = bundled("firmware") / "bare"
     assert compiler and board.flash and board.ram
     gcc = Path(compiler.command[0])
     with tempfile.TemporaryDirectory(prefix="treegen-") as scratch:
-        program, image = Path(scratch, "program.elf"), Path(scratch, "program.hex")
+        program = Path(scratch, "program.elf")
+        image = Path(scratch, "program.hex")
         flags: Command = [f"-mmcu={board.mcu}", "-std=gnu++11", "-Os", "-fno-exceptions", "-I", shim]
         try:
             sources: Command = ["-x", "c++", shim / "avr.cpp", sketch]

@@ -65,7 +65,8 @@ def measure(core: Core, header: Path, function: str, rows: np.ndarray | None = N
     if not (compiler := find_compiler(core)):
         return None
     with tempfile.TemporaryDirectory(prefix="treegen-") as scratch:
-        source, data = Path(scratch, "call.cpp"), Path(scratch, "rows")
+        source = Path(scratch, "call.cpp")
+        data = Path(scratch, "rows")
         source.write_text(
             "struct Row { const void *at; template <class T> operator T *() { return (T *)at; } };\n"
             f'extern "C" int32_t entry(const void *at) {{ return {function}(Row{{at}}); }}\n',
@@ -83,7 +84,8 @@ def measure(core: Core, header: Path, function: str, rows: np.ndarray | None = N
 
 
 def _build(compiler: Compiler, sources: Command, folder: Path) -> Path:
-    bare, program = bundled("firmware") / "bare", folder / "program.elf"
+    bare = bundled("firmware") / "bare"
+    program = folder / "program.elf"
     library = bare / "freestanding"
     freestanding: Command = ["-ffreestanding", "-fbuiltin", "-I", library, "-I", bare, "-T", bare / "core.ld"]
     inputs: Command = ["-Wl,-e,entry", "-x", "c++", library / "string.cpp", *sources]

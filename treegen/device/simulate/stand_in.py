@@ -95,9 +95,11 @@ def _portable_device(
         message = f"No --port was given, so this is the virtual board: {title}."
     else:
         if desktop.has_compiler():
-            where, running = "this computer", desktop.desktop_board(sketch)
+            where = "this computer"
+            running = desktop.desktop_board(sketch)
         elif core := next((core for core in (CORTEX_M4F, RV32) if not cores.obstacle(core)), None):
-            where, running = f"a simulated {core.title}", cores.virtual_core(core, sketch)
+            where = f"a simulated {core.title}"
+            running = cores.virtual_core(core, sketch)
         else:
             raise NothingToRunOn(
                 f"{obstacle} Nothing else here can run the sketch. Attach a real board and give --port auto."
@@ -126,7 +128,8 @@ def _obstacle(board: Board) -> str | None:
 def _copy_for(chip: Board, project: Project, model: Model) -> Iterator[Path]:
     """The project's validation sketch in a project for another chip."""
     with tempfile.TemporaryDirectory(prefix="treegen-") as scratch:
-        folder, name = Path(scratch), project.name
+        folder = Path(scratch)
+        name = project.name
         ini = render("project/platformio.ini.j2", sketch=name, board=chip, baud=BAUD)
         write_atomically(folder / "platformio.ini", ini)
         for file, text in validation_sketch(model, chip).items():

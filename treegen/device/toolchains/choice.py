@@ -48,7 +48,8 @@ def choose(platform: str, board_id: str, uploading: bool = False) -> Toolchain:
 
 
 def has_own_avr(uploading: bool = False) -> bool:
-    packages = [f"packages/{name}" for name in AVR_PACKAGES + ("tool-avrdude",) * uploading]
+    names = (*AVR_PACKAGES, "tool-avrdude") if uploading else AVR_PACKAGES
+    packages = [f"packages/{name}" for name in names]
     return all((platformio_home() / path).is_dir() for path in ["platforms/atmelavr", *packages])
 
 

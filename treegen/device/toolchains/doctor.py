@@ -29,7 +29,8 @@ def examine() -> Iterator[Finding]:
     chips = avr.chips()
     yield Finding("Virtual board", bool(chips), f"simulated {', '.join(chips)}" if chips else avr.obstacle())
     for title, core in (("Virtual Cortex-M", CORTEX_M4F), ("Virtual RV32", RV32)):
-        obstacle, compiler = cores.obstacle(core), find_compiler(core)
+        obstacle = cores.obstacle(core)
+        compiler = find_compiler(core)
         yield Finding(title, not obstacle, obstacle or f"unicorn and {compiler and compiler.title}")
     # Opening a port would reset its board, so ports are only listed.
     attached = ports.attached()

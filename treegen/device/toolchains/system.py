@@ -20,7 +20,8 @@ def knows(board_id: str) -> bool:
 
 
 def is_present(uploading: bool = False) -> bool:
-    return all(map(shutil.which, ["avr-g++", *["avrdude"] * uploading])) and ARDUINO_ROOT.is_dir()
+    programs = ["avr-g++", "avrdude"] if uploading else ["avr-g++"]
+    return all(map(shutil.which, programs)) and ARDUINO_ROOT.is_dir()
 
 
 def core_dir() -> Path:

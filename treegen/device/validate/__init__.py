@@ -14,21 +14,21 @@ from treegen.boards import Board, find_board
 from treegen.codegen.probes.deciding import deciding_rows
 from treegen.codegen.probes.rows import probe_rows
 from treegen.codegen.push.stages import plan_stage
-from treegen.data.input_types import to_board
 from treegen.data.ranges import outside_ranges
-from treegen.device.link import streaming
 from treegen.device.link.ports import Port, choose_port
-from treegen.device.link.protocol import GIVE_UP, PREDICT, VIRTUAL_GIVE_UP, Link
+from treegen.device.link.protocol import GIVE_UP, VIRTUAL_GIVE_UP, Link
 from treegen.device.platformio import last_upload
 from treegen.device.project import Folder, Project, read_project
 from treegen.device.project.generated import edited_headers
 from treegen.device.project.settings import read_settings
 from treegen.device.simulate.stand_in import Device, NothingToRunOn, virtual_device
-from treegen.device.validate.checks import Check, list_checks
-from treegen.device.validate.figures import mean_time, model_figures
+from treegen.device.validate.checks import list_checks
+from treegen.device.validate.checks.check import Check
+from treegen.device.validate.figures import model_figures
 from treegen.device.validate.micropython import validate_module
 from treegen.device.validate.mismatches import first_mismatches
 from treegen.device.validate.offered import run_checks
+from treegen.device.validate.questions import RowQuestions, WindowQuestions
 from treegen.device.validate.result import Outcome, Validation
 from treegen.device.validate.rows import users_rows
 from treegen.device.validate.stages import check_stage
@@ -36,7 +36,6 @@ from treegen.errors import InputError
 from treegen.model.file import fingerprint, load
 from treegen.model.model import Model
 from treegen.model.quality import assess, evaluate_on
-from treegen.progress import log, progress_bar
 
 REAL_LINE_BYTES = 1_500_000  # of probe rows: about three minutes at 115200 baud
 MEGA_BOOT = 2  # seconds; a hello sent sooner would keep it in its bootloader for longer
@@ -72,16 +71,10 @@ def validate(
     probes = probe_rows(model)
     close_calls = deciding_rows(model, REAL_LINE_BYTES) if port else deciding_rows(model)
 
-    everything = np.concatenate([x, probes, close_calls])
-    streamed = 0
-    samples = None
-    if window := model.window:
-        seen = window.as_seen(model.schema, given) if given else None
-        samples = streaming.with_probes(window, model.schema, seen or None)
-        starts = window.starts(samples)
-        everything = np.r_[window.features(samples.x, starts), everything[len(x) :]]
-        streamed = len(starts)
-    records = to_board(model.schema, everything, model.input_type)
+    made_up = np.concatenate([probes, close_calls])
+    asked = (
+        WindowQuestions(model, given, len(x), made_up) if model.window else RowQuestions(model, x, made_up)
+    )
 
     with contextlib.ExitStack() as stack:
         if port:
@@ -92,26 +85,15 @@ def validate(
         if port and board.mcu == "atmega2560":
             time.sleep(MEGA_BOOT)
         link = Link(line, fingerprint(model), VIRTUAL_GIVE_UP if device.simulated else GIVE_UP)
-        log.info("Sending %s rows and %s probe rows.", f"{len(x):,}", f"{len(records) - len(x):,}")
-        with progress_bar("Validating", len(records)) as advance:
-            answers = np.empty(0, int)
-            typical = timed = records[: len(x) or None]
-            if window and samples:
-                is_number = model.task.answer == "number"
-                answers = streaming.ask_windows(link, window, samples.x, starts, is_number, advance)
-                typical = samples.x.astype(window.sample_type.dtype)
-                timed = streaming.records(window, samples.x[starts])
-            rest = link.ask(records[streamed:], on_progress=lambda done: advance(streamed + done))
-        answers = np.r_[answers, rest]
+        answers = asked.ask(link)
         staged = (check_stage(link, model, given, device.title),) if plan_stage(model) else ()
-        task = streaming.FILL if window else PREDICT
-        microseconds = mean_time(link, timed, task) if device.has_clock else None
+        microseconds = asked.microseconds(link) if device.has_clock else None
 
     assert link.ready
     own_sizes = (link.ready.flash, link.ready.ram) if link.ready.flash else last_upload(project.folder)
     sketch_flash, sketch_ram = device.sizes or (own_sizes if device.has_clock else (None, None))
-    figures = model_figures(project, board, model, typical)
-    expected = model.answers(everything)
+    figures = model_figures(project, board, model, asked.typical)
+    expected = model.answers(asked.x)
     return Validation(
         model=model,
         board=board,
@@ -119,9 +101,9 @@ def validate(
         simulated=device.simulated,
         rows=len(x),
         mismatches=int((answers != expected)[: len(x)].sum()),
-        probe_rows=len(records) - len(x),
+        probe_rows=len(asked.x) - len(x),
         probe_mismatches=int((answers != expected)[len(x) :].sum()),
-        first_mismatches=first_mismatches(model, everything, len(x), expected, answers),
+        first_mismatches=first_mismatches(model, asked.x, len(x), expected, answers),
         quality=assess(model, labelled, answers[: len(x)]) if labelled else None,
         evaluation=evaluate_on(model, labelled, "given", answers[: len(x)])
         if labelled and data is not None
