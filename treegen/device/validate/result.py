@@ -76,7 +76,7 @@ class Validation:
 
     def to_json(self) -> dict[str, Any]:
         """What `--json` prints."""
-        result = vars(self) | {
+        result: dict[str, Any] = vars(self) | {
             "model": self.model.name,
             "board": self.board.id,
             "first_mismatches": [vars(mismatch) for mismatch in self.first_mismatches],

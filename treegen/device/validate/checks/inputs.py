@@ -96,7 +96,9 @@ def check_features(subject: Subject) -> Iterator[Check]:
         return
     ends = np.array([_ends(channel, window.sample_type) or (0, 100) for channel in window.channels], "f8")
     pairs = (
-        np.random.default_rng(0).uniform(*ends.T, (WINDOWS, 2, len(ends))).astype(window.sample_type.dtype)
+        np.random.default_rng(0)
+        .uniform(ends[:, 0], ends[:, 1], (WINDOWS, 2, len(ends)))
+        .astype(window.sample_type.dtype)
     )
     samples = pairs[:, np.arange(window.size) % 7 % 2].reshape(-1, len(ends))
     values = window.features(samples.astype("f8"), np.arange(WINDOWS) * window.size)[:, model.used_inputs]
