@@ -84,4 +84,5 @@ def read_data(path: str | Sequence[str], options: dict[str, Any]) -> Table:
     """Reads the table, and removes the data options from the command's keywords."""
     from treegen.data.read.tables import read_table
 
-    return read_table(path, window=options.get("window"), **take_data_options(options))
+    window = options.get("window")
+    return read_table(path, window=window if isinstance(window, int) else None, **take_data_options(options))

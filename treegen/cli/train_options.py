@@ -35,6 +35,10 @@ def _class_weight(context: click.Context, parameter: click.Parameter, text: str 
         raise click.BadParameter("give 'balanced', or weights by class, as in fault=5,idle=0.5.") from None
 
 
+def _length(context: click.Context, parameter: click.Parameter, text: str | None) -> int | str | None:
+    return text if text in (None, "auto") else click.INT.convert(text, parameter, context)
+
+
 def _option(name: str, metavar: str | None, text: str, **settings: Any) -> Decorator:
     """An option that is None unless given. Its help names the learners that heed it."""
     kinds = learners_that_heed(name)
@@ -70,7 +74,10 @@ learner_options = together(
 )
 
 window_options = together(
-    _option("window", "N", "The rows are samples in time order: learn from N in a row.", type=int),
+    _option(
+        "window", "N|auto", "The rows are samples in time order: learn from N in a row.", callback=_length
+    ),
+    _option("features", "KINDS", "Of a window: auto, basic, or a list such as energy,mean.  [default: auto]"),
     _option("stride", "N", "Samples from one window to the next.  [default: half a window]", type=int),
 )
 

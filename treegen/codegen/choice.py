@@ -8,6 +8,7 @@ from treegen.codegen.push import window_ram
 from treegen.errors import DoesNotFit
 from treegen.model.model import Model
 from treegen.progress import log
+from treegen.signals.windows import Window
 
 
 def choose(model: Model, planner: Planner, optimize: str | None) -> tuple[str, Plan]:
@@ -61,13 +62,18 @@ def check_flash(board: Board, needed: int, planner: Planner, mode: str | None = 
     )
 
 
+def spare_ram(window: Window | None, board: Board) -> int | None:
+    """The bytes that are left beside the validation sketch, which also has a sample of its own."""
+    if board.ram is None or not board.has_serial:
+        return board.ram
+    return board.ram - SKETCH_RAM - (len(window.channels) * window.sample_type.size if window else 0)
+
+
 def check_ram(model: Model, board: Board, stack: int) -> None:
-    needed = len(model.schema.inputs) * model.input_type.size + stack
-    room = board.ram and board.ram - SKETCH_RAM * board.has_serial
-    if model.window and board.has_serial:  # the validation sketch has a row and a sample of its own
-        needed += window_ram(model) + len(model.window.channels) * model.window.sample_type.size
-    elif model.window:
-        needed = window_ram(model) + stack
+    needed = window_ram(model) + stack
+    if board.has_serial or not model.window:  # the sketch has a row of its own
+        needed += len(model.schema.inputs) * model.input_type.size
+    room = spare_ram(model.window, board)
     if room and needed > room and model.window:
         raise DoesNotFit(
             f"A window of {model.window.size:,} samples needs {needed:,} bytes of RAM with this model; the "

@@ -63,7 +63,7 @@ def evaluate(
     scheduler: str | None = None,
     spell: Spell = str,
     *,
-    window: int | None = None,
+    window: int | str | None = None,
     stride: int | None = None,
     **options: Any,
 ) -> list[Result]:
@@ -85,7 +85,7 @@ def evaluate(
         for kind, given in plans.items():
             one_core = {**given, "jobs": 1}
             trainers[name, kind], usable = Trainer.for_table(table, kind, one_core, window, stride, spell)
-        units[name] = find_units(usable, window)
+        units[name] = find_units(usable, trainers[name, kind].window)
     cuts = {name: splits.cut(name, units[name]) for name in tables}
 
     def tasks() -> Iterator[Any]:

@@ -21,7 +21,7 @@ def train(
     leave_out: int | None = None,
     *,
     task: str | None = None,
-    window: int | None = None,
+    window: int | str | None = None,
     stride: int | None = None,
     scheduler: str | None = None,
     spell: Spell = str,

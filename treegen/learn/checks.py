@@ -16,6 +16,7 @@ from treegen.errors import InputError
 from treegen.learn.learners import LEARNERS, find_learner, learners_that_heed
 from treegen.learn.options import Options
 from treegen.model.model import check_name
+from treegen.signals.features import kinds_named
 from treegen.words import either
 
 Spell = Callable[[str], str]  # an option's name as the caller knows it: `--ntree`, `n_estimators`
@@ -157,6 +158,8 @@ def _checked(name: str, value: Any, spelt: str) -> Any:
         require(value in _CHOICES[name], either(map(str, _CHOICES[name])))
     elif name == "jobs":
         require(_is_whole(value) and value != 0, "a number of cores, or -1 for all")
+    elif name == "features":
+        kinds_named(value)
     elif name == "name":
         check_name(value)
         check_hides_no_header(value)

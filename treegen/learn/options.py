@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from treegen.boards import DEFAULT_BOARD
@@ -24,6 +24,8 @@ class Options:
     time: float | None = None  # seconds that a search may take
     pick: int | None = None  # the point of the search to ship, counted from 1
     class_weight: Mapping[Label, float] | str | None = None  # by label, or "balanced"
+
+    features: Sequence[str] | str | None = None  # of a window: "auto", "basic" or the names of kinds
 
     ntree: int | None = None
     mtry: int | None = None

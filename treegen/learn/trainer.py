@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from treegen.data.input_types import choose_input_type
-from treegen.data.table import Table
+from treegen.data.table import Schema, Table
 from treegen.learn.checks import Spell, check_against, check_options, check_target
 from treegen.learn.learners import LEARNERS
 from treegen.learn.options import Options
-from treegen.learn.windows import check_window, usable_samples, windows_to_learn
+from treegen.learn.windows import check_window, learn_from_samples, usable_samples
 from treegen.model.model import Model
-from treegen.signals.windows import Window
 
 
 class Fitted(NamedTuple):
@@ -35,15 +34,17 @@ class Trainer:
         table: Table,
         kind: str,
         given: Mapping[str, Any],
-        window: int | None,
+        window: int | str | None,
         stride: int | None,
         spell: Spell,
     ) -> tuple[Trainer, Table]:
         """Return a trainer and the usable rows. Its input type holds them all, as the board must."""
         options = check_options(kind, given, spell)
         check_target(table)
-        if shape := check_window(window, stride, spell):
-            table, input_type = usable_samples(table, *shape, options)
+        check_window(window, stride, spell, options.features)
+        shape = None
+        if window is not None:
+            table, shape, input_type = usable_samples(table, window, stride, options)
         else:
             check_against(table.schema, kind, given, spell)
             input_type = choose_input_type(table, options.input_type)
@@ -57,12 +58,16 @@ class Trainer:
         return replace(self, given={**self.given, **options})
 
     def fit(self, table: Table) -> Fitted:
+        def checked(schema: Schema) -> Options:
+            return check_against(schema, self.kind, self.given, self.spell)
+
         if self.shape:
-            table = windows_to_learn(table, *self.shape, check_options(self.kind, self.given, self.spell))
-        options = check_against(table.schema, self.kind, self.given, self.spell)
-        if isinstance(window := table.schema.window, Window):
-            options = replace(options, input_type=window.feature_type.name)
-        return Fitted(LEARNERS[self.kind].learn(table, options), table, options)
+            options = check_options(self.kind, self.given, self.spell)
+            fitted = Fitted(*learn_from_samples(table, self.shape, self.kind, options, checked))
+        else:
+            options = checked(table.schema)
+            fitted = Fitted(LEARNERS[self.kind].learn(table, options), table, options)
+        return fitted
 
 
 def rows_for(model: Model, table: Table) -> Table:

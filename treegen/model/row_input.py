@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -32,6 +33,10 @@ class RowInput(Derived):
 
     def values(self, x: np.ndarray, input_type: InputType) -> np.ndarray:
         """The reference: its value on each coded row."""
+        raise NotImplementedError
+
+    def renumbered(self, places: Mapping[int, int]) -> Any:
+        """The same, for a row in which each input that it reads has moved to `places[input]`."""
         raise NotImplementedError
 
     def check(self, inputs: Sequence[Column], input_type: InputType) -> None:

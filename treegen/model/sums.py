@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -72,6 +72,9 @@ class WeightedSum(RowInput):
 
     def values(self, x: np.ndarray, input_type: InputType) -> np.ndarray:
         return sum_values(self.terms, x, input_type)
+
+    def renumbered(self, places: Mapping[int, int]) -> WeightedSum:
+        return WeightedSum(tuple(term._replace(column=places[term.column]) for term in self.terms))
 
     def check(self, inputs: Sequence[Column], input_type: InputType) -> None:
         if not 0 < len(self.terms) <= MAX_TERMS:

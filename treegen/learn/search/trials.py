@@ -65,7 +65,7 @@ def try_recipe(recipe: Recipe, limits: Limits, folds: Sequence[Fold], effort: Ef
     else:
         if first.link == "share":
             totals /= np.maximum(totals.sum(axis=1, keepdims=True), 1e-300)
-        scores = _judge_classes(totals, y, np.concatenate([test.weights for test in tests]))
+        scores = judge_classes(totals, y, np.concatenate([test.weights for test in tests]))
     return Trial(recipe, limits, first, cost, usual_time(first, cost, tests[0].table.x), *scores)
 
 
@@ -75,7 +75,7 @@ def _judge_values(answers: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray
     return float(losses.mean() ** 0.5 * unit), losses, 1.0
 
 
-def _judge_classes(totals: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray, float]:
+def judge_classes(totals: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray, float]:
     """A row's loss blends its error with its Brier score, at the best temperature for the totals."""
     wrong = (totals.argmax(axis=1) != y) * weights
     totals = totals - totals.max(axis=1, keepdims=True)
