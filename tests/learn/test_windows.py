@@ -11,12 +11,12 @@ from tests.made_samples import motion_frame
 from tests.meters.avr import measure
 from treegen.boards import BOARDS
 from treegen.codegen.header.assemble import render_header
-from treegen.data.splits.folds import folds
 from treegen.errors import DoesNotFit, InputError
 from treegen.learn.options import Options
-from treegen.learn.windows import windows_to_learn
+from treegen.learn.windows.pool import make_pool
 from treegen.model.file import dumps, fingerprint, loads
 from treegen.model.quality import assess
+from treegen.signals.planning import plan_window
 
 
 @pytest.fixture(scope="module")
@@ -59,9 +59,11 @@ def test_overlap_does_not_flatter_a_search(drift):
 
 def test_the_folds_of_windows_share_no_sample():
     frame = pd.DataFrame({"v": np.arange(3000), "c": ["a"] * 1500 + ["b"] * 1500})
-    rows = windows_to_learn(treegen.read_table(frame, keep="all"), 30, 1, Options())
-    for sides in folds(rows, 4):
-        train, test = (rows.x[side, 1] for side in sides)  # the least sample of a window is its first
+    samples = treegen.read_table(frame, keep="all")
+    pool = make_pool(samples, plan_window(samples, 30, 1, None), Options(features="basic"))
+    assert len(pool.folds) > 1
+    for sides in pool.folds:
+        train, test = (pool.rows.x[side, 1] for side in sides)  # the least sample of a window is its first
         assert np.abs(train[:, None] - test).min() >= 30
 
 
@@ -76,11 +78,12 @@ def test_budgets_cover_the_push(drift, limits):
     assert built.runs[0].cycles.max() <= limits.get("max_cycles", np.inf)
 
 
-def test_a_window_must_fit_the_ram():
-    learned = treegen.train(treegen.read_table(motion_frame(2000, 1)), window=900)
+def test_a_window_too_long_to_keep_is_taken_in_as_it_arrives():
+    table = treegen.read_table(motion_frame(4000, 1))
+    learned = treegen.train(table, window=900)
+    assert learned.window.running and "The window takes" in render_header(learned, BOARDS["uno"]).text
     with pytest.raises(DoesNotFit, match=r"900 samples needs [\d,]+ bytes of RAM"):
-        render_header(learned, BOARDS["uno"])
-    assert "The window takes" in render_header(learned, BOARDS["megaatmega2560"]).text
+        treegen.train(table, window=900, stride=1)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +95,7 @@ def test_a_window_must_fit_the_ram():
         ({"stride": 4}, "Give window too"),
         ({"window": 301}, "the most here is 300"),
         ({"window": 8, "input_type": "uint8"}, "does not fit"),
-        ({"window": 8, "flash": 60, "model": "tree"}, "features of a window"),
+        ({"window": 8, "flash": 60, "model": "tree"}, "feature of a window"),
     ],
 )
 def test_refusals(moves, options, message):

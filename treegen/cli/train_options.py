@@ -36,7 +36,7 @@ def _class_weight(context: click.Context, parameter: click.Parameter, text: str 
 
 
 def _length(context: click.Context, parameter: click.Parameter, text: str | None) -> int | str | None:
-    return text if text in (None, "auto") else click.INT.convert(text, parameter, context)
+    return text if text in (None, "auto") else click.INT(text, parameter, context)
 
 
 def _option(name: str, metavar: str | None, text: str, **settings: Any) -> Decorator:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -61,6 +62,11 @@ class Limits:
         """Return the bytes that are left beside a sketch, a row, and the model with its window."""
         taken = SKETCH_RAM + len(model.schema.inputs) * model.input_type.size + window_ram(model)
         return (self.board.ram or UNKNOWN_RAM) - taken - self.check_ram(model)
+
+    def is_short_of_ram(self, model: Model) -> bool:
+        """Return whether the model may come near the board's RAM, judged without laying it out."""
+        numbers = 2 * (len(model.schema.inputs) + len(model.derived)) + 2 * len(model.bias)
+        return 4 * numbers + window_ram(model) + 2 * SKETCH_RAM > (self.board.ram or math.inf)
 
     def check_ram(self, model: Model) -> int:
         """Return the stack that the model takes, or raise DoesNotFit as generating it would."""

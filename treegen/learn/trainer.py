@@ -8,11 +8,14 @@ from typing import Any, NamedTuple
 
 from treegen.data.input_types import choose_input_type
 from treegen.data.table import Schema, Table
+from treegen.errors import DoesNotFit
+from treegen.learn.budget import Limits
 from treegen.learn.checks import Spell, check_against, check_options, check_target
 from treegen.learn.learners import LEARNERS
 from treegen.learn.options import Options
 from treegen.learn.windows import check_window, learn_from_samples, usable_samples
 from treegen.model.model import Model
+from treegen.progress import log
 
 
 class Fitted(NamedTuple):
@@ -67,7 +70,20 @@ class Trainer:
         else:
             options = checked(table.schema)
             fitted = Fitted(LEARNERS[self.kind].learn(table, options), table, options)
+        self._check_ram(fitted.model, fitted.options)
         return fitted
+
+    def _check_ram(self, model: Model, options: Options) -> None:
+        """Refuse now what `generate` would. With no board named, a wide table may be meant for another."""
+        limits = Limits.of(options)
+        if options.board is None or not limits.is_short_of_ram(model):
+            return
+        try:
+            limits.check_ram(model)
+        except DoesNotFit as error:
+            if model.window or self.given.get("board") or options.flash:
+                raise
+            log.warning("%s", error)
 
 
 def rows_for(model: Model, table: Table) -> Table:

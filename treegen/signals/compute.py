@@ -11,7 +11,7 @@ import numpy as np
 
 from treegen.data.input_types import InputType
 from treegen.jit import helper, job_of, kernel
-from treegen.signals.features import Feature, arithmetic
+from treegen.signals.features import KINDS, Feature, arithmetic
 
 BLOCK_CELLS = 1 << 17  # all features go over this many samples at a time, which stay in the cache
 LEAST_BLOCK = 256  # windows
@@ -22,7 +22,7 @@ def compute(
 ) -> np.ndarray:
     """Return (windows, features). `samples` holds whole numbers by channel, and a feature saturates."""
     found = np.empty((len(features), len(starts)), "i4")
-    calls = [(_over_windows(type(f)), f.first, f.last, tuple(f.arguments.values())) for f in features]
+    calls = [(_over_windows(f.kind), f.first, f.last, tuple(f.arguments.values())) for f in features]
     longest = max((feature.last for feature in features), default=1)
     step = max(LEAST_BLOCK, BLOCK_CELLS // (longest * len(samples)))
     values = np.empty(step, "i8")
@@ -45,8 +45,8 @@ def compute(
 
 
 @functools.cache
-def _over_windows(kind: type[Feature]) -> Callable[..., int]:
-    reference = helper(kind.reference)
+def _over_windows(kind: str) -> Callable[..., int]:
+    reference = helper(KINDS[kind].reference)
     # numba's cache notices changes to this file and to what `run` closes over, but not to the kind's file.
     version = zlib.crc32((inspect.getsource(reference) + inspect.getsource(arithmetic)).encode())
 
@@ -65,5 +65,5 @@ def _over_windows(kind: type[Feature]) -> Callable[..., int]:
             values[at] = min(max(value, low), high)
         return version
 
-    run.__qualname__ = f"over_windows_{kind.kind}"  # each kind gets a cache file of its own
+    run.__qualname__ = f"over_windows_{kind}"  # each kind gets a cache file of its own
     return kernel(run)

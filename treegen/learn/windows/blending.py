@@ -106,7 +106,7 @@ def _is_easy(pool: Pool, pricer: Pricer, options: Options) -> bool:
 def _try_sizes(
     pool: Pool, pricer: Pricer, budgets: list[Limits], options: Options, deadline: float
 ) -> list[Trial]:
-    """Learn at each budget on each fold. The features are chosen within the fold, so the errors are honest."""
+    """Learn at each budget on each fold. Features are chosen within the fold, so the errors are honest."""
     models: dict[Limits, list[Model]] = {limits: [] for limits in budgets}
     tests: list[np.ndarray] = []
     for train, test in pool.folds:

@@ -16,6 +16,7 @@ from treegen.data.splits.folds import Split
 from treegen.learn.options import Options
 from treegen.learn.windows.pool import Pool
 from treegen.learn.windows.pricing import Pricer, is_within, limits_for
+from treegen.signals.features import KINDS
 from treegen.signals.features.basic import Basic
 from treegen.signals.windows import Window
 
@@ -113,7 +114,7 @@ def forward(
     """Choose from the candidates `among`, whose columns are `values`. By default those are all."""
     places = np.arange(values.shape[1]) if among is None else np.array(among)
     is_open = np.isin(places, usable(pricer))
-    kinds = np.unique([pool.features[at].kind for at in places], return_inverse=True)[1]
+    kinds = np.array([list(KINDS).index(pool.features[at].kind) for at in places.tolist()])
     tests = [test for _, test in folds] if len(folds) > 1 else [np.arange(len(values))]
     parts = [values[test] for test in tests]
     residuals = [targets[test] for test in tests]

@@ -61,7 +61,7 @@ def make_pool(samples: Table, frame: Window, options: Options, is_large: bool = 
     if frame.feature_type.size == 1:
         window = replace(frame, feature_type=INPUT_TYPES["int16"])
     closer = len(window.starts(samples)) * window.stride // ENOUGH_WINDOWS
-    window = replace(window, stride=min(window.stride, max(closer, window.size // CLOSEST, 1)))
+    window = replace(window, stride=max(min(window.stride, closer), window.size // CLOSEST, 1))
     starts = window.starts(samples)
     whole = window.whole(samples.x)
 
