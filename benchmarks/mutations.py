@@ -9,6 +9,7 @@ put in the unedited model's project under its hash, and given to `validate`.
 """
 
 import argparse
+import logging
 import tempfile
 import time
 from dataclasses import replace
@@ -182,6 +183,7 @@ def main():
     parser.add_argument("--rows", type=int, default=3000, help="to learn from")
     parser.add_argument("--compile", type=int, default=0, metavar="N")
     options = parser.parse_args()
+    logging.disable(logging.WARNING)
     for path in options.tables:
         table = treegen.read_table(path)
         table = table.take(np.random.default_rng(0).permutation(len(table))[: options.rows])

@@ -36,7 +36,10 @@ LONG = [
     ("train numbers.csv --model boost --flash 1k -o boost.json", ""),
     ("train numbers.csv --model rules -o rules.json", ""),
     ("train waves.csv --window 16 -o waves.json", "waves.json"),
+    ("train waves.csv --window 16 --task anomaly --drop state -o alarm.json", ""),
+    ("train takes --window 16 -o takes.json", "takes.json"),
     ("predict forest.json numbers.csv", ""),
+    ("boards", ""),
     ("generate waves.json -o waves --board nano33ble", "waves/waves/waves.h"),
     ("generate forest.json -o forest.h", "forest.h"),
     ("generate forest.json -o library --format library", ""),
@@ -75,6 +78,10 @@ def make_folder(path):
     (path / "numbers.csv").write_text("\r\n".join(["a,b,size", *rows]), "utf-8-sig", newline="")
     rows = [f"{rng.integers(size)},{size}x" for size in (20, 200) * 4 for _ in range(100)]
     (path / "waves.csv").write_text("\n".join(["level,state", *rows]), "utf-8")
+    (path / "takes").mkdir()
+    for take, size in enumerate((20, 200) * 3):
+        readings = map(str, rng.integers(size, size=100))
+        (path / f"takes/size{size}x.{take}.csv").write_text("\n".join(["level", *readings]), "utf-8")
     return path
 
 
