@@ -1,4 +1,6 @@
+import base64
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -169,3 +171,27 @@ def test_a_damaged_window_is_refused(model, part, key, value):
     fields[part][key] = value
     with pytest.raises(InputError, match="damaged"):
         loads(json.dumps(fields))
+
+
+def test_signals_are_drawn_and_stay_out_of_a_report_unless_asked_for(tmp_path):
+    motion_frame().to_csv(data := tmp_path / "moves.csv", index=False)
+    shown = run("inspect", data, "--window", 32, "--rate", 100, "-o", tmp_path / "a.svg").stdout
+    assert "the median" in shown and "A few windows" in (tmp_path / "a.svg").read_text()
+    run(
+        "train",
+        data,
+        "--window",
+        32,
+        "--rate",
+        100,
+        "--features",
+        "energy",
+        "-o",
+        path := tmp_path / "m.json",
+    )
+    assert " Hz ≤ " in run("plot", path).stdout and "█" in run("plot", path, "--show", "signals").stdout
+    for asked in ([], ["--signals", data]):
+        run("report", path, "-o", page := tmp_path / "m.html", *asked)
+        images = re.findall(r"svg\+xml;base64,([^\"]+)", page.read_text())
+        drawn = b"".join(map(base64.b64decode, images))
+        assert b"features that separate" in drawn and (b"A few windows" in drawn) == bool(asked)

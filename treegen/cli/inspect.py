@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import json
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from treegen.cli.data_options import data_options, take_data_options
+from treegen.cli.options import FILE
+from treegen.cli.train_options import _length as window_length
+from treegen.cli.train_options import flag
+from treegen.progress import log
 from treegen.words import columns, counted, listed, plain
 
 if TYPE_CHECKING:
     from treegen.data.read.tables import ReadResult
+    from treegen.data.table import Table
 
 MOST_CLASSES = 40
 
@@ -19,13 +25,36 @@ MOST_CLASSES = 40
 @click.command("inspect")
 @click.argument("data", nargs=-1, required=True)
 @data_options
+@click.option("--window", metavar="N|auto", callback=window_length, help="Also show each class's signals.")
+@click.option("-o", "--output", "--plot", type=FILE, help="Draw the signals to a .png, .svg or .pdf file.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-def command(data: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Show how a table is result: its columns, classes and contradictions."""
+def command(
+    data: tuple[str, ...], window: int | str | None, output: Path | None, as_json: bool, **options: Any
+) -> None:
+    """Show how a table is read: its columns, classes and contradictions."""
     from treegen.data.read.tables import read_source
 
-    facts = _facts(read_source(data, **take_data_options(options)))
-    click.echo(json.dumps(facts) if as_json else "\n".join(_report(facts)))
+    result = read_source(data, **take_data_options(options))
+    facts = _facts(result)
+    lines = _report(facts)
+    if window is not None or output:
+        lines += ["", _show_signals(result.table, "auto" if window is None else window, output)]
+    click.echo(json.dumps(facts) if as_json else "\n".join(lines))
+
+
+def _show_signals(table: Table, window: int | str, output: Path | None) -> str:
+    from treegen.learn.windows import check_window
+    from treegen.views.pictures.canvas import house_style
+    from treegen.views.pictures.signal_picture import draw_signals
+    from treegen.views.signals import signals_of_table, signals_text
+
+    check_window(window, None, flag)
+    signals = signals_of_table(table, window)
+    if output:
+        with house_style():
+            draw_signals(signals).save(output)
+        log.info("Wrote %s.", output)
+    return signals_text(signals)
 
 
 def _facts(result: ReadResult) -> dict[str, Any]:

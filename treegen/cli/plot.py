@@ -20,7 +20,7 @@ from treegen.views.plot import VIEWS
 @click.option("--depth", type=click.IntRange(0), help="Fold the tree below this many questions.")
 @click.option("--top", type=click.IntRange(1), help="How many rules or inputs to show.")
 @click.option("--row", help=f"Mark this row's path. {ROW_HELP}")
-@click.option("--data", metavar="DATA", type=PATH, help="For --row or the confusion matrix.")
+@click.option("--data", metavar="DATA", type=PATH, help="For --row, the confusion matrix or the signals.")
 def command(
     model_path: Path,
     output: Path | None,
@@ -32,11 +32,16 @@ def command(
     data: Path | None,
 ) -> None:
     """Draw a model to a file or, without -o, print it as text."""
-    from treegen.data.read.rows import read_labelled
+    from treegen.data.read.rows import read_labelled, read_samples
     from treegen.model.file import load
     from treegen.views.plot import Request
 
     model = load(model_path)
+    table = None
+    if data and show == "confusion":
+        table = read_labelled(model.schema, data)
+    elif data and show == "signals" and model.window:
+        table = read_samples(model.schema, data, labelled=True)
     request = Request(
         model,
         show,
@@ -44,7 +49,7 @@ def command(
         depth,
         top,
         x=None if row is None else read_row(model, [row], data),
-        table=read_labelled(model.schema, data) if data and show == "confusion" else None,
+        table=table,
     )
     if output:
         request.picture(output)

@@ -194,9 +194,11 @@ class Model:
         """Which tests or rules decide the answer for one row."""
         return services.call("explain", self, row, top)
 
-    def report(self, path: str | os.PathLike[str], validation: Any = None, working: Any = None) -> None:
+    def report(
+        self, path: str | os.PathLike[str], validation: Any = None, working: Any = None, signals: Any = None
+    ) -> None:
         """Write one web page about the model. See `treegen.views.report.write_report`."""
-        services.call("report", self, validation, path, working)
+        services.call("report", self, validation, path, working, None, signals)
 
     def __str__(self) -> str:
         return services.call("text", self)

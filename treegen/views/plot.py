@@ -15,8 +15,9 @@ if TYPE_CHECKING:  # the command line imports this module for --help
     from treegen.model.model import Model
     from treegen.model.quality import ClassQuality
     from treegen.views.pictures.canvas import Picture
+    from treegen.views.signals import Signals
 
-VIEWS = ("tree", "rules", "importance", "confusion", "search")
+VIEWS = ("tree", "rules", "importance", "confusion", "search", "signals")
 
 
 def plot(
@@ -33,7 +34,7 @@ def plot(
     """Draw one of VIEWS as a matplotlib figure, and write it if given a .png, .svg or .pdf path.
 
     A tree is folded at `depth`, with the path of `row` marked. `top` limits the rules or inputs shown.
-    The confusion matrix is of `table`, by default the held-out rows.
+    The confusion matrix is of `table`, by default the held-out rows. For "signals" that holds samples.
     """
     return Request(
         model, show, tree, depth, top, None if row is None else one_row(model, row), table
@@ -53,7 +54,7 @@ class Request:
     table: Table | None = None
 
     def picture(self, path: str | os.PathLike[str] | None = None) -> Picture:
-        from treegen.views.pictures import canvas, charts, search_picture, tree_picture
+        from treegen.views.pictures import canvas, charts, search_picture, signal_picture, tree_picture
 
         draw = {
             "tree": lambda: tree_picture.draw_tree(self.model, self.tree, self.depth, self.x),
@@ -61,6 +62,7 @@ class Request:
             "importance": lambda: charts.draw_importance(self.model, self.top),
             "confusion": lambda: charts.draw_confusion(self.model, self._quality()),
             "search": lambda: search_picture.draw_search(self.model),
+            "signals": lambda: signal_picture.draw_signals(self._signals()),
         }[self._view()]
         with canvas.house_style():
             picture = draw()
@@ -69,6 +71,7 @@ class Request:
         return picture
 
     def text(self) -> str:
+        from treegen.views.signals import signals_text
         from treegen.views.text import trees as text
 
         return {
@@ -77,6 +80,7 @@ class Request:
             "importance": lambda: text.importance_text(self.model, self.top),
             "confusion": lambda: text.confusion_text(self.model, self._quality()),
             "search": lambda: text.search_text(self.model),
+            "signals": lambda: signals_text(self._signals()),
         }[self._view()]()
 
     def _view(self) -> str:
@@ -95,6 +99,11 @@ class Request:
         if self.top is not None and self.top < 1:
             raise InputError(f"top is how many to show, so it must be 1 or more, not {self.top}.")
         return show
+
+    def _signals(self) -> Signals:
+        from treegen.views.signals import signals_of_model
+
+        return signals_of_model(self.model, self.table, self.top)
 
     def _quality(self) -> ClassQuality:
         from treegen.model.quality import ClassQuality, assess

@@ -17,7 +17,7 @@ from treegen.boards import Board, find_board
 from treegen.codegen.header.assemble import Header
 from treegen.codegen.names import c_names
 from treegen.codegen.render import render
-from treegen.data.read.rows import read_labelled
+from treegen.data.read.rows import read_labelled, read_samples
 from treegen.data.table import Column
 from treegen.device.sizing import sized_header
 from treegen.errors import DoesNotFit, InputError
@@ -53,18 +53,24 @@ def write_report(
     path: str | os.PathLike[str],
     working: Any = None,
     board: Board | None = None,
+    signals: Any = None,
 ) -> None:
     """Without a validation, the report says that it was not checked, and gives the figures for `board`.
 
     `working` is a file or a table on which to work entropy and gain, in place of the training rows.
+    `signals` holds labelled samples to draw. Without it, the report shows no sample.
     """
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"Cannot write a report to {path}. End the name with .html.")
-    write_atomically(path, report_html(model, validation, working, board))
+    write_atomically(path, report_html(model, validation, working, board, signals))
 
 
 def report_html(
-    model: Model, validation: Validation | None = None, working: Any = None, board: Board | None = None
+    model: Model,
+    validation: Validation | None = None,
+    working: Any = None,
+    board: Board | None = None,
+    signals: Any = None,
 ) -> str:
     import jinja2
 
@@ -96,6 +102,8 @@ def report_html(
         working=working_values(model, _working(model, working)),
         why_not=WHY_NOT_THE_HIGHEST,
         search=_image(plot(model, show="search")) if model.search else None,
+        signals=_signals(model, signals),
+        shows_samples=signals is not None,
         inputs=facts.ranked_inputs(model),
         unused=facts.unused_inputs(model),
         picture=_image(plot(model)) if outlines else None,
@@ -129,6 +137,21 @@ def _confusion(model: Model, quality: ClassQuality) -> str:
 
     with house_style():
         return _image(draw_confusion(model, quality))
+
+
+def _signals(model: Model, data: Any) -> str | None:
+    from treegen.views.pictures.canvas import house_style
+    from treegen.views.pictures.signal_picture import draw_signals
+    from treegen.views.signals import signals_of_model
+
+    if data is None and not model.held_samples:
+        return None
+    samples = read_samples(model.schema, data, labelled=True) if model.window and data is not None else None
+    signals = signals_of_model(model, samples)
+    if data is None:
+        signals = signals.without_samples()
+    with house_style():
+        return _image(draw_signals(signals)) if signals.examples or signals.features else None
 
 
 def _colours(model: Model, outlines: list[Outline]) -> dict[int, str]:
