@@ -88,6 +88,8 @@ train_options = together(
     _option("leave_out", "N", "Keep the last N rows aside instead.", type=int),
     _option("min_accuracy", "FRACTION", "Exit with 1 if the accuracy is lower.", type=click.FloatRange(0, 1)),
     window_options,
+    _option("events", None, "Each recording is one gesture: answer once for each.", is_flag=True),
+    _option("smooth", "N", "Steady a stream's answers over the last N.", type=int),
     learner_options,
     _option("pick", "N", "Take this numbered point of the search instead.", type=int),
     _option("scheduler", "ADDRESS", "Search on this Dask cluster."),
@@ -108,6 +110,7 @@ def train_from(data: Sequence[Path], values: dict[str, Any]) -> tuple[Model, Tab
     """Read DATA and learn from it, as `train_options` ask."""
     from treegen.learn import train
     from treegen.learn.checks import check_options, choose_learner
+    from treegen.learn.events import check_stream
     from treegen.learn.windows import check_window
     from treegen.model.model import name_from
     from treegen.progress import log
@@ -116,7 +119,8 @@ def train_from(data: Sequence[Path], values: dict[str, Any]) -> tuple[Model, Tab
     options = {"name": name_from(_title(data)), **learner_values(values)}
     kind = choose_learner(values["model"], options)
     check_options(kind, options, flag)  # before the wait for a large file
-    shape = {name: values[name] for name in ("window", "stride")}
+    shape = {name: values[name] for name in ("window", "stride", "events", "smooth")}
+    check_stream(values["events"], values["smooth"], values["stride"], flag)
     check_window(values["window"], values["stride"], flag)
     split = {way: values[way] for way in ("holdout", "leave_out") if values[way] is not None}
     if len(split) > 1:

@@ -23,6 +23,8 @@ def train(
     task: str | None = None,
     window: int | str | None = None,
     stride: int | None = None,
+    events: bool = False,
+    smooth: int | None = None,
     scheduler: str | None = None,
     spell: Spell = str,
     **options: Any,
@@ -36,13 +38,16 @@ def train(
     and `spell` gives their names as errors should show them.
 
     With `window`, the rows are samples in time order. The model learns from the features of that many in a
-    row, and answers after every `stride` more.
+    row, and answers after every `stride` more. With `events`, each recording is one gesture, and the model
+    answers once for each in a stream. `smooth` steadies a stream's answers over that many.
     """
     from treegen.data.table import Table
     from treegen.learn.checks import check_classes, check_heeded, check_options, choose_learner
+    from treegen.learn.events import check_stream
     from treegen.learn.judging.notes import better_forest, twin_notes
     from treegen.learn.judging.plans import learn_and_judge
-    from treegen.learn.trainer import Trainer, rows_for
+    from treegen.learn.judging.streams import steadiness_on
+    from treegen.learn.trainer import EventTrainer, Trainer, rows_for
     from treegen.learn.trees.gains import with_working
 
     if not isinstance(table, Table):
@@ -54,7 +59,12 @@ def train(
     kind = choose_learner(model, options)
     if scheduler:
         check_heeded(kind, "scheduler", spell)
-    trainer, table = Trainer.for_table(table, kind, options, window, stride, spell)
+    smooth = check_stream(events, smooth, stride, spell)
+    table = replace(table, schema=replace(table.schema, smooth=smooth))
+    if events:
+        trainer, table = EventTrainer.for_events(table, kind, options, window, spell)
+    else:
+        trainer, table = Trainer.for_table(table, kind, options, window, stride, spell)
     with _cluster(scheduler) if scheduler else contextlib.nullcontext():
         judged = learn_and_judge(trainer, table, holdout, leave_out, check_options(kind, options).seed)
 
@@ -65,7 +75,11 @@ def train(
         forest = better_forest(judged.fitted, tests) if tests and model is None and kind == "tree" else None
         evaluation = replace(evaluation, notes=(*twin_notes(table, spell), *evaluation.notes), forest=forest)
     return replace(
-        learned, evaluation=evaluation, holdout=tests, held_samples=judged.held if window else None
+        learned,
+        evaluation=evaluation,
+        steadiness=steadiness_on(learned, tests or judged.fitted.rows),
+        holdout=tests,
+        held_samples=judged.held if learned.window else None,
     )
 
 

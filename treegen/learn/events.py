@@ -15,9 +15,11 @@ from treegen.data.input_types import InputType
 from treegen.data.splits.stretches import runs
 from treegen.data.table import Table
 from treegen.errors import InputError
+from treegen.learn.checks import Spell, check_whole
 from treegen.progress import log
 from treegen.signals.events.fitting import fit_trigger, noise_of
 from treegen.signals.events.trigger import Trigger
+from treegen.signals.smoothing import MAX_SMOOTH
 from treegen.signals.windows import MAX_BYTE_SIZE, MAX_SIZE
 from treegen.words import counted, listed
 
@@ -26,6 +28,15 @@ MOST_VARIANTS = 6  # of one recording, itself included
 SPEED_CHANGE = 0.12
 STRENGTH_CHANGE = 0.15
 STILL_CLASS = 0.3  # a class of which fewer recordings move is stillness itself
+
+
+def check_stream(events: bool, smooth: int | None, stride: int | None, spell: Spell) -> int | None:
+    """Refuse options that do not go with events, and return how many answers to smooth over, if any."""
+    for name, value in (("smooth", smooth), ("stride", stride)):
+        if events and value is not None:
+            raise InputError(f"{spell('events')} gives one answer for each gesture. Leave out {spell(name)}.")
+    count = 1 if smooth is None else check_whole(spell("smooth"), smooth, 1, MAX_SMOOTH)
+    return count if count > 1 else None
 
 
 def event_recordings(samples: Table, sample_type: InputType) -> Table:

@@ -6,16 +6,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from treegen.data.input_types import choose_input_type
+from treegen.data.input_types import choose_input_type, find_input_type
 from treegen.data.table import Schema, Table
 from treegen.errors import DoesNotFit
 from treegen.learn.budget import Limits
-from treegen.learn.checks import Spell, check_against, check_options, check_target
+from treegen.learn.checks import Spell, check_against, check_options, check_target, check_whole
+from treegen.learn.events import event_recordings, events_to_learn
 from treegen.learn.learners import LEARNERS
 from treegen.learn.options import Options
-from treegen.learn.windows import check_window, learn_from_samples, usable_samples
+from treegen.learn.windows import AUTO, check_window, learn_from_samples, usable_samples
 from treegen.model.model import Model
 from treegen.progress import log
+from treegen.signals.windows import MAX_SIZE
+
+SHORTEST_EVENT = 2  # samples
 
 
 class Fitted(NamedTuple):
@@ -84,6 +88,28 @@ class Trainer:
             if model.window or self.given.get("board") or options.flash:
                 raise
             log.warning("%s", error)
+
+
+@dataclass(frozen=True)
+class EventTrainer(Trainer):
+    """Learns a trigger too, and then from the events that it cuts out of the recordings."""
+
+    size: int | None = None  # of the window; None to learn it
+
+    @classmethod
+    def for_events(
+        cls, table: Table, kind: str, given: Mapping[str, Any], window: int | str | None, spell: Spell
+    ) -> tuple[Trainer, Table]:
+        size = None if window in (None, AUTO) else check_whole(spell("window"), window, 2, MAX_SIZE)
+        plain, table = Trainer.for_table(table, kind, given, SHORTEST_EVENT, None, spell)
+        table = event_recordings(table, find_input_type(plain.given["input_type"]))
+        # To a split, each recording is one example, however long it is.
+        return cls(kind, plain.given, (SHORTEST_EVENT, len(table)), spell, size), table
+
+    def fit(self, table: Table) -> Fitted:
+        sample_type = find_input_type(self.given["input_type"])
+        events, size = events_to_learn(table, self.size, sample_type, self.given.get("seed") or 0)
+        return Trainer(self.kind, self.given, (size, size), self.spell).fit(events)
 
 
 def rows_for(model: Model, table: Table) -> Table:

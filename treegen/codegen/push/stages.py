@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from treegen.codegen.backends.c.c_text import integer
 from treegen.codegen.render import render
+from treegen.data.table import Schema
 from treegen.model.model import Model
 from treegen.signals.events.trigger import LIMIT, PACE, UNIT, Trigger
 from treegen.signals.windows import Window
@@ -122,10 +123,14 @@ Stage = TriggerStage | SmoothingStage
 
 
 def plan_stage(model: Model, feed_cycles: int = 0) -> Stage | None:
-    if model.trigger and model.window:
-        return TriggerStage(model.trigger, model.window, feed_cycles)
-    if model.schema.smooth:
-        return SmoothingStage(model.schema.smooth, len(model.schema.classes), bool(model.window))
+    return stage_for(model.schema, model.window, feed_cycles)
+
+
+def stage_for(schema: Schema, window: Window | None, feed_cycles: int) -> Stage | None:
+    if isinstance(schema.trigger, Trigger) and window:
+        return TriggerStage(schema.trigger, window, feed_cycles)
+    if schema.smooth:
+        return SmoothingStage(schema.smooth, len(schema.classes), bool(window))
     return None
 
 

@@ -217,6 +217,9 @@ def _sketch(kind: str, model: Model, board: Board, sensors: Sensors | None, rate
         period=max(1, round(1e6 / (rate or (USUAL_RATE if model.window else EXAMPLE_RATE)))),
         sensed=list(zip(numeric, readings or ())),
         levels=[(place, levels[0]) for place, levels in zip(names.inputs, names.levels) if levels],
+        row_answer=f"{model.name}_smooth({model.name}_predict(x))"
+        if model.schema.smooth
+        else f"{model.name}_predict(x)",
         first_class=names.classes[0] if names.classes else None,
         warning=WARNING,
     )

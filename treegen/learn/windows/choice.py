@@ -82,7 +82,8 @@ def pricers(pool: Pool, options: Options) -> tuple[Pricer, Pricer]:
     window = replace(pool.window, stride=pool.frame.stride)
     outputs = max(1, len(pool.rows.schema.classes))
     limits = limits_for(options)
-    return Pricer(window, limits, outputs), Pricer(replace(window, running=True), limits, outputs)
+    kept = Pricer(window, limits, outputs, pool.rows.schema)
+    return kept, replace(kept, window=replace(window, running=True))
 
 
 def usable(pricer: Pricer) -> list[int]:

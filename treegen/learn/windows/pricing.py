@@ -12,7 +12,9 @@ from treegen.codegen.backends.registry import back_end_for
 from treegen.codegen.choice import spare_ram
 from treegen.codegen.push import Push
 from treegen.codegen.push.needs import Needs
+from treegen.codegen.push.stages import stage_for
 from treegen.data.derived import Price
+from treegen.data.table import Schema
 from treegen.errors import DoesNotFit
 from treegen.learn.budget import Limits
 from treegen.learn.options import Options
@@ -44,6 +46,7 @@ class Pricer:
     window: Window
     limits: Limits
     outputs: int = 2  # the model's totals
+    schema: Schema | None = None  # for its trigger or smoothing, which count with the features
 
     @property
     def allowed(self) -> Price:
@@ -63,7 +66,13 @@ class Pricer:
         push = Push(Needs.of(window, range(window.width)), self.limits.board)
         stack = max(push.stack, TREES_STACK + TOTAL_BYTES * self.outputs)
         ram = push.needs.ram + window.width * window.feature_type.size + stack
-        return Price(push.flash, ram, push.cycles if self.limits.cycles else 0)
+        flash = push.flash
+        cycles = push.cycles if self.limits.cycles else 0
+        if self.schema and (stage := stage_for(self.schema, window, push.feed_cycles if cycles else 0)):
+            flash += stage.flash
+            ram += stage.ram + stage.stack
+            cycles += stage.cycles if cycles else 0
+        return Price(flash, ram, cycles)
 
     def fits(self, inputs: Sequence[int]) -> bool:
         return is_within(self.price(inputs), self.allowed)
