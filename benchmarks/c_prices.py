@@ -35,8 +35,9 @@ from treegen.files import bundled
 from treegen.learn import train
 
 BOARD_FOR = {"thumb": "pico", "thumb2": "nano33ble", "rv32": "esp32-c3-devkitm-1", "xtensa": "nodemcuv2"}
-MARGIN = 1.03  # for models that the fit has not seen
-FLOOR = 1.03  # no price is under this many times the least-squares one, or the fit would follow noise
+MARGIN = 1.05  # for models that the fit has not seen
+SPARE_BYTES = 16
+FLOOR = 1.06  # no price is under this many times the least-squares one, or the fit would follow noise
 RANDOM = "random"
 RANDOM_WEIGHT = 0.1  # made-up models must not be under, but it matters less how far over they are
 HOT_SHARES = (1, 0, 0.4, 0.1, 1, 0, 0.7)
@@ -122,7 +123,7 @@ def cases_for(models, board, cache):
 def fit(cases, pieces):
     counts = np.array([[case.pieces[piece] for piece in pieces] for case in cases], float)
     weights = np.array([(RANDOM_WEIGHT if case.source == RANDOM else 1) / case.flash for case in cases])
-    needed = np.array([(case.flash - case.data) * MARGIN + 6 for case in cases])
+    needed = np.array([(case.flash - case.data) * MARGIN + SPARE_BYTES for case in cases])
     sizes = np.array([case.flash - case.data for case in cases])
     trust = np.array([0.4 if case.source == RANDOM else 1 for case in cases]) / (sizes + 100)
     ridge = 0.0005 * np.eye(len(pieces))
@@ -153,8 +154,8 @@ def report(name, cases, pieces):
 
 def main(paths, write, cache):
     models = [(path, model) for seed, path in enumerate(paths) for model in learned_models(path, seed)]
-    models += [(RANDOM, random_model(seed, trees=seed % 7 + 1, leaves=4 + seed % 29)) for seed in range(150)]
-    models += [(RANDOM, random_network(seed)) for seed in range(40)]
+    models += [(RANDOM, random_model(seed, trees=seed % 7 + 1, leaves=2 + seed % 31)) for seed in range(520)]
+    models += [(RANDOM, random_network(seed)) for seed in range(80)]
     cases = {name: list(cases_for(models, BOARDS[board], cache)) for name, board in BOARD_FOR.items()}
     pieces = sorted({piece for own in cases.values() for case in own for piece in case.pieces})
     for name, own in cases.items():

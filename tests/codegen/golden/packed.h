@@ -9,7 +9,7 @@
  * x[0]    left   0 to 200
  * x[1]    front  0 to 200
  *
- * Layout: size. On the Raspberry Pi Pico: 379 bytes of flash, and at most 16,380 cycles.
+ * Layout: size. On the Raspberry Pi Pico: 413 bytes of flash, and at most 16,380 cycles.
  */
 #if defined(TREEGEN_packed_H) && packed_HASH != 0x69fd6928UL
 #error "Two different models are both called packed. Train or import one of them again with another --name."

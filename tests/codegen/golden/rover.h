@@ -9,7 +9,7 @@
  * x[0]    left   0 to 200
  * x[1]    front  0 to 200
  *
- * Layout: speed. On the Raspberry Pi Pico: 194 bytes of flash, and at most 336 cycles.
+ * Layout: speed. On the Raspberry Pi Pico: 191 bytes of flash, and at most 336 cycles.
  */
 #if defined(TREEGEN_rover_H) && rover_HASH != 0xbcd985d0UL
 #error "Two different models are both called rover. Train or import one of them again with another --name."

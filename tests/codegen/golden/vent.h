@@ -9,7 +9,7 @@
  * x[0]    celsius   -5.5 to 31.25
  * x[1]    humidity  20 to 95
  *
- * Layout: balanced. On the Raspberry Pi Pico: 67 bytes of flash, and at most 120 cycles.
+ * Layout: balanced. On the Raspberry Pi Pico: 76 bytes of flash, and at most 120 cycles.
  */
 #if defined(TREEGEN_vent_H) && vent_HASH != 0x49c3d210UL
 #error "Two different models are both called vent. Train or import one of them again with another --name."

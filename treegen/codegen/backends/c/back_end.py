@@ -47,6 +47,12 @@ class PortableC(BackEnd):
     def cycles_for(self, instructions: int) -> int:
         return cycles_for(instructions, self.board)
 
+    def _slowdown(self, input_type: InputType) -> float:
+        """Without an FPU, a sketch that reads floats spends far longer on them than the model does."""
+        if not input_type.is_float:
+            return 2.1
+        return 1.85 if self.board.core and self.board.core.has_fpu else 2.6
+
     def rough_prices(self, input_type: InputType) -> RoughPrices:
         return RoughPrices(
             fixed_bytes=340 if input_type.is_float else 280,
@@ -61,7 +67,7 @@ class PortableC(BackEnd):
             grid_cycles=15,
             tree_cycles=5,
             table_tree_cycles=5,
-            slowdown=2.1,
+            slowdown=self._slowdown(input_type),
             counts_cycles=200,
         )
 

@@ -68,8 +68,16 @@ class PortableNetwork:
         for field_name, field in packed.fields.items():
             fields[field_name] = _field_text(name, record_size, field.size)
             record_size += field.size
-        lowest = packed.fields["lowest"].low
         is_wide = kind.size == 4 and not kind.is_float
+        column = str(packed.fields["offset"].low // kind.size)
+        if fields["offset"]:
+            column = f"{fields['offset']} / {kind.size}" if kind.size > 1 else fields["offset"]
+        shift = fields["shift"] or str(packed.fields["shift"].low)
+        integer_shift = shift
+        if not is_wide and max(packed.shifts, default=0) > 31:
+            integer_shift = f"({shift} < 31 ? {shift} : 31)" if fields["shift"] else "31"
+        least = packed.fields["lowest"].low
+        lowest = [f"{least}{'LL' if is_wide else 'L'}" if least else "", fields["lowest"]]
         return render(
             "header/network.h.j2",
             name=name,
@@ -81,20 +89,20 @@ class PortableNetwork:
             values=max(1, packed.values),
             outputs=packed.network.outputs,
             record_size=record_size,
-            offset=fields["offset"] or packed.fields["offset"].low,
-            input_size=kind.size,
-            shift=fields["shift"] or packed.fields["shift"].low,
-            lowest=fields["lowest"],
-            least=f"{lowest}LL" if is_wide else f"{lowest}L",
+            column=column,
+            shift=shift,
+            integer_shift=integer_shift,
+            lowest=" + ".join(filter(None, lowest)),
             sum_shift=packed.network.shift + GAP_BITS,
-            start=packed.start,
+            total=c_text.plus("totals[0]", packed.start),
         )
 
 
 def _field_text(name: str, first: int, size: int) -> str:
     """Return an expression for a number in the record at `next`, or nothing if it is not stored."""
-    if size == 1:
-        return f"{name}_BYTE_(next + {first})"
+    stored = [f"{name}_BYTE_({c_text.plus('next', first + at)})" for at in range(size)]
+    if size <= 1:
+        return "".join(stored)
     cast = "int64_t" if size > 3 else "int32_t"
-    parts = [f"({cast}){name}_BYTE_(next + {first + at}) << {8 * at}" for at in range(size)]
-    return f"({' | '.join(parts).replace(' << 0', '')})" if parts else ""
+    parts = [c_text.shifted_left(f"({cast}){byte}", str(8 * at)) for at, byte in enumerate(stored)]
+    return f"({' | '.join(parts)})"

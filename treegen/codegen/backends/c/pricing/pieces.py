@@ -46,7 +46,7 @@ def _tree(structure: Structure, tree: int, root: Node) -> Iterator[str]:
     tally = structure.tally
     splits = [node for node in layout.program.splits_under(root) if node in layout.hot]
     exits = layout.exits[tree]
-    distinct = {node.shape: node for node in splits}  # a compiler writes equal subtrees once
+    distinct = {node.shape: node for node in splits}  # a compiler often writes equal subtrees once
     tested_above: dict[Node, frozenset[int]] = {root: frozenset()}
     for node in splits:
         assert node.test
@@ -58,6 +58,7 @@ def _tree(structure: Structure, tree: int, root: Node) -> Iterator[str]:
         assert node.test
         yield from _test(structure, node.test, is_loaded=node.test.feature in tested_above[node])
         yield from (f"split in a tree of over {size}" for size in TREE_SIZES if len(distinct) > size)
+    yield from ["repeated split"] * (len(splits) - len(distinct))
     for uses in Counter(node.gain for node in exits if not node.test).values():
         if uses > 1 and not tally.leaves_return:
             yield "shared leaf"
