@@ -82,3 +82,12 @@ def test_capture_keeps_each_gesture_and_drops_a_knock(tmp_path):
     parts = (tmp_path / "g.csv").read_text().split("\n\n")
     assert recording.events == len(parts) == 3
     assert all(50 < part.count("\n") < 130 for part in parts)
+
+
+def test_the_grip_during_each_session_is_not_learned():
+    frame = recordings(40, names=["shake", "lift"])
+    frame["grip"] = np.where(frame.label == "shake", 400, -400) + np.random.default_rng(0).integers(
+        9, size=len(frame)
+    )
+    later = stream(["shake", "lift"] * 3).assign(grip=400)
+    assert list(learned(frame, holdout=0).predict(later)) == ["shake", "lift"] * 3

@@ -1,7 +1,8 @@
 """Learning from recordings that each hold one event.
 
 The model learns from what its own trigger cuts out of each recording, so it sees in training what it will see
-in a stream. Where recordings are few, each is also played a little faster or slower and stronger or weaker.
+in a stream. Each recording is also played a little faster or slower, stronger or weaker, and tilted. Without
+the tilt, a model would tell the gestures apart by how the sensor was held while each was recorded.
 """
 
 from __future__ import annotations
@@ -23,10 +24,12 @@ from treegen.signals.smoothing import MAX_SMOOTH
 from treegen.signals.windows import MAX_BYTE_SIZE, MAX_SIZE
 from treegen.words import counted, listed
 
-ENOUGH_EVENTS = 400  # with fewer recordings, variants make up the number
-MOST_VARIANTS = 6  # of one recording, itself included
+ENOUGH_EVENTS = 1000  # with fewer recordings, more variants make up the number
+FEWEST_VARIANTS, MOST_VARIANTS = 2, 6  # of one recording, itself included
 SPEED_CHANGE = 0.12
 STRENGTH_CHANGE = 0.15
+TILT = 0.1  # of a channel's swing in a strong event
+IDLE_TILT = 3  # of the spread between recordings, for a channel that no event moves
 STILL_CLASS = 0.3  # a class of which fewer recordings move is stillness itself
 
 
@@ -71,12 +74,18 @@ def events_to_learn(samples: Table, size: int | None, sample_type: InputType, se
     trigger, size = _fit(samples, sample_type, size)
     found = runs(samples)
     rng = np.random.default_rng(seed)
-    noise = noise_of([samples.x[start:end] for start, end in found[:ENOUGH_EVENTS]])
+    recordings = [samples.x[start:end] for start, end in found]
+    noise = noise_of(recordings[:ENOUGH_EVENTS])
+    tilts = _tilts(recordings, trigger)
     # A number to predict may be the very speed or strength.
-    variants = min(MOST_VARIANTS, -(-ENOUGH_EVENTS // len(found))) if samples.schema.classes else 1
+    variants = (
+        int(np.clip(ENOUGH_EVENTS / len(found), FEWEST_VARIANTS, MOST_VARIANTS))
+        if samples.schema.classes
+        else 1
+    )
     events, sources = [], []
-    for start, end in found:
-        for played in _variants(samples.x[start:end], variants, rng):
+    for recording, (_, end) in zip(recordings, found):
+        for played in _variants(recording, variants, tilts, rng):
             stream = _in_stillness(played, trigger.lead, size, noise, rng)
             stream = np.clip(
                 stream if sample_type.is_float else stream.round(), sample_type.low, sample_type.high
@@ -112,13 +121,23 @@ def _fit(samples: Table, sample_type: InputType, size: int | None = None) -> tup
     return replace(trigger, lead=lead, shortest=min(trigger.shortest, max(1, (size - lead) // 2))), size
 
 
-def _variants(x: np.ndarray, count: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+def _tilts(recordings: list[np.ndarray], trigger: Trigger) -> np.ndarray:
+    """Return by how much to shift each channel. It is too little to hide a posture that a gesture changes."""
+    swings = np.quantile([np.ptp(recording, axis=0) for recording in recordings], 0.9, axis=0)
+    spreads = np.std([recording.mean(axis=0) for recording in recordings], axis=0)
+    is_watched = np.isin(np.arange(len(swings)), [watch.channel for watch in trigger.watched])
+    return np.where(is_watched, TILT * swings, IDLE_TILT * spreads)
+
+
+def _variants(x: np.ndarray, count: int, tilts: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
     yield x
     for _ in range(count - 1):
         places = np.arange(0, len(x) - 0.5, np.exp(rng.uniform(-SPEED_CHANGE, SPEED_CHANGE)))
         # Taking the nearest sample, unlike interpolating, leaves the noise as strong as it was.
         played = x[places.round().astype(int)]
-        yield x[0] + (played - x[0]) * np.exp(rng.uniform(-STRENGTH_CHANGE, STRENGTH_CHANGE))
+        yield rng.normal(x[0], tilts) + (played - x[0]) * np.exp(
+            rng.uniform(-STRENGTH_CHANGE, STRENGTH_CHANGE)
+        )
 
 
 def _in_stillness(
