@@ -31,7 +31,7 @@ class Exceeds(RowInput):
     def values(self, x, input_type):
         return 100 * (x[:, self.column] > 1)
 
-    def c_code(self, name, function, inputs, input_type):
+    def c_code(self, name, function, inputs, input_type, render):
         body = f"return x[{self.column}] > 1 ? 100 : 0;"
         return [f"static uint16_t {function}(const {name}_input_t *x) {{ {body} }}"]
 

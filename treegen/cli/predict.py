@@ -51,11 +51,8 @@ def command(model_path: Path, data: tuple[str, ...], scores: bool, **options: An
 
 
 def _scores_csv(model: Model, x: np.ndarray, answers: np.ndarray) -> str:
-    from treegen.model.predictor import totals
-
     task = model.task
-    row_totals = totals(model, x)
-    scores = task.score_columns(model, row_totals)
+    scores = task.score_columns(model, x)
     figures = ([f"{value:.8g}" for value in values.tolist()] for values in scores.values())
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")

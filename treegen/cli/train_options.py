@@ -54,6 +54,12 @@ learner_options = together(
     _option("seed", "N", "The same seed gives the same result.  [default: 0]", type=int),
     _option("jobs", "N", "How many cores to use.  [default: all]", type=int),
     _option("class_weight", "WEIGHTS", "balanced, or by class: fault=5,idle=0.5.", callback=_class_weight),
+    _option(
+        "unknown",
+        "FRACTION",
+        "Answer unknown for strange rows, and for this share of usual ones.",
+        type=float,
+    ),
     _option("time", "SECONDS", "Stop the search after this long, with the best so far.", type=float),
     _option("ntree", "N", "How many trees.", type=int),
     _option("mtry", "N", "How many inputs each split chooses from.", type=int),
@@ -86,6 +92,13 @@ train_options = together(
     _option("name", "NAME", "Names the sketch and its functions.  [default: from the file's name]"),
     _option("holdout", "FRACTION", "The share of rows kept aside to judge it.  [default: 0.2]", type=float),
     _option("leave_out", "N", "Keep the last N rows aside instead.", type=int),
+    _option(
+        "false_alarms",
+        "FRACTION",
+        "The share of normal data that may raise the alarm.  [default: 0.01]",
+        type=float,
+    ),
+    _option("normal", "LABEL", "With --task anomaly: the class to learn from.  [default: normal]"),
     _option("min_accuracy", "FRACTION", "Exit with 1 if the accuracy is lower.", type=click.FloatRange(0, 1)),
     window_options,
     _option("events", None, "Each recording is one gesture: answer once for each.", is_flag=True),
@@ -117,7 +130,8 @@ def train_from(data: Sequence[Path], values: dict[str, Any]) -> tuple[Model, Tab
     from treegen.words import counted
 
     options = {"name": name_from(_title(data)), **learner_values(values)}
-    kind = choose_learner(values["model"], options)
+    task = values["data_task"]
+    kind = choose_learner(values["model"], options, task, flag)
     check_options(kind, options, flag)  # before the wait for a large file
     shape = {name: values[name] for name in ("window", "stride", "events", "smooth")}
     check_stream(values["events"], values["smooth"], values["stride"], flag)
@@ -125,7 +139,6 @@ def train_from(data: Sequence[Path], values: dict[str, Any]) -> tuple[Model, Tab
     split = {way: values[way] for way in ("holdout", "leave_out") if values[way] is not None}
     if len(split) > 1:
         raise InputError("Give --holdout or --leave-out, not both.")
-    task = values["data_task"]
     if values["min_accuracy"] is not None and 0 in split.values():
         raise InputError("--min-accuracy needs held-out rows to measure the accuracy on.")
     table = read_data([str(path) for path in data], values)
@@ -133,7 +146,15 @@ def train_from(data: Sequence[Path], values: dict[str, Any]) -> tuple[Model, Tab
     log.info("Learning %r from %s (--model %s).", table.schema.target.name, size, kind)
     scheduler = values["scheduler"]
     model = train(
-        table, values["model"], task=task, scheduler=scheduler, spell=flag, **split, **shape, **options
+        table,
+        values["model"],
+        task=task,
+        normal=values["normal"],
+        scheduler=scheduler,
+        spell=flag,
+        **split,
+        **shape,
+        **options,
     )
     return model, table
 

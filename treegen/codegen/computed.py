@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -60,6 +61,13 @@ class Computed:
     def inputs(self) -> list[RowInput]:
         return [self.model.derived[at] for at in computed_places(self.model)]
 
+    @cached_property
+    def tested(self) -> list[RowInput]:
+        """Those that a prediction needs. Any other is there for the header's other functions."""
+        width = len(self.model.schema.inputs)
+        features = {int(feature) for tree in self.model.trees for feature in np.unique(tree.feature)}
+        return [self.model.derived[at] for at in computed_places(self.model) if width + at in features]
+
     @property
     def _row_bytes(self) -> int:
         return (len(self.model.schema.inputs) + len(self.inputs)) * self.model.input_type.size
@@ -67,8 +75,8 @@ class Computed:
     @property
     def flash(self) -> int:
         kind = self.model.input_type
-        shared = {derived.kind: derived.shared_flash(self.board, kind) for derived in self.inputs}
-        own = sum(CALL_BYTES + derived.price(self.board, kind).flash for derived in self.inputs)
+        shared = {derived.kind: derived.shared_flash(self.board, kind) for derived in self.tested}
+        own = sum(CALL_BYTES + derived.price(self.board, kind).flash for derived in self.tested)
         return FRAME_BYTES + (FLOAT_BYTES if kind.is_float else 0) + sum(shared.values()) + own
 
     @property
@@ -76,7 +84,7 @@ class Computed:
         """The bound is an AVR's, which holds on wider cores too."""
         kind = self.model.input_type
         each = CALL_CYCLES + (FLOAT_CYCLES if kind.is_float else 0)
-        own = sum(each + derived.price(self.board, kind).cycles for derived in self.inputs)
+        own = sum(each + derived.price(self.board, kind).cycles for derived in self.tested)
         return FRAME_CYCLES + COPY_CYCLES * self._row_bytes + own
 
     def stack(self, of_trees: int) -> int:
@@ -93,8 +101,11 @@ class Computed:
         constants = c_names(as_trees_see(model)).inputs[width:]
         for at, (derived, constant) in enumerate(zip(self.inputs, constants)):
             function = f"{name}_derived_{at}_"
-            pieces += derived.c_code(name, function, model.schema.inputs, model.input_type)
-            rows.append({"constant": constant, "place": width + at, "function": function})
+            pieces += derived.c_code(name, function, model.schema.inputs, model.input_type, render)
+            is_tested = derived in self.tested
+            rows.append(
+                {"constant": constant, "place": width + at, "function": function, "is_tested": is_tested}
+            )
         for public in ("predict", "scores"):
             trees = trees.replace(f" {name}_{public}(", f" {name}_widened_{public}_(")
         return render(

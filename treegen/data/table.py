@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 Label = str | int | float | bool
+NORMAL_NAMES = ("normal", "healthy", "ok", "good")  # labels that say a row is no fault
 UNNAMED_TARGET = "target"  # where the model's source does not name it
 BY_ROW = ("x", "y", "ticks", "recordings", "groups")  # the fields of a table with a value a row
 
@@ -28,6 +29,7 @@ class Column:
     optional: bool = False  # cells may be missing
     low: float | None = None  # the range seen in training, where known
     high: float | None = None
+    normal: Label | None = None  # of an anomaly detector's target: what the data call a normal row
 
     @property
     def is_nominal(self) -> bool:

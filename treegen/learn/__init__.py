@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from treegen.errors import InputError
 
 if TYPE_CHECKING:
-    from treegen.data.table import Table
+    from treegen.data.table import Label, Table
     from treegen.learn.checks import Spell
     from treegen.model.model import Model
 
@@ -21,6 +21,7 @@ def train(
     leave_out: int | None = None,
     *,
     task: str | None = None,
+    normal: Label | None = None,
     window: int | str | None = None,
     stride: int | None = None,
     events: bool = False,
@@ -37,13 +38,16 @@ def train(
     address of a Dask cluster for the search. `options` are the fields of `treegen.learn.options.Options`,
     and `spell` gives their names as errors should show them.
 
+    With `task="anomaly"` it learns from the class `normal` alone, and any other rows only judge it.
+
     With `window`, the rows are samples in time order. The model learns from the features of that many in a
     row, and answers after every `stride` more. With `events`, each recording is one gesture, and the model
     answers once for each in a stream. `smooth` steadies a stream's answers over that many.
     """
     from treegen.data.table import Table
-    from treegen.learn.checks import check_classes, check_heeded, check_options, choose_learner
+    from treegen.learn.checks import check_heeded, check_options, check_task, choose_learner
     from treegen.learn.events import check_stream
+    from treegen.learn.judging.faults import as_normal_or_not, learn_and_judge_detector
     from treegen.learn.judging.notes import better_forest, twin_notes
     from treegen.learn.judging.plans import learn_and_judge
     from treegen.learn.judging.streams import steadiness_on
@@ -54,9 +58,10 @@ def train(
         raise InputError(
             f"train takes a table, not a {type(table).__name__}. Make one with treegen.read_table."
         )
-    if task is None:
-        check_classes(table, spell)
-    kind = choose_learner(model, options)
+    task = check_task(table, task, normal, spell)
+    kind = choose_learner(model, options, task, spell)
+    if task == "anomaly":
+        table = as_normal_or_not(table, normal, spell)
     if scheduler:
         check_heeded(kind, "scheduler", spell)
     smooth = check_stream(events, smooth, stride, spell)
@@ -66,7 +71,8 @@ def train(
     else:
         trainer, table = Trainer.for_table(table, kind, options, window, stride, spell)
     with _cluster(scheduler) if scheduler else contextlib.nullcontext():
-        judged = learn_and_judge(trainer, table, holdout, leave_out, check_options(kind, options).seed)
+        judge = learn_and_judge_detector if task == "anomaly" else learn_and_judge
+        judged = judge(trainer, table, holdout, leave_out, check_options(kind, options).seed)
 
     learned = with_working(judged.fitted.model, judged.fitted.rows)
     tests = rows_for(learned, judged.held) if judged.held else None

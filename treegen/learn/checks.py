@@ -16,6 +16,7 @@ from treegen.errors import InputError
 from treegen.learn.learners import LEARNERS, find_learner, learners_that_heed
 from treegen.learn.options import Options
 from treegen.model.model import check_name
+from treegen.model.tasks import task_of
 from treegen.signals.features import kinds_named
 from treegen.words import either
 
@@ -37,6 +38,8 @@ _WHOLE = {
     "beam": (1, _LARGEST),
 }
 _POSITIVE = ("time", "learning_rate")
+_DETECTORS = {None: "prototypes", "auto": "prototypes", "nearest": "prototypes", "forest": "isolation"}
+_SHARES = ("false_alarms", "unknown")
 _CHOICES: dict[str, tuple[Any, ...]] = {
     "vote": ("hard", "soft"),
     "prune": (True, False),
@@ -44,11 +47,23 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
 }
 
 
-def choose_learner(kind: str | None, given: Mapping[str, Any]) -> str:
-    """The named learner; else the search when there is a budget, and a tree when there is none."""
+def choose_learner(
+    kind: str | None, given: Mapping[str, Any], task: str | None = None, spell: Spell = str
+) -> str:
+    """Return the named learner; else the search when there is a budget, and a tree when there is none."""
+    if task == "anomaly":
+        if given.get("unknown") is not None:
+            raise InputError(
+                f"An anomaly detector has no classes, so {spell('unknown')} means nothing. Drop it."
+            )
+        kind = _DETECTORS.get(kind, kind)
+    elif given.get("false_alarms") is not None:
+        raise InputError(f"{spell('false_alarms')} is for anomaly detectors. Add {spell('task')} anomaly.")
     if kind is None:
         return "tree" if given.get("flash") is None and given.get("max_cycles") is None else "auto"
-    find_learner(kind)
+    if find_learner(kind).detects != (task == "anomaly"):
+        detectors = either(name for name, learner in LEARNERS.items() if learner.detects)
+        raise InputError(f"{spell('task')} anomaly and {spell('model')} {detectors} go only with each other.")
     return kind
 
 
@@ -92,7 +107,7 @@ def check_against(schema: Schema, kind: str, given: Mapping[str, Any], spell: Sp
                 f"{target}, and {kind} learns only classes. Choose {spell('model')} {able}, "
                 f"or name the target in {spell('nominal')} if its numbers are classes."
             )
-        for name in ("class_weight", "vote"):
+        for name in ("class_weight", "vote", "unknown"):
             if given.get(name) is not None:
                 raise InputError(f"{target}, so {spell(name)} would be ignored. Drop it.")
     if options.mtry and options.mtry > len(schema.inputs):
@@ -100,7 +115,9 @@ def check_against(schema: Schema, kind: str, given: Mapping[str, Any], spell: Sp
             f"{spell('mtry')} is {options.mtry}, but the table has only {len(schema.inputs)} inputs."
         )
     if isinstance(options.class_weight, Mapping):
-        weights = {_find_class(schema, label, spell): w for label, w in options.class_weight.items()}
+        weights = {
+            find_class(schema, label, spell("class_weight")): w for label, w in options.class_weight.items()
+        }
         return replace(options, class_weight=weights)
     return options
 
@@ -113,6 +130,18 @@ def check_target(table: Table) -> None:
             f"The target {table.schema.target.name!r} reaches {largest:.3g}, and a board's numbers end at "
             f"{LARGEST_TARGET:.3g}. Give it in larger units."
         )
+
+
+def check_task(table: Table, task: str | None, normal: Label | None, spell: Spell) -> str:
+    """Return the name of the task. A table that was read with no labels is for an anomaly detector."""
+    usual = task_of(table.schema).name if table.labelled else "anomaly"
+    if task not in (None, usual, "anomaly"):
+        raise InputError(f"The table suits {usual}, not {task!r}. Give the task to read_table too.")
+    if normal is not None and (task or usual) != "anomaly":
+        raise InputError(f"{spell('normal')} is for anomaly detectors. Add {spell('task')} anomaly.")
+    if task is None and table.labelled:
+        check_classes(table, spell)
+    return task or usual
 
 
 def check_classes(table: Table, spell: Spell) -> None:
@@ -154,6 +183,9 @@ def _checked(name: str, value: Any, spelt: str) -> Any:
     if name in _POSITIVE:
         require(_is_positive(value), "a number above 0")
         return float(value)
+    if name in _SHARES:
+        require(_is_positive(value) and value <= 0.5, "a share above 0 and up to 0.5, such as 0.02")
+        return float(value)
     if name in _CHOICES:
         require(value in _CHOICES[name], either(map(str, _CHOICES[name])))
     elif name == "jobs":
@@ -171,13 +203,13 @@ def _checked(name: str, value: Any, spelt: str) -> Any:
     return value
 
 
-def _find_class(schema: Schema, label: Label, spell: Spell) -> Label:
+def find_class(schema: Schema, label: Label, option: str) -> Label:
     """The command line knows labels only as text."""
     for known in schema.classes:
         if known == label or str(known) == label:
             return known
     shown = ", ".join(map(repr, schema.classes[:20])) + ", ..." * (len(schema.classes) > 20)
-    raise InputError(f"{spell('class_weight')} names {label!r}, which is no class. The classes are {shown}.")
+    raise InputError(f"{option} names {label!r}, which is no class. The classes are {shown}.")
 
 
 def _is_whole(value: Any) -> bool:

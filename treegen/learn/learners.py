@@ -19,6 +19,7 @@ class Learner:
     home: str  # "module:function", imported on first use
     options: set[str]  # those that it heeds, of the options that not every learner does
     regresses: bool = False
+    detects: bool = False  # it learns anomaly detectors, and nothing else
 
     def learn(self, table: Table, options: Options) -> Model:
         from treegen.data.input_types import choose_input_type
@@ -28,7 +29,12 @@ class Learner:
         check_precision(table, input_type)
         if len(table) and not table.schema.classes:
             table = without_spikes(table, input_type)
-        return pkgutil.resolve_name(f"treegen.{self.home}")(table, options)
+        learn = pkgutil.resolve_name(f"treegen.{self.home}")
+        if options.unknown:
+            from treegen.learn.prototypes.unknown import learn_with_unknown
+
+            return learn_with_unknown(learn, table, options)
+        return learn(table, options)
 
 
 _GROWTH = {"class_weight", "max_depth", "max_leaves", "min_leaf"}
@@ -46,6 +52,11 @@ LEARNERS = {
         "rough.rules.learner:learn_rules", {"class_weight", "discretizer", "complete", *_REDUCTS, "shorten"}
     ),
     "aq15": Learner("rough.rules.aq15:learn_aq15", {"complete", "beam"}),
+    "nearest": Learner("learn.prototypes.nearest:learn_nearest", {"class_weight"}),
+    "prototypes": Learner("learn.prototypes.alarm:learn_alarm", {"false_alarms"}, detects=True),
+    "isolation": Learner(
+        "learn.prototypes.isolation:learn_isolation", {"false_alarms", "ntree"}, detects=True
+    ),
     "auto": Learner("learn.search.learner:learn_auto", _SEARCH, regresses=True),
     "auto-trees": Learner("learn.search.learner:learn_auto_trees", _SEARCH, regresses=True),
 }

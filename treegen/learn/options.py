@@ -26,6 +26,8 @@ class Options:
     class_weight: Mapping[Label, float] | str | None = None  # by label, or "balanced"
 
     features: Sequence[str] | str | None = None  # of a window: "auto", "basic" or the names of kinds
+    false_alarms: float = 0.01  # the share of new normal rows that an anomaly detector may flag
+    unknown: float | None = None  # the share of the known classes' new rows that may be called unknown
 
     ntree: int | None = None
     mtry: int | None = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from treegen.model.prototypes.distance import Distance, NearestClass
 from treegen.model.sums import WeightedSum
 
-AnyRowInput = WeightedSum
+AnyRowInput = WeightedSum | Distance | NearestClass

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from treegen.data.input_types import InputType
 from treegen.data.table import Column
 
 MAX_COMPUTED = 32767
+Render = Callable[..., str]  # fills in a template
 
 
 def highest_computed(input_type: InputType) -> int:
@@ -43,7 +44,9 @@ class RowInput(Derived):
         """Raise InputError unless its fields suit these inputs. A model file may hold anything."""
         raise NotImplementedError
 
-    def c_code(self, name: str, function: str, inputs: Sequence[Column], input_type: InputType) -> list[str]:
+    def c_code(
+        self, name: str, function: str, inputs: Sequence[Column], input_type: InputType, render: Render
+    ) -> list[str]:
         """Pieces of C, the last of which defines `uint16_t function(const NAME_input_t *x)`.
 
         A piece that several derived inputs give is printed once.

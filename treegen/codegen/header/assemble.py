@@ -70,6 +70,8 @@ def render_header(model: Model, board: Board, optimize: str | None = None) -> He
         note += f" The window takes {window_ram(model):,} bytes of RAM."
     interface = interface_values(model, c_names(model))
     sections.append(render("header/support.h.j2", **interface))
+    if interface["alarm"]:
+        sections.append(render("header/alarm.h.j2", **interface))
     sections.insert(0, helpers_for(model.name, "".join(sections)))
     text = render("header/model.h.j2", **interface, stream=model.schema, cost=note, sections=sections)
     return Header(**vars(price), text=text)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from treegen.codegen.backends.c import c_text
+from treegen.codegen.header.alarm import alarm_values
 from treegen.codegen.header.saturation import saturation
 from treegen.codegen.names import Names
 from treegen.data.input_types import InputType
@@ -71,6 +72,7 @@ def interface_values(model: Model, names: Names) -> dict[str, object]:
             else "A score over the sum of all is that class's probability."
         ),
         "window": model.window,
+        "alarm": alarm_values(model),
     } | _window_values(model, names)
 
 

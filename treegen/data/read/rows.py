@@ -20,7 +20,7 @@ from treegen.data.read.sheet import Cells, Sheet, find_name, fold, name_key
 from treegen.data.read.tables import labelled_rows, stack
 from treegen.data.read.timing import find_timing, same_rate
 from treegen.data.read.unfold import unfolded, window_columns
-from treegen.data.table import UNNAMED_TARGET, Column, Schema, Table, Windowing
+from treegen.data.table import NORMAL_NAMES, UNNAMED_TARGET, Column, Label, Schema, Table, Windowing
 from treegen.errors import InputError
 from treegen.progress import log
 from treegen.words import counted, listed
@@ -163,9 +163,19 @@ def _labelled(schema: Schema, sheet: Sheet, ticks: np.ndarray | None = None) -> 
     if not schema.target.is_nominal:
         y = only_numbers(sheet, at, read_numbers(sheet, at)).astype("f8")
         gaps = ~np.isfinite(y)
+    elif schema.target.normal is not None:
+        y, gaps = _fault_codes(sheet, at, schema.target.normal)
     else:
         y, gaps = _level_codes(sheet, at, schema.target, False, "count as wrong")
     return Table(schema, x, y, ticks).timed().take(labelled_rows(sheet, at, gaps))
+
+
+def _fault_codes(sheet: Sheet, at: int, normal: Label) -> tuple[np.ndarray, np.ndarray]:
+    """Return 0 for each row that is labelled normal and 1 for any other, and a mask of the unlabelled."""
+    values, codes = written(sheet, at)
+    found = match_levels(tuple(dict.fromkeys((normal, *NORMAL_NAMES))), sheet.cells[at].spelled()[0], False)
+    is_gap = np.array([value is None for value in values] + [True])
+    return np.array([code is None for code in found] + [0], "i4")[codes], is_gap[codes]
 
 
 def _is_cell(item: Any) -> bool:

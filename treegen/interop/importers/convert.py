@@ -64,7 +64,9 @@ def to_model(
     Check(model, inputs, transform, fitted_names).run(x, given and given.as_it_is(fitted_names, width))
     if classes is not None and holdout:
         _check_order(model, holdout)
-    return replace(model, holdout=holdout)
+    if source.finish:
+        model = source.finish(model, x)
+    return replace(model, holdout=holdout and replace(holdout, schema=model.schema))
 
 
 def _check_order(model: Model, rows: Table) -> None:

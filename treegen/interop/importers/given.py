@@ -19,6 +19,7 @@ from treegen.data.read.tables import read_table
 from treegen.data.table import Schema, Table
 from treegen.errors import InputError
 from treegen.interop.importers.source import Usage, label_codes
+from treegen.model.tasks.anomaly import ANSWERS
 from treegen.words import listed
 
 
@@ -133,6 +134,8 @@ def _coded_labels(schema: Schema, labels: Any, rows: int) -> np.ndarray:
     labels = np.ravel(labels)
     if len(labels) != rows:
         raise InputError(f"There are {len(labels):,} labels for {rows:,} rows. Give one for each row.")
+    if schema.classes == ANSWERS and set(labels.tolist()) <= {1, -1}:  # as scikit-learn marks outliers
+        return (labels < 0).astype("i4")
     if schema.target.is_nominal:
         return label_codes(schema.classes, labels)
     if labels.dtype.kind not in "fiub" or not np.isfinite(labels).all():

@@ -56,6 +56,7 @@ class Source:
     saw_missing: frozenset[int] = frozenset()  # features that had gaps in training, as far as it shows
     gap: tuple[float, float] | None = None  # the numbers from one to the other count as missing too
     spans: Mapping[int, float] = field(default_factory=dict)  # by feature: its range in training, if recorded
+    finish: Callable[[Model, np.ndarray | None], Model] | None = None  # takes the model and any given rows
 
     def times(self, factor: float) -> Source:
         trees = [replace(tree, scores=tree.scores * factor) for tree in self.trees]

@@ -38,7 +38,11 @@ def _is_twin(values: np.ndarray, table: Table) -> bool:
     if not table.schema.target.is_nominal:
         return len(table) > TWIN_ROWS and bool(abs(np.corrcoef(values, table.y)[0, 1]) > TWIN_CORRELATION)
     classes = len(table.schema.classes)
-    if not 1 < classes <= len(table) / TWIN_ROWS or len(np.unique(values[:1000])) > classes + 1:
+    if (
+        table.schema.task
+        or not 1 < classes <= len(table) / TWIN_ROWS
+        or len(np.unique(values[:1000])) > classes + 1
+    ):
         return False
     levels, codes = np.unique(values, return_inverse=True)
     if len(levels) > classes + 1:
@@ -61,7 +65,7 @@ def better_forest(fitted: Fitted, tests: Table) -> float | None:
     chosen = np.random.default_rng(options.seed).permutation(len(rows))[: QUICK_CELLS // rows.x.shape[1] + 1]
     with quietly():
         forest = LEARNERS["forest"].learn(
-            rows.take(np.sort(chosen)), replace(options, ntree=QUICK_TREES, board=None, jobs=1)
+            rows.take(np.sort(chosen)), replace(options, unknown=None, ntree=QUICK_TREES, board=None, jobs=1)
         )
     losses = task.losses(task.estimates(forest, forest.answers(tests.x)), tests.y)
     gains = tree_losses - losses

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.learn.judging.streams import event_trial
 from treegen.learn.learners import learners_that_heed
-from treegen.learn.trainer import Fitted, Trainer, rows_for
+from treegen.learn.trainer import EventTrainer, Fitted, Trainer, rows_for
 from treegen.model.model import Model
 from treegen.model.quality import Evaluation, Trial
 from treegen.progress import log, quietly
@@ -38,6 +38,7 @@ class Judged:
     fitted: Fitted
     evaluation: Evaluation | None
     held: Table | None = None  # rows or samples that the model did not learn from
+    test: np.ndarray = field(default_factory=lambda: np.arange(0))  # where those are in the table
 
 
 def learn_and_judge(
@@ -79,7 +80,7 @@ def _hold_out(trainer: Trainer, units: Units, split: Split, how: str) -> Judged:
         return Judged(fitted, None)
     trial = _trial(fitted.model, units, split[1])
     method = f"on {counted(len(trial.truth), f'held-out {_noun(trainer)}')} {how}"
-    return Judged(fitted, fitted.model.task.evaluate(fitted.model, trial, method), held)
+    return Judged(fitted, fitted.model.task.evaluate(fitted.model, trial, method), held, split[1])
 
 
 def _learn_by_heart(trainer: Trainer, table: Table) -> Judged:
@@ -166,7 +167,7 @@ def _examples(trainer: Trainer, units: Units) -> int:
 
 
 def _is_truth_table(table: Table) -> bool:
-    if len(table) > TRUTH_TABLE_ROWS or not table.schema.target.is_nominal:
+    if len(table) > TRUTH_TABLE_ROWS or len(table.schema.classes) < 2 or not np.ptp(table.y):
         return False
     counts = [len(np.unique(values)) for values in table.x.T]
     is_discrete = all(c.is_nominal or n <= TRUTH_TABLE_VALUES for c, n in zip(table.schema.inputs, counts))
@@ -175,4 +176,6 @@ def _is_truth_table(table: Table) -> bool:
 
 
 def _noun(trainer: Trainer) -> str:
+    if isinstance(trainer, EventTrainer):
+        return "event"
     return "window" if trainer.window else "row"

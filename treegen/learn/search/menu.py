@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from treegen.learn.boosting.recipe import BoostingRecipe
 from treegen.learn.network.recipe import NetworkRecipe
+from treegen.learn.prototypes.nearest import NearestRecipe
 from treegen.learn.recipe import Recipe
 from treegen.learn.trees.tree import TreeRecipe
 
@@ -29,6 +30,7 @@ FAMILIES: tuple[tuple[Recipe, ...], ...] = (
         NetworkRecipe(widths=(0,), jitter=1.0, noise=0.15),  # a linear model
         NetworkRecipe(widths=(0,), jitter=0.5, noise=0.6),
     ),
+    (NearestRecipe(),),  # few examples of each class
     (TREE,),
 )
 TREE_FAMILIES = tuple(family for family in FAMILIES if isinstance(family[0], (BoostingRecipe, TreeRecipe)))

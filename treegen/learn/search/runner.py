@@ -13,6 +13,7 @@ from treegen.data.splits.folds import folds
 from treegen.errors import DoesNotFit
 from treegen.learn.budget import Limits
 from treegen.learn.grow.targets import TrainingSet
+from treegen.learn.network.recipe import NetworkRecipe
 from treegen.learn.options import Options
 from treegen.learn.recipe import Effort, OutOfTime, Recipe
 from treegen.learn.search import trials
@@ -51,6 +52,8 @@ class TrialRunner:
 
     def run(self, wanted: Sequence[tuple[Recipe, Limits]]) -> None:
         """Try each recipe within its limits, and add the results to `trials`."""
+        if self.options.unknown:  # that is a test in a tree, which a network has no place for
+            wanted = [pair for pair in wanted if not isinstance(pair[0], NetworkRecipe)]
         effort = Effort(
             self.options.seed, len(self.folds) ** -0.75, deadline=self.started + TRYING * self.seconds
         )

@@ -82,7 +82,7 @@ def worked_splits(model: Model, table: Table, tree: Tree, cells: float = math.in
 
 def with_working(model: Model, table: Table) -> Model:
     """Give a lone classification tree the working of its first splits, so that a report needs no data."""
-    if len(model.trees) != 1 or model.trees[0].counts is None or model.rules:
+    if len(model.trees) != 1 or model.trees[0].counts is None or model.rules or model.derived:
         return model
     splits = worked_splits(model, table, model.trees[0], KEPT_CELLS)
     return replace(model, working=tuple(split.figures for _, split in zip(range(KEPT_SPLITS), splits)))

@@ -55,21 +55,23 @@ def learn_from_samples(
     `checked` gives the options once the columns are known.
     """
     from treegen.learn.windows.blending import learn_blend
-    from treegen.learn.windows.choice import choose_features, offer_all
+    from treegen.learn.windows.choice import choose_features
     from treegen.learn.windows.pool import make_pool
     from treegen.learn.windows.pricing import limits_for, paced
     from treegen.learn.windows.trimming import without_unused
+    from treegen.learn.windows.watching import watched_features
 
     frame = plan_window(samples, *shape, options.input_type)
     samples = frame.checked(samples, "What is not held out")
     ends = frame.starts(samples) + frame.size - 1
     log.info("That makes %s to learn from.", counted(len(ends), "window"))
-    if absent := [label for code, label in enumerate(samples.schema.classes) if code not in samples.y[ends]]:
+    absent = [label for code, label in enumerate(samples.schema.classes) if code not in samples.y[ends]]
+    if absent and samples.schema.task != "anomaly":
         log.warning("No window to learn from has the class %s, so it is never the answer.", listed(absent))
 
     options = paced(options, frame, samples.schema.rate)
     limits = limits_for(options)
-    is_search = kind == "auto" and len(samples.schema.classes) > 1
+    is_search = kind == "auto" and len(samples.schema.classes) > 1 and not options.unknown
     pool = make_pool(samples, frame, options, is_large=is_search)
 
     def for_learner(schema: Schema, feature_type: InputType) -> Options:
@@ -80,7 +82,7 @@ def learn_from_samples(
         if blended := learn_blend(pool, samples, chosen):
             return *blended, chosen
     if samples.schema.task == "anomaly":
-        window = offer_all(pool, options)
+        window = watched_features(pool, options)
     else:
         window = choose_features(pool, options, least=options.mtry or 1)
     rows = with_ranges(window.table(window.schema(samples.schema), samples))

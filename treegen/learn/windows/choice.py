@@ -68,15 +68,6 @@ def choose_features(pool: Pool, options: Options, least: int = 1) -> Window:
     return window
 
 
-def offer_all(pool: Pool, options: Options) -> Window:
-    """Return a window with every candidate, for a learner that has no labels and chooses for itself."""
-    kept, running = pricers(pool, options)
-    basic = [at for at, feature in enumerate(pool.features) if _is_basic(kept.subset([at]))]
-    if is_within(kept.price(basic or [0])._replace(flash=0), _share(kept.allowed)):
-        return kept.window
-    return running.subset(usable(running) or [0]) if usable(running) else kept.window
-
-
 def pricers(pool: Pool, options: Options) -> tuple[Pricer, Pricer]:
     """Return the pricers of a kept window and of a running one."""
     window = replace(pool.window, stride=pool.frame.stride)

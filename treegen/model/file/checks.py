@@ -32,6 +32,7 @@ def check_fields(model: Model) -> None:
     costs += [cost for point in model.search for cost in (point.flash, point.cycles)]
     integers("flash and cycles", costs, 0, 2**63 - 1)
     require(model.schema.task in (None, *TASKS), "task", f"be one of {', '.join(TASKS)}")
+    require(model.task.suits(model), "task", "suit the model")
     _check_columns(model)
     _check_stages(model)
     integers("bias", list(model.bias), INT32_MIN, INT32_MAX, len(model.schema.classes) or 1)

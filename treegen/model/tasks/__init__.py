@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from treegen.data.table import Schema
+from treegen.model.tasks.anomaly import Anomaly
 from treegen.model.tasks.classification import Classification
+from treegen.model.tasks.open_set import OpenSet
 from treegen.model.tasks.regression import Regression
 from treegen.model.tasks.task import Task
 
-TASKS: dict[str, Task] = {task.name: task for task in (Classification(), Regression())}
+TASKS: dict[str, Task] = {task.name: task for task in (Classification(), Regression(), Anomaly(), OpenSet())}
 
 
 def task_of(schema: Schema) -> Task:

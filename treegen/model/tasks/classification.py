@@ -84,6 +84,10 @@ class Classification(Task):
             ]
         return found + self._recalls(model, quality, names)
 
+    def taught(self, model: Model) -> int:
+        """Count the classes, from the first, that the model had examples of."""
+        return len(model.schema.classes)
+
     def _recalls(self, model: Model, quality: ClassQuality, names: list[str]) -> list[Fact]:
         recall = quality.recall
         sizes = quality.confusion.sum(axis=1)
@@ -98,7 +102,7 @@ class Classification(Task):
             is_rare = sizes[recall == 0].min() < sizes.max() / 2 and not model.kind.startswith("imported")
             advice = " (--class-weight balanced helps rare classes)" if is_rare else ""
             found.append(("", f"never found: {listing(missed)}{advice}"))
-        if untested := [names[at] for at in np.flatnonzero(sizes == 0)]:
+        if untested := [names[at] for at in np.flatnonzero(sizes[: self.taught(model)] == 0)]:
             found.append(("", f"no rows to test: {listing(untested)}"))
         return found
 
@@ -107,8 +111,8 @@ class Classification(Task):
 
     error_of = score_of_loss = score_of
 
-    def score_columns(self, model: Model, totals: np.ndarray) -> dict[str, np.ndarray]:
-        return dict(zip(map(plain, model.schema.classes), self.probabilities(model, totals).T))
+    def score_columns(self, model: Model, x: np.ndarray) -> dict[str, np.ndarray]:
+        return dict(zip(map(plain, model.schema.classes), model.probabilities(x).T))
 
     def score_text(self, score: float) -> str:
         return percent(score)

@@ -89,12 +89,16 @@ class Task(ABC):
     def score_text(self, score: float) -> str:
         """Write a value of the task's measure."""
 
+    def suits(self, model: Model) -> bool:
+        """Say whether a model, which may come from a damaged file, has the parts that this task needs."""
+        return model.schema.target.is_nominal == (self.answer == "class")
+
     def beats_baseline(self, evaluation: Evaluation) -> bool:
         """Say whether the model was clearly better than a constant answer."""
         worst = max(self.error_of(evaluation.low), self.error_of(evaluation.high))
         return worst < self.error_of(evaluation.baseline)
 
-    def score_columns(self, model: Model, totals: np.ndarray) -> dict[str, np.ndarray]:
+    def score_columns(self, model: Model, x: np.ndarray) -> dict[str, np.ndarray]:
         """Return what `predict --scores` prints after the answer, by heading."""
         return {}
 

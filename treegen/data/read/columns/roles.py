@@ -13,13 +13,12 @@ from treegen.data.read.columns.target import find_target
 from treegen.data.read.file_labels import fill_labels, label_cells, label_source, labels_from, tell_labels
 from treegen.data.read.sheet import Sheet, find_name, fold
 from treegen.data.read.timing import recording_starts
-from treegen.data.table import target_name
+from treegen.data.table import NORMAL_NAMES, target_name
 from treegen.errors import InputError
 from treegen.progress import log
 from treegen.words import listed
 
 Names = str | int | Iterable[str | int] | None  # a list of names or positions, or "a,b"
-NORMAL = "normal"
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +72,9 @@ def assign_roles(
         return Roles(at_target, at_recording, at_group, starts, True, fill_labels(sheet, at_target))
 
     labels = _file_labels(sheet, label_from, is_needed=task != "anomaly")
-    sheet.cells.append(label_cells(sheet, list(labels.values()) or [NORMAL] * max(1, len(sheet.files))))
+    sheet.cells.append(
+        label_cells(sheet, list(labels.values()) or [NORMAL_NAMES[0]] * max(1, len(sheet.files)))
+    )
     sheet.names.append(target_name("label", sheet.names))
     return Roles(len(sheet.names) - 1, at_recording, at_group, starts, bool(labels), labels)
 
@@ -85,7 +86,14 @@ def _file_labels(sheet: Sheet, part: str | None, is_needed: bool) -> dict[str, s
             raise InputError(f"{sheet.source} has no label column, and no file name to take a label from.")
         return {}
     if not (part or is_needed):
-        part = next((p for p in ("folder", "name") if NORMAL in map(fold, labels_from(sheet.files, p))), None)
+        part = next(
+            (
+                p
+                for p in ("folder", "name")
+                if set(NORMAL_NAMES) & set(map(fold, labels_from(sheet.files, p)))
+            ),
+            None,
+        )
         if part is None or len(set(labels_from(sheet.files, part))) == 1:
             return {}
     part = part or label_source(sheet.files)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from treegen.device.validate.checks import answers, inputs
+from treegen.device.validate.checks import alarm, answers, inputs
 from treegen.device.validate.checks.check import Check, Subject
 from treegen.model.model import Model
 
@@ -19,6 +19,7 @@ MAKERS: list[Callable[[Subject], Iterator[Check]]] = [
     answers.check_labels,
     answers.check_predict_from,
     answers.check_scores,
+    alarm.check_alarm,
     inputs.check_ranges,
     inputs.check_saturation,
     inputs.check_features,

@@ -17,13 +17,14 @@ from treegen.interop.importers.readers.sklearn_boosting import (
     read_gradient_boosting,
     read_histogram_boosting,
 )
+from treegen.interop.importers.readers.sklearn_isolation import read_isolation_forest
 from treegen.interop.importers.readers.sklearn_trees import read_forest
 from treegen.interop.importers.readers.xgboost import read_xgboost
 from treegen.interop.importers.source import Source, Usage
 
 SUPPORTED = (
-    "decision trees, random forests, extra trees, gradient boosting, histogram gradient boosting and "
-    "AdaBoost from scikit-learn, LightGBM and XGBoost models, and treegen's own estimators"
+    "decision trees, random forests, extra trees, gradient boosting, histogram gradient boosting, AdaBoost "
+    "and isolation forests from scikit-learn, LightGBM and XGBoost models, and treegen's own estimators"
 )
 OLD_XGBOOST = re.compile(rb"^binf|\x00{7}(gbtree|gblinear|dart)")  # a name follows its 64-bit length
 
@@ -57,6 +58,9 @@ def check_fitted(estimator: Any) -> None:
 
 def read_estimator(estimator: Any, usage: Usage, given: Given | None) -> Source:
     from sklearn import ensemble, tree
+
+    if isinstance(estimator, ensemble.IsolationForest):
+        return read_isolation_forest(estimator)
 
     libraries = {kind.__module__.partition(".")[0] for kind in type(estimator).__mro__}
     if "xgboost" in libraries and (hasattr(estimator, "get_booster") or hasattr(estimator, "save_raw")):

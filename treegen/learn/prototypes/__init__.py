@@ -1,0 +1,1 @@
+"""Learners built on the distance to prototypes: nearest class, anomaly alarms, and "unknown"."""

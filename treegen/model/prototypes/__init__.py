@@ -1,0 +1,1 @@
+"""Distances to a few prototypes under a learned metric, in whole numbers."""
