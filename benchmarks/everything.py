@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 SHAPES = {"tiny": (14, 4), "usual": (2000, 12), "10x rows": (20_000, 12), "10x columns": (2000, 120)}
-LEARNERS = ("id3", "tree", "forest", "boost", "rules", "aq15")
+LEARNERS = ("id3", "tree", "forest", "boost", "rules", "aq15", "nearest")
 FIRST_RUN = "first run: "  # such a case starts with no compiled kernels
 
 PRELUDE = "import logging, treegen\nlogging.basicConfig()\nlogging.getLogger('treegen').setLevel('INFO')\n"
@@ -40,7 +40,15 @@ CASES = {
     "inspect": Case("treegen inspect data.csv"),
     **{f"train {kind}": Case(f"treegen train data.csv -o {kind}.json --model {kind}") for kind in LEARNERS},
     "train --flash 2k": Case("treegen train data.csv -o auto.json --flash 2k"),
-    "train --window": Case("treegen train stream.csv -o window.json --window 2"),
+    "train --unknown": Case("treegen train data.csv -o unknown.json --unknown 0.1"),
+    "train --task anomaly": Case("treegen train data.csv -o anomaly.json --task anomaly --normal a"),
+    "inspect a folder": Case("treegen inspect takes"),
+    "train --window": Case("treegen train takes -o window.json --window 32"),
+    "train --window auto": Case("treegen train takes -o length.json --window auto"),
+    "train --window --flash 8k": Case("treegen train takes -o signal.json --window 32 --flash 8k"),
+    "train --window --smooth": Case("treegen train takes -o smooth.json --window 32 --smooth 3"),
+    "train --window --task anomaly": Case("treegen train takes/a -o alarm.json --window 32 --task anomaly"),
+    "train --events": Case("treegen train takes -o events.json --events"),
     **{
         f"{FIRST_RUN}{kind}": Case(f"treegen train data.csv -o first.json --model {kind}")
         for kind in (*LEARNERS, "auto")
@@ -48,6 +56,14 @@ CASES = {
     "predict tree": Case("treegen predict tree.json data.csv", "train tree"),
     "predict forest": Case("treegen predict forest.json data.csv", "train forest"),
     "predict rules": Case("treegen predict rules.json data.csv", "train rules"),
+    "predict --scores": Case("treegen predict anomaly.json data.csv --scores", "train --task anomaly"),
+    "predict windows": Case("treegen predict window.json takes", "train --window"),
+    **{
+        f"generate --format {kind}": Case(
+            f"treegen generate forest.json -o {path} --format {kind}", "train forest"
+        )
+        for kind, path in (("header", "forest.h"), ("library", "library"), ("micropython", "forest.py"))
+    },
     "generate tree": Case("treegen generate tree.json -o tree", "train tree"),
     "generate forest": Case("treegen generate forest.json -o forest", "train forest"),
     "generate boost": Case("treegen generate boost.json -o boost", "train boost"),
@@ -55,17 +71,24 @@ CASES = {
     "flash (build only)": Case("treegen flash tree", "generate tree"),
     "validate tree": Case("treegen validate tree", "generate tree"),
     "validate forest": Case("treegen validate forest", "generate forest"),
+    "validate micropython": Case("treegen validate forest.py", "generate --format micropython"),
     "run": Case("treegen run data.csv -o run"),
+    "run --board pico": Case("treegen run data.csv -o pico --board pico"),
+    "run --window": Case("treegen run takes -o windows --window 32"),
+    "report": Case("treegen report forest.json -o forest.html", "train forest"),
+    "boards": Case("treegen boards"),
     "capture": Case(
         "treegen capture -o captured.csv --label a --pins A0 --rate 200 --rows 50 --simulate pins.csv"
     ),
     "plot": Case("treegen plot forest.json -o forest.png", "train forest"),
     "explain": Case("treegen explain forest.json data.csv --row 3", "train forest"),
+    "explain --working": Case("treegen explain tree.json --working data.csv", "train tree"),
     "evaluate": Case("treegen evaluate data.csv --model tree"),
     "import": Case("treegen import lightgbm.txt -o imported.json", "LightGBM's fit"),
     "discretize": Case("treegen discretize data.csv"),
     "reducts": Case("treegen reducts data.csv"),
     "reducts johnson": Case("treegen reducts data.csv --method johnson"),
+    "reducts genetic": Case("treegen reducts data.csv --method genetic"),
     "membrane --predict": Case("treegen membrane tree.json --predict data.csv", "train tree"),
     "membrane --learn": Case("treegen membrane data.csv --learn entropic -o learned.json"),
     "read_table": Case(TABLE),
@@ -74,6 +97,8 @@ CASES = {
     "write_project, validate": Case(
         "treegen.validate(treegen.write_project(treegen.load('tree.json'), 'written').folder)", "train tree"
     ),
+    "generate()": Case("treegen.generate(treegen.load('tree.json'), 'tree.h')", "train tree"),
+    "report()": Case("treegen.load('tree.json').report('tree.html')", "train tree"),
     "evaluate()": Case(TABLE + "treegen.evaluate(table, ['id3'], folds=3)"),
     "DecisionTree": Case(
         TABLE + "columns, levels = (table.x > table.x.mean(0)).T.astype(int).tolist(), ['low', 'high']\n"
@@ -112,10 +137,25 @@ def write_tables(folder, rows, columns, seed):
         label = 2 * (z[0] + z[1] > 0) + ((z[2] > 0) != (z[3] > 0.5))
         lines.append([*cells, "abcd"[draw.randrange(4) if draw.random() < 0.05 else label]])
     head = [*(f"x{at}" for at in range(columns)), "label"]
-    stream = [[*line[:-1:3], line[-1]] for line in (head, *sorted(lines, key=lambda line: line[-1]))]
     pins = [["A0"], *(line[:1] for line in lines)]
-    for name, table in (("data", [head, *lines]), ("stream", stream), ("pins", pins)):
+    for name, table in (("data", [head, *lines]), ("pins", pins)):
         (folder / f"{name}.csv").write_text("".join(",".join(line) + "\n" for line in table), "utf-8")
+
+
+def write_recordings(folder, rows, columns, seed):
+    """Write a folder a class, with a file a gesture: a burst at the class's own frequency, in noise."""
+    draw = random.Random(seed)
+    channels = min(12, max(1, columns // 4))
+    head = ",".join(f"c{at}" for at in range(channels))
+    for take in range(max(20, rows // 20)):
+        label = take % 4
+        lines = [head]
+        for at in range(100):
+            wave = 300 * math.sin(math.pi * at / 100) ** 4 * math.sin(at * (label + 1) / 5)
+            lines.append(",".join(str(round(draw.gauss(wave, 20))) for _ in range(channels)))
+        path = folder / "takes" / "abcd"[label] / f"{take}.csv"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("\n".join(lines) + "\n", "utf-8")
 
 
 def measure(name, folder, limit, warm_up=True):
@@ -171,6 +211,7 @@ def main():
         for shape, folder in zip(shapes, folders):
             folder.mkdir(parents=True, exist_ok=True)
             write_tables(folder, *SHAPES[shape], options.seed)
+            write_recordings(folder, *SHAPES[shape], options.seed)
         print("| CPU s (wall s), MB |", " | ".join(shapes), "|\n|---|" + "---|" * len(shapes))
         for name in filter(re.compile(options.pattern).search, CASES):
             cells = ("{:.2f} ({:.1f}), {:.0f}{}".format(*run(name, at, options.repeats)) for at in folders)

@@ -50,7 +50,7 @@ def test_a_budget_starts_a_search_and_any_point_can_be_picked():
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ("--ntree 5", "would ignore --ntree. Drop it, or choose --model forest or boost"),
+        ("--ntree 5", "would ignore --ntree. Drop it, or choose --model forest, boost or isolation"),
         ("--model forest --no-prune", "would ignore --no-prune"),
         ("--holdout 0.3 --leave-out 2", "not both"),
         ("--flash lots", "not a size"),
@@ -173,3 +173,12 @@ def test_evaluate_prints_a_table_csv_or_json():
     ]
     assert [float(row.split(",")[3]) for row in sheet.splitlines()[1:]] == [one["mean"] for one in results]
     assert len(text.splitlines()) == 5 and f"{results[3]['flash']:,} B" in text
+
+
+@pytest.mark.parametrize("command", ["train", "run", "evaluate"])
+def test_help_opens_with_a_few_options_and_lists_them_all(command):
+    text = CliRunner().invoke(main, [command, "--help"]).output
+    first = text.split("Most people need only these:")[1].split("\n\n")[0]
+    assert "--flash" in first and "--window" in first and first.count("\n  -") <= 10
+    options = main.get_command(None, command).params
+    assert all(option.opts[0] in text for option in options if option.param_type_name == "option")

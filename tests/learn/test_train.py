@@ -66,7 +66,7 @@ def test_the_registry_names_real_options():
     [
         ({"model": "woods"}, "no learner 'woods'"),
         ({"ntrees": 3}, "Did you mean ntree"),
-        ({"ntree": 3}, "tree learner would ignore ntree.*forest or boost"),
+        ({"ntree": 3}, "tree learner would ignore ntree.*forest, boost or isolation"),
         ({"model": "id3", "class_weight": "balanced"}, "id3 learner would ignore class_weight"),
         ({"model": "forest", "time": 5}, "would ignore time"),
         ({"scheduler": "tcp://127.0.0.1:1"}, "would ignore scheduler"),
@@ -78,7 +78,7 @@ def test_the_registry_names_real_options():
         ({"flash": "big"}, "not a size"),
         ({"flash": 0}, "flash must be"),
         ({"flash": 2048, "time": float("nan")}, "time must be a number above 0"),
-        ({"model": "tree", "max_cycles": 500, "board": "esp32dev"}, "how many cycles"),
+        ({"model": "tree", "max_cycles": 500, "board": "unlisted"}, "how many cycles"),
         ({"class_weight": {"broken": 2}}, "'broken', which is no class.*'fault'"),
         ({"class_weight": {"fault": -1}}, "weights above 0"),
         ({"model": "rules", "alpha": 0.1}, "Only partial reducts"),

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from treegen.cli.data_options import data_options, read_data
+from treegen.cli.learning_command import LearningCommand
 from treegen.cli.options import PATH
 from treegen.cli.train_options import flag, learner_options, learner_values, window_options
 from treegen.errors import InputError
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from treegen.data.table import Table
 
 
-@click.command("evaluate")
+@click.command("evaluate", cls=LearningCommand)
 @click.argument("data", nargs=-1, required=True, type=PATH)
 @click.option("--model", "models", metavar="A,B", multiple=True, help=f"Any of {', '.join(LEARNERS)}.")
 @click.option("--folds", metavar="N", type=int, help="Cross-validate in N folds.  [default: 10]")

@@ -11,14 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from treegen.cli.learning_command import LearningCommand, typed_command
 from treegen.cli.options import PATH
 from treegen.cli.project_options import PROJECT_OPTIONS, flash_step, live_step, project_files, project_options
 from treegen.cli.train_options import (
-    RemembersWords,
     meets_min_accuracy,
     train_from,
     train_options,
-    typed_command,
 )
 from treegen.errors import DeviceError
 
@@ -31,7 +30,7 @@ if TYPE_CHECKING:
 TRAINING_ROWS = 20_000  # at most so many, evenly spaced, stand in for held-out rows
 
 
-@click.command("run", cls=RemembersWords)
+@click.command("run", cls=LearningCommand)
 @click.argument("data", nargs=-1, required=True, type=PATH)
 @click.option(
     "-o",

@@ -9,19 +9,18 @@ from typing import Any
 
 import click
 
+from treegen.cli.learning_command import LearningCommand, typed_command
 from treegen.cli.options import PATH, model_output
 from treegen.cli.train_options import (
-    RemembersWords,
     meets_min_accuracy,
     train_from,
     train_options,
-    typed_command,
 )
 from treegen.errors import DoesNotFit
 from treegen.progress import log
 
 
-@click.command("train", cls=RemembersWords)
+@click.command("train", cls=LearningCommand)
 @click.argument("data", nargs=-1, required=True, type=PATH)
 @model_output
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")

@@ -12,12 +12,11 @@ from treegen.cli.data_options import data_options, read_data
 from treegen.cli.options import Decorator, together
 from treegen.errors import InputError
 from treegen.learn.learners import LEARNERS, learners_that_heed
+from treegen.words import either
 
 if TYPE_CHECKING:
     from treegen.data.table import Table
     from treegen.model.model import Model
-
-TYPED = "treegen.typed"
 
 
 def flag(option: str) -> str:
@@ -49,7 +48,7 @@ def _option(name: str, metavar: str | None, text: str, **settings: Any) -> Decor
 learner_options = together(
     _option("board", "ID", "A PlatformIO board ID.  [default: uno]"),
     _option("flash", "BYTES", "The most flash that the model may take: 2048, 2k."),
-    _option("max_cycles", "N", "The most cycles that a prediction may take on an AVR.", type=int),
+    _option("max_cycles", "N", "The most cycles that a prediction may take.", type=int),
     _option("input_type", "TYPE", "uint8, int8, int16, int32 or float.  [default: one with room to spare]"),
     _option("seed", "N", "The same seed gives the same result.  [default: 0]", type=int),
     _option("jobs", "N", "How many cores to use.  [default: all]", type=int),
@@ -88,7 +87,12 @@ window_options = together(
 )
 
 train_options = together(
-    _option("model", None, "[default: tree, or auto with a budget]", type=click.Choice(list(LEARNERS))),
+    _option(
+        "model",
+        "KIND",
+        f"{either(LEARNERS)}.  [default: tree, or auto with a budget]",
+        type=click.Choice(list(LEARNERS)),
+    ),
     _option("name", "NAME", "Names the sketch and its functions.  [default: from the file's name]"),
     _option("holdout", "FRACTION", "The share of rows kept aside to judge it.  [default: 0.2]", type=float),
     _option("leave_out", "N", "Keep the last N rows aside instead.", type=int),
@@ -163,22 +167,6 @@ def _title(data: Sequence[Path]) -> str:
     """Name the data after its one file or folder, or after the folder of its first file."""
     first = data[0].absolute()
     return (first.resolve() if first.is_dir() else first if len(data) == 1 else first.parent).stem
-
-
-def typed_command() -> str:
-    """Return the command that is running, as it was typed."""
-    from treegen.views.text.summary import command_line
-
-    context = click.get_current_context()
-    return command_line(["treegen", context.command.name or "", *context.meta[TYPED]])
-
-
-class RemembersWords(click.Command):
-    """A command that keeps its arguments for `typed_command`."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        ctx.meta[TYPED] = list(args)
-        return super().parse_args(ctx, args)
 
 
 def meets_min_accuracy(model: Model, least: float | None) -> bool:
