@@ -55,7 +55,7 @@ def faults(seed, signal=1.0, rows=4000):
     return table_from(x, np.where(is_fault, "fault", "ok"))
 
 
-@pytest.mark.parametrize("options", [{}, {"flash": 300}])
+@pytest.mark.parametrize("options", [{}, {"flash": 300, "jobs": 1}])
 def test_a_rare_class_is_found(options):
     model, test = treegen.train(faults(0), holdout=0, **options), faults(1)
     alarms = model.answers(test.x) == 0

@@ -10,7 +10,7 @@ import numpy as np
 from treegen.learn.network.dense import Layer, Shape
 from treegen.model.network import MAX_TOTAL, Network, Scaling, Stage, Unit, leads
 
-EXTRA_ERRORS = 0.12  # stopping early may change this many answers for each one that is wrong anyway
+EXTRA_ERRORS = 0.07  # stopping early may change this many answers for each one that is wrong anyway
 LEAST_CHANGES = 0.0003  # and it may always change this share of all the answers
 
 

@@ -35,6 +35,7 @@ MOST_FLASH = 64 * 1024  # more would take longer and gain next to nothing
 FLASH_PER_ROW = 40  # and so would more than this for each training row, beside LEAST_FLASH
 LEAST_FLASH = 2048
 RACING_FLASH = 4096  # well above this, recipes are compared here, where trials are quick
+CRAMPED = 0.7  # a model that takes this share of those bytes could use more
 PROMISING = 1.3  # a family goes on if its loss is within this factor of the best
 SMALLER_SIZES = (0.45, 0.2)  # of the best model's bytes
 NOISE = 0.7  # standard errors of loss that twice the speed makes up for,
@@ -92,7 +93,9 @@ def _race(runner: TrialRunner, families: Sequence[Sequence[Recipe]], limits: Lim
 
     def leaders() -> list[tuple[Trial, Sequence[Recipe]]]:
         """Return the best trial of each promising family, with the family."""
-        bar = PROMISING * _best(runner.trials).loss
+        # The tree may have had far more bytes than the others, and then sets no bar for them.
+        rivals = [trial for trial in runner.trials if racing.holds(trial.cost)]
+        bar = PROMISING * _best(rivals or runner.trials).loss
         found: list[tuple[Trial, Sequence[Recipe]]] = []
         for family in families:
             own = [trial for trial in runner.trials if trial.recipe in family and trial.loss <= bar]
@@ -105,8 +108,8 @@ def _race(runner: TrialRunner, families: Sequence[Sequence[Recipe]], limits: Lim
     wanted = [(best.recipe, limits.within(round(share * best.cost.flash))) for share in SMALLER_SIZES]
     smallest = min(trial.cost.flash for trial in runner.trials)
     wanted.append((TREE, limits.within(smallest // 2)))
-    if racing != full:  # only a model that filled its budget can use a larger one
-        cramped = [trial for trial, _ in leaders() if trial.cost.flash > 0.7 * RACING_FLASH]
+    if racing != full:
+        cramped = [trial for trial, _ in leaders() if trial.cost.flash > CRAMPED * RACING_FLASH]
         wanted = [(trial.recipe, full) for trial in cramped if trial.limits == racing] + wanted
     runner.run(wanted)
 
