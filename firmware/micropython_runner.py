@@ -26,8 +26,8 @@ if hasattr(model, "total"):  # a regressor is compared by its exact totals, from
 with open("jobs") as jobs:
     for number, job in enumerate(jobs):
         name, layout = job.split()
-        if name != "predict":
+        if name in ("push", "smooth"):
             model.reset()
         function = getattr(model, name)
         rows = records(str(number), layout)
-        print([function(row[0] if name == "smooth" else row) for row in rows])
+        print([function(row[0] if name in ("smooth", "relearn") else row) for row in rows])

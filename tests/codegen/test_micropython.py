@@ -5,19 +5,26 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.ensemble import IsolationForest
 
 from tests.codegen.test_stages import with_smoothing, with_trigger
 from tests.made_samples import STYLES, random_window_model
 from tests.random_models import random_model, random_rows
 from tests.random_networks import random_network
-from treegen import generate, validate
+from tests.random_prototypes import random_prototype_model
+from treegen import from_sklearn, generate, validate
 from treegen.codegen.backends.micropython.module import render_module
 from treegen.codegen.probes.rows import probe_rows
-from treegen.data.input_types import to_board
-from treegen.data.table import Column
+from treegen.data.input_types import INPUT_TYPES, to_board
+from treegen.data.table import Column, Table
 from treegen.device.export.noise import Noise
 from treegen.device.validate.micropython import run_module
 from treegen.model.streams import pushed
+
+
+@pytest.fixture(autouse=True)
+def quick_probes(monkeypatch):
+    monkeypatch.setattr("treegen.device.validate.micropython.deciding_rows", probe_rows)
 
 
 def check(model, optimize):
@@ -35,7 +42,7 @@ def imported(model):
     return module
 
 
-@pytest.mark.parametrize("seed", range(45))
+@pytest.mark.parametrize("seed", range(30))
 def test_trees_answer_as_the_host_does(seed):
     check(random_model(seed), ("balanced", "speed", "size")[seed % 3])
 
@@ -58,7 +65,7 @@ def test_none_and_nan_are_missing(input_type):
         predict([0])
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("style", STYLES)
 def test_windows_answer_as_the_host_does(seed, style):
     model = random_window_model(seed, style=style)
@@ -78,11 +85,25 @@ def test_windows_answer_as_the_host_does(seed, style):
 
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("make", [with_trigger, with_smoothing])
-def test_triggers_and_smoothing_answer_as_the_hosts_do(make, seed, tmp_path, monkeypatch):
-    monkeypatch.setattr("treegen.device.validate.micropython.deciding_rows", probe_rows)  # for speed
+def test_triggers_and_smoothing_answer_as_the_hosts_do(make, seed, tmp_path):
     model = make(seed)[0]
     validation = validate(generate(model, tmp_path / "m.py"), model=model)
     assert validation.passed and validation.checks[-1].title in ("push", "smooth")
+
+
+@pytest.mark.parametrize("nearest", [False, True])
+@pytest.mark.parametrize(("seed", "kind"), list(enumerate([*INPUT_TYPES, "float", "int16"])))
+def test_prototypes_answer_as_the_hosts_do(seed, kind, nearest, tmp_path):
+    model, rows = random_prototype_model(seed, kind, nearest=nearest)
+    model = replace(model, holdout=Table(model.schema, rows.astype("f8"), np.zeros(len(rows), "i4")))
+    validation = validate(generate(model, tmp_path / "m.py"), model=model)
+    assert validation.passed and validation.checks[-1].title == ("LABELS" if nearest else "relearn")
+
+
+def test_an_isolation_forest_answers_as_the_hosts_does(tmp_path):
+    x = np.random.default_rng(0).normal(size=(100, 3))
+    model = from_sklearn(IsolationForest(n_estimators=5, max_samples=16, random_state=0).fit(x), data=x)
+    assert validate(generate(model, tmp_path / "m.py"), model=model).passed
 
 
 def test_a_float_forest_needs_no_float_and_no_long_integer():

@@ -33,11 +33,15 @@ from treegen.errors import DeviceError, InputError
 from treegen.files import bundled
 from treegen.model.file import FORMAT, fingerprint, load
 from treegen.model.model import Model
+from treegen.model.prototypes.relearning import relearn
 from treegen.model.quality import assess
 from treegen.model.streams import pushed
+from treegen.model.tasks.anomaly import Anomaly
 from treegen.progress import log
 
 HEAP = "512M"
+ALARM_ROWS = 2000
+RELEARNED_ROWS = 21
 GIVE_UP = 600  # seconds
 
 
@@ -55,15 +59,17 @@ def validate_module(
         raise DeviceError(f"{path} holds another model. Generate it again, or name its own model file.")
     x, labelled, samples = users_rows(model, data, spelling)
     everything = np.concatenate([x, probe_rows(model), deciding_rows(model)])
-    jobs = [("predict", to_board(model.schema, everything, model.input_type))]
+    records = to_board(model.schema, everything, model.input_type)
     streams = _streams(model, samples)
-    heap, version, constant, printed, *streamed = run_module(text, jobs + streams)
+    heap, version, constant, printed, *streamed = run_module(text, [("predict", records), *streams])
     answers = np.array(printed)
     expected = model.answers(everything)
     device = f"MicroPython {version} on this computer"
     checks = [_check_constant(model, constant, device)]
     if streams:
         checks.append(_check_streams(model, streams, streamed, device))
+    if isinstance(model.task, Anomaly):
+        checks += _check_alarm(model, model.task, text, records[:ALARM_ROWS], device)
     return Validation(
         model=model,
         board=ANY_BOARD,
@@ -154,6 +160,25 @@ def _check_streams(
             if result != expected.get(at)
         ]
     return Outcome(jobs[0][0], device, sum(map(len, results)), len(wrong), wrong[0] if wrong else None)
+
+
+def _check_alarm(model: Model, task: Anomaly, text: str, records: np.ndarray, device: str) -> list[Outcome]:
+    """Check a detector's score and blame, and then its answers and scores once it has relearned."""
+    x = records.astype("f8")
+    taught = np.resize(records, (RELEARNED_ROWS, records.shape[1]))
+    normal = relearn(task.distance(model), model.input_type, taught.astype("f8"))
+    jobs = [("score", records), ("blame", records), ("relearn", np.array([[len(taught)]], "u1"))]
+    jobs += [("predict", taught), ("predict", records), ("score", records)]
+    scores, blames, _, _, *relearned = run_module(text, jobs)[3:]
+    pairs = {
+        "score": (scores, task.scores(model, x)),
+        "blame": (blames, task.distance(model).blame(x, model.input_type)),
+        "relearn": (np.ravel(relearned), np.r_[normal.answers(x), normal.scores(x)]),
+    }
+    return [
+        Outcome(title, device, len(found), int((found != expected).sum()), "it differs from the host's")
+        for title, (found, expected) in pairs.items()
+    ]
 
 
 def _check_constant(model: Model, found: Any, device: str) -> Outcome:

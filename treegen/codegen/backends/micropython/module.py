@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from treegen.boards import Board
+from treegen.codegen.backends.micropython.prototypes import alarm_code, as_scorer, is_detector, prototype_code
 from treegen.codegen.backends.micropython.windows import stream_code
+from treegen.codegen.computed import computed_places
 from treegen.codegen.fit import Plan, Planner
 from treegen.codegen.packing.records import BYTES
 from treegen.codegen.render import render
@@ -16,6 +18,8 @@ from treegen.model.file import fingerprint
 from treegen.model.model import Model
 
 BUILT_IN = {"math": ("ldexp",), "struct": ("calcsize", "pack", "unpack", "unpack_from")}
+# The Python for each kind of derived input that is computed before the trees run.
+COMPUTED: dict[str, Callable[..., str]] = {"distance": prototype_code, "nearest": prototype_code}
 ANY_BOARD = Board("micropython", "MicroPython board", None)
 # The share of the splits that a balanced layout makes code. A regressor cannot stop early, so it needs more.
 CODE_SHARE = {"class": 0.25, "number": 0.55}
@@ -25,7 +29,10 @@ MOST_AS_CODE = 1500  # compiling a split takes many times the heap that it keeps
 def render_module(model: Model, module: str, optimize: str = "balanced") -> str:
     """Return the text of a module that will be imported as `module`."""
     tag = f"{fingerprint(model):08x}"
-    code = _plan(model, optimize).code.text("_answer", tag)
+    computed = {f"_derived_{at}": model.derived[place] for at, place in enumerate(computed_places(model))}
+    code = "".join(COMPUTED[derived.kind](model, derived, function) for function, derived in computed.items())
+    if trees := as_scorer(model) if is_detector(model) else model:
+        code += _plan(trees, optimize).code.text("_answer", tag)
     kind = model.input_type
     inputs = model.schema.inputs
     stream = stream_code(model)
@@ -47,6 +54,8 @@ def render_module(model: Model, module: str, optimize: str = "balanced") -> str:
         scale=repr(float(model.scale)),
         whole=render("micropython/whole.py.j2") if "_whole(" in code + stream else "",
         code=code,
+        computed=list(computed),
+        alarm=alarm_code(model) if is_detector(model) else None,
         window=window,
         stream=stream,
         inputs=len(inputs),
