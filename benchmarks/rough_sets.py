@@ -22,6 +22,7 @@ JOBS = (
     rough.global_reducts,
     rough.local_reducts,
     rough.johnson_reduct,
+    rough.genetic_reducts,
     rough.partial_reduct,
     rough.partial_local_reducts,
 )

@@ -9,7 +9,9 @@ import zipfile
 import nbclient
 import nbformat
 
+import treegen
 from tests.made_tables import EXAMPLES
+from treegen.device.capture.events import EventRecording
 
 
 def run(script, folder):
@@ -42,3 +44,15 @@ def test_the_notebook_ends_in_a_sketch_to_download(tmp_path):
     assert {"tennis_example/tennis_example.ino", "tennis_example/tennis.h", "tennis.report.html"} <= set(
         names
     )
+
+
+def test_the_wand_names_each_gesture_of_its_show(tmp_path):
+    """As in the tutorial, but with the made-up readings going straight to the recorder."""
+    subprocess.run([sys.executable, EXAMPLES / "wand.py"], cwd=tmp_path, check=True)
+    for label in ("circle", "flick", "zigzag"):
+        names, *rows = (line.split(",") for line in (tmp_path / f"{label}.csv").read_text().splitlines())
+        recording = EventRecording(tmp_path / "wand.csv", label, names, 50, None)
+        recording.append(rows, None)
+        assert recording.events == 10
+    model = treegen.train(treegen.read_table(tmp_path / "wand.csv"), events=True, holdout=0)
+    assert list(model.predict(tmp_path / "show.csv")) == ["flick", "circle", "zigzag", "circle", "flick"]

@@ -46,7 +46,7 @@ def command(
     """Print where a discretizer cuts each numeric column. A value equal to a cut is in the interval above."""
     from treegen.data.complete import learn_completion
     from treegen.data.discretize import apply_cuts, as_thresholds, cut_points, cut_texts
-    from treegen.words import plain
+    from treegen.words import folded, plain, terminal_width
 
     if as_json and as_table:
         raise InputError("Choose one of --json and --table.")
@@ -66,7 +66,8 @@ def command(
         click.echo(json.dumps({names[at]: cuts.tolist() for at, cuts in points.items()}))
     else:
         for at, cuts in points.items():
-            click.echo(f"{plain(names[at])}: {', '.join(cut_texts(cuts)) or 'no cut'}")
+            line = f"{plain(names[at])}: {', '.join(cut_texts(cuts)) or 'no cut'}"
+            click.echo("\n".join(folded(line, terminal_width())))
 
 
 def _as_csv(table: Table) -> str:

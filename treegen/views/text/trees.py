@@ -10,7 +10,7 @@ from treegen.model.rules import rule_text
 from treegen.views import facts
 from treegen.views.outline import Item, Outline
 from treegen.views.text.network import stages_text
-from treegen.words import columns, counted, listing, percent, plain
+from treegen.words import columns, counted, folded, listing, percent, plain, terminal_width
 
 SCREENFUL = 60  # leaves or rules
 WIDEST_MATRIX = 88  # characters
@@ -76,7 +76,9 @@ def rules_text(model: Model, top: int | None = None) -> str:
         ]
         for at, rule in shown
     ]
-    lines = columns([["rule", "rows", "right", "votes", ""], *rows], ">>>><", indent="")
+    heading, *long_lines = columns([["rule", "rows", "right", "votes", ""], *rows], ">>>><", indent="")
+    indent = " " * (len(heading) + 4)
+    lines = [heading, *(part for line in long_lines for part in folded(line, terminal_width(), indent))]
     if len(ranked) > len(shown):
         lines.append(f"… and {counted(len(ranked) - len(shown), 'rule')} that cover no more rows than these")
     return "\n".join([*lines, f"With no rule met, the answer is {facts.default_answer(model)}."])
