@@ -56,7 +56,7 @@ class Scale:
 
 
 def find_scales(table: Table, input_type: InputType, columns: Sequence[int], by_ratio: bool) -> list[Scale]:
-    """With `by_ratio`, positive columns that vary widely, such as energies, are put on a log curve."""
+    """With `by_ratio`, a window's energies and other positive, lopsided columns are put on a log curve."""
     scales = []
     for at in columns:
         if not table.schema.inputs[at].is_nominal:
@@ -81,7 +81,8 @@ def _number_scale(table: Table, at: int, input_type: InputType, by_ratio: bool) 
     mean = float(values.mean())
     spread = float(values.std())
     axis = Axis(at, optional=table.schema.inputs[at].optional)
-    if by_ratio and low > 0 and spread > LOG_VARIATION * mean:
+    varies_widely = by_ratio and low > 0 and spread > LOG_VARIATION * mean
+    if varies_widely and (table.schema.window or _skewness(np.log(values)) < _skewness(values)):
         exponent = _exponent(LOG_TOP / high, input_type)
         least = -np.quantile(values, 0.25) / 8  # so that the noise in values near zero is not magnified
         axis = replace(axis, curve="log", exponent=exponent, least=_whole(least, exponent, input_type))
@@ -98,6 +99,10 @@ def _number_scale(table: Table, at: int, input_type: InputType, by_ratio: bool) 
     least = mean - min(MAX_REACH * 2.0**-exponent, MAX_REACH * spread / FINE_STEPS)
     axis = replace(axis, exponent=exponent, least=_whole(least, exponent, input_type))
     return Scale(axis, input_type, float(axis.curved(values, input_type).mean()), spread * 2.0**exponent)
+
+
+def _skewness(values: np.ndarray) -> float:
+    return abs(float(np.mean(((values - values.mean()) / values.std()) ** 3)))
 
 
 def _exponent(factor: float, input_type: InputType) -> int:
