@@ -14,7 +14,7 @@ from treegen.cli.data_options import spelling_options, take_data_options
 from treegen.cli.options import model_argument
 from treegen.cli.row_options import print_answers
 from treegen.progress import log
-from treegen.words import inert
+from treegen.words import inert, plain
 
 if TYPE_CHECKING:
     import numpy as np
@@ -26,8 +26,9 @@ if TYPE_CHECKING:
 @model_argument
 @click.argument("data", nargs=-1, required=True)
 @click.option("--scores", is_flag=True, help="Print CSV, with probabilities or an anomaly score.")
+@click.option("--blame", is_flag=True, help="With --scores: add the input most to blame for an anomaly.")
 @spelling_options
-def command(model_path: Path, data: tuple[str, ...], scores: bool, **options: Any) -> None:
+def command(model_path: Path, data: tuple[str, ...], scores: bool, blame: bool, **options: Any) -> None:
     """Print the model's answer for each row of DATA, one a line.
 
     Columns are matched by name. DATA can be - for standard input. A model with a window takes samples, and
@@ -42,22 +43,26 @@ def command(model_path: Path, data: tuple[str, ...], scores: bool, **options: An
     x, is_first = read_stream(model.schema, data, **take_data_options(options))
     check_fit(model.schema, x, model.input_type)
     answers = model.steadied(model.answers(x), is_first)
-    if scores:
-        click.echo(_scores_csv(model, x, answers), nl=False)
+    if scores or blame:
+        click.echo(_scores_csv(model, x, answers, blame), nl=False)
     else:
         print_answers(model, answers)
     if (outside := outside_ranges(model.schema, x, model.used_inputs)).rows:
         log.warning("%s.", outside.sentence("window" if model.window else "row"))
 
 
-def _scores_csv(model: Model, x: np.ndarray, answers: np.ndarray) -> str:
+def _scores_csv(model: Model, x: np.ndarray, answers: np.ndarray, blame: bool) -> str:
+    from treegen.data.table import Table
+
     task = model.task
-    scores = task.score_columns(model, x)
-    figures = ([f"{value:.8g}" for value in values.tolist()] for values in scores.values())
+    columns = [("answer", map(_cell, task.texts(model, answers)))]
+    for name, values in task.score_columns(model, x).items():
+        columns.append((_cell(name), map("{:.8g}".format, values.tolist())))
+    if blame:
+        columns.append(("blame", map(_cell, map(plain, model.blame(Table(model.schema, x, answers))))))
+    headings, cells = zip(*columns)
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["answer", *map(_cell, scores)])
-    writer.writerows(zip(map(_cell, task.texts(model, answers)), *figures))
+    csv.writer(text, lineterminator="\n").writerows([headings, *zip(*cells)])
     return text.getvalue()
 
 

@@ -18,10 +18,13 @@ from treegen.model import predictor, services
 from treegen.model.conditions import spare_leaves
 from treegen.model.derived import AnyRowInput
 from treegen.model.network import Network
+from treegen.model.prototypes.distance import OnPrototypes
+from treegen.model.prototypes.relearning import Normal, relearn
 from treegen.model.quality import Evaluation
 from treegen.model.rules import Rule
 from treegen.model.sums import Sum, WeightedSum
 from treegen.model.tasks import task_of
+from treegen.model.tasks.anomaly import Anomaly
 from treegen.model.tasks.task import Task
 from treegen.model.tree import Tree
 from treegen.signals.events.trigger import Trigger
@@ -100,10 +103,20 @@ class Model:
         return task_of(self.schema)
 
     @property
+    def is_prototypes(self) -> bool:
+        """Whether the nearest prototype decides every answer, so that the tree only passes it on."""
+        tested = {int(feature) for tree in self.trees[:1] for feature in tree.feature[tree.splits]}
+        first = len(self.schema.inputs)
+        is_alone = len(self.trees) == 1 and min(tested, default=0) >= first
+        return is_alone and all(isinstance(derived, OnPrototypes) for derived in self.derived)
+
+    @property
     def size_text(self) -> str:
         """Leaves are counted as every view shows them: without the spare ones."""
         if self.rules:
             return counted(len(self.rules), "rule")
+        if self.is_prototypes and isinstance(first := self.derived[0], OnPrototypes):
+            return counted(len(first.prototypes), "prototype")
         if network := self.network:
             units = counted(network.hidden_count, "hidden unit") if network.hidden_count else "linear"
             return f"{units}, {counted(sum(network.weights_by_stage), 'weight')}"
@@ -179,6 +192,25 @@ class Model:
     def probabilities(self, x: np.ndarray) -> np.ndarray:
         """(rows, classes): each class's share of the totals, or their softmax for boosted models."""
         return self.task.probabilities(self, predictor.totals(self, x))
+
+    def anomaly_scores(self, rows: Any) -> np.ndarray:
+        """Return how odd each row is. The alarm is raised above 1."""
+        return self._detector().score_columns(self, self.encode(rows))["score"]
+
+    def blame(self, rows: Any) -> np.ndarray:
+        """Return the name of the input that is most to blame for each row's anomaly score."""
+        return np.array(self.schema.names)[
+            self._detector().distance(self).blame(self.encode(rows), self.input_type)
+        ]
+
+    def relearn(self, rows: Any) -> Normal:
+        """Learn afresh from these rows what is normal, exactly as `NAME_relearn` does on the board."""
+        return relearn(self._detector().distance(self), self.input_type, self.encode(rows))
+
+    def _detector(self) -> Anomaly:
+        if not isinstance(task := self.task, Anomaly):
+            raise InputError("This model is no anomaly detector. Train one with --task anomaly.")
+        return task
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, and any held-out rows to a file of their own beside it."""

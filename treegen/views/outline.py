@@ -159,6 +159,8 @@ class Outline:
         scores = self.tree.scores[item.node].astype("i8")
         if self.alone:
             scores = scores + model.bias
+        if text := model.task.leaf_text(model, scores):
+            return text, None
         if model.task.answer == "number":
             return number(scores[0] * model.scale, "" if self.alone else "+"), None
         if not (self.alone or scores.any()):

@@ -15,9 +15,10 @@ if TYPE_CHECKING:  # the command line imports this module for --help
     from treegen.model.model import Model
     from treegen.model.quality import ClassQuality
     from treegen.views.pictures.canvas import Picture
+    from treegen.views.prototypes import Shown
     from treegen.views.signals import Signals
 
-VIEWS = ("tree", "rules", "importance", "confusion", "search", "signals")
+VIEWS = ("tree", "rules", "importance", "confusion", "search", "signals", "prototypes")
 
 
 def plot(
@@ -54,7 +55,14 @@ class Request:
     table: Table | None = None
 
     def picture(self, path: str | os.PathLike[str] | None = None) -> Picture:
-        from treegen.views.pictures import canvas, charts, search_picture, signal_picture, tree_picture
+        from treegen.views.pictures import (
+            canvas,
+            charts,
+            prototype_picture,
+            search_picture,
+            signal_picture,
+            tree_picture,
+        )
 
         draw = {
             "tree": lambda: tree_picture.draw_tree(self.model, self.tree, self.depth, self.x),
@@ -62,6 +70,7 @@ class Request:
             "importance": lambda: charts.draw_importance(self.model, self.top),
             "confusion": lambda: charts.draw_confusion(self.model, self._quality()),
             "search": lambda: search_picture.draw_search(self.model),
+            "prototypes": lambda: prototype_picture.draw_prototypes(self._prototypes(), self.top, self.x),
             "signals": lambda: signal_picture.draw_signals(self._signals()),
         }[self._view()]
         with canvas.house_style():
@@ -73,6 +82,7 @@ class Request:
     def text(self) -> str:
         from treegen.views.signals import signals_text
         from treegen.views.text import trees as text
+        from treegen.views.text.prototypes import prototypes_text
 
         return {
             "tree": lambda: text.tree_text(self.model, self.tree, self.depth, self.x),
@@ -80,12 +90,14 @@ class Request:
             "importance": lambda: text.importance_text(self.model, self.top),
             "confusion": lambda: text.confusion_text(self.model, self._quality()),
             "search": lambda: text.search_text(self.model),
+            "prototypes": lambda: prototypes_text(self._prototypes(), self.top),
             "signals": lambda: signals_text(self._signals()),
         }[self._view()]()
 
     def _view(self) -> str:
         model = self.model
-        show = self.show or ("rules" if model.rules else "tree" if model.trees else "importance")
+        usual = "prototypes" if model.is_prototypes else "tree" if model.trees else "importance"
+        show = self.show or ("rules" if model.rules else usual)
         if show not in VIEWS:
             raise InputError(f"There is no view {show!r}. Choose from {', '.join(VIEWS)}.")
         if show == "rules" and not model.rules:
@@ -94,7 +106,7 @@ class Request:
             raise InputError("This model is a rule set, so it has no tree to show. Show its rules.")
         if show == "search" and not model.search:
             raise InputError("This model did not come from a search. Train with --flash or --model auto.")
-        if show != "tree" and self.x is not None:
+        if show not in ("tree", "prototypes") and self.x is not None:
             raise InputError("Only a tree can show a row's path. `treegen explain` takes any model.")
         if self.top is not None and self.top < 1:
             raise InputError(f"top is how many to show, so it must be 1 or more, not {self.top}.")
@@ -104,6 +116,13 @@ class Request:
         from treegen.views.signals import signals_of_model
 
         return signals_of_model(self.model, self.table, self.top)
+
+    def _prototypes(self) -> Shown:
+        from treegen.views.prototypes import Shown
+
+        if not (shown := Shown.of(self.model)):
+            raise InputError("This model has no prototypes. Train with --model nearest or --task anomaly.")
+        return shown
 
     def _quality(self) -> ClassQuality:
         from treegen.model.quality import ClassQuality, assess

@@ -56,6 +56,15 @@ class Axis:
             found[np.isnan(values) | (values == input_type.missing)] = MIDDLE
         return found
 
+    def value_at(self, coordinate: float, input_type: InputType) -> float:
+        """Return about the number that lies at a coordinate."""
+        steps = (coordinate + self.base + 0.5) * 2**GAIN_BITS / max(self.gain, 1)
+        if self.curve == "log":
+            power, fraction = divmod(min(steps / 2**LOG_BITS, 15), 1)
+            steps = 2**power * (1 + fraction) - 1
+        unit = 2.0**-self.exponent
+        return (steps + self.least) * unit if input_type.is_float else steps * unit + self.least
+
     def curved(self, values: np.ndarray, input_type: InputType) -> np.ndarray:
         whole = _whole(values, self.exponent, input_type)
         steps = np.clip((whole - self.least) >> (0 if input_type.is_float else -self.exponent), 0, MAX_STEPS)

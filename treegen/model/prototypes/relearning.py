@@ -22,7 +22,7 @@ MARGIN_BITS = 3  # the level is an eighth above the highest score
 
 @dataclass(frozen=True, eq=False)
 class Normal:
-    """What `NAME_normal_t` holds once it has been learned."""
+    """What `NAME_normal_t` holds once it has been learned. Its methods take rows from `Model.encode`."""
 
     distance: Distance
     input_type: InputType

@@ -52,6 +52,9 @@ class Anomaly(Classification):
             return totals(model, x)[:, 1]
         return self.distance(model).values(x, model.input_type)
 
+    def leaf_text(self, model: Model, scores: np.ndarray) -> str | None:
+        return f"score {scores[1] / max(self.level(model), 1):+.3g}" if self.is_by_trees(model) else None
+
     def score_columns(self, model: Model, x: np.ndarray) -> dict[str, np.ndarray]:
         return {"score": self.scores(model, x) / max(self.level(model), 1)}
 

@@ -89,6 +89,10 @@ class Task(ABC):
     def score_text(self, score: float) -> str:
         """Write a value of the task's measure."""
 
+    def leaf_text(self, model: Model, scores: np.ndarray) -> str | None:
+        """Write what a leaf adds to the totals, where that is neither a vote for a class nor a quantity."""
+        return None
+
     def suits(self, model: Model) -> bool:
         """Say whether a model, which may come from a damaged file, has the parts that this task needs."""
         return model.schema.target.is_nominal == (self.answer == "class")

@@ -28,6 +28,7 @@ from treegen.views import facts
 from treegen.views.outline import Outline
 from treegen.views.palette import LINE, class_colours
 from treegen.views.plot import plot
+from treegen.views.prototypes import Shown
 from treegen.views.report.predictor import predictor_data
 from treegen.views.report.quality import quality_values
 from treegen.views.report.working import working_values
@@ -84,7 +85,11 @@ def report_html(
     environment.filters.update(
         {name: getattr(words, name) for name in ("plain", "counted", "percent", "number", "duration")}
     )
-    outlines = [] if model.rules else [Outline(model, at) for at in range(min(len(model.trees), MAX_TREES))]
+    outlines = (
+        []
+        if model.rules or model.is_prototypes
+        else [Outline(model, at) for at in range(min(len(model.trees), MAX_TREES))]
+    )
     colours = _colours(model, outlines)
     quality = quality_values(model, validation, colours)
     board = validation.board if validation else board or find_board(model.board)
@@ -107,6 +112,7 @@ def report_html(
         inputs=facts.ranked_inputs(model),
         unused=facts.unused_inputs(model),
         picture=_image(plot(model)) if outlines else None,
+        prototypes=_image(plot(model, show="prototypes")) if Shown.of(model) else None,
         trees=[list(_tree_lines(outline, colours, MAX_LEAVES // len(outlines))) for outline in outlines],
         rules=_rules(model, colours),
         default=facts.default_answer(model),

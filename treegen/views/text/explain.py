@@ -13,6 +13,7 @@ from treegen.model.model import Model
 from treegen.views import facts
 from treegen.views.outline import Outline
 from treegen.views.text.network import input_effects
+from treegen.views.text.prototypes import by_prototypes
 from treegen.words import columns, counted, number, percent, plain
 
 USUAL_REASONS = 3  # trees of an ensemble; three times as many rules
@@ -23,7 +24,9 @@ def explain(model: Model, x: np.ndarray, top: int | None = None) -> str:
     answer = model.answers(x[None])
     heading = f"{plain(model.schema.target.name)} = {model.task.short_text(model, int(answer[0]))}"
     values = predictor.feature_values(model, x[None])[0]
-    if model.rules:
+    if reasons := by_prototypes(model, x, int(answer[0]), top):
+        lines = reasons
+    elif model.rules:
         lines = _by_rules(model, x, values, int(answer[0]), top or 3 * USUAL_REASONS)
     elif model.network:
         lines = input_effects(model, model.network, x, top or 3 * USUAL_REASONS)

@@ -9,7 +9,9 @@ from treegen.model.quality import ClassQuality
 from treegen.model.rules import rule_text
 from treegen.views import facts
 from treegen.views.outline import Item, Outline
+from treegen.views.prototypes import Shown
 from treegen.views.text.network import stages_text
+from treegen.views.text.prototypes import prototypes_text
 from treegen.words import columns, counted, folded, listing, percent, plain, terminal_width
 
 SCREENFUL = 60  # leaves or rules
@@ -21,6 +23,8 @@ def model_text(model: Model) -> str:
     heading = f"{model.name} ({plain(model.kind)}): {model.size_text}"
     if model.rules:
         return f"{heading}\n{rules_text(model)}"
+    if (shown := Shown.of(model)) and model.is_prototypes:
+        return f"{heading}\n{prototypes_text(shown)}"
     if model.network:
         return f"{heading}\n{stages_text(model, model.network)}"
     if not model.trees:
