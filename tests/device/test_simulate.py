@@ -13,7 +13,8 @@ from treegen.device.validate import validate
 from treegen.errors import DeviceError
 
 # 500 instructions of two bytes each, and 100 bytes of stack.
-DELAY = '({ volatile char room[100]; room[0] = 1; asm volatile(".rept 500\\n nop\\n .endr"); answer; })'
+NOPS = "nop\\n" * 500  # a line each, since the compiler judges the length of assembly by its lines
+DELAY = f'({{ volatile char room[100]; room[0] = 1; asm volatile("{NOPS}"); answer; }})'
 
 
 @pytest.mark.parametrize("board", ["bluepill_f103c8", "nano33ble", "teensy41", "esp32-c3-devkitm-1"])

@@ -83,7 +83,7 @@ static inline uint8_t packed_in_range(const packed_input_t *x);
 #endif
 #if defined(__AVR_HAVE_ELPM__) /* after the code, which leaves the low 64 KB to those who read nothing else */
 typedef uint32_t packed_address_t_;
-#define packed_FLASH_ __attribute__((section(".text.packed_tables")))
+#define packed_FLASH_ __attribute__((section(".text.packed_tables"), aligned(2)))
 #define packed_ADDRESS_(table) pgm_get_far_address(table)
 #define packed_BYTE_(address) ((uint8_t)pgm_read_byte_far(address))
 #define packed_WORD_(address) ((uint32_t)pgm_read_dword_far(address))
@@ -219,7 +219,7 @@ static inline void packed_scores(const packed_input_t *x, int32_t *scores) {
 }
 
 static inline char *packed_label(packed_answer_t answer, char *buffer) {
-  static const char labels[16] packed_FLASH_ =
+  static const char labels[] packed_FLASH_ =
     "ahead" "\0"
     "stop" "\0"
     "turn";

@@ -83,7 +83,7 @@ static inline uint8_t rover_in_range(const rover_input_t *x);
 #endif
 #if defined(__AVR_HAVE_ELPM__) /* after the code, which leaves the low 64 KB to those who read nothing else */
 typedef uint32_t rover_address_t_;
-#define rover_FLASH_ __attribute__((section(".text.rover_tables")))
+#define rover_FLASH_ __attribute__((section(".text.rover_tables"), aligned(2)))
 #define rover_ADDRESS_(table) pgm_get_far_address(table)
 #define rover_BYTE_(address) ((uint8_t)pgm_read_byte_far(address))
 #define rover_WORD_(address) ((uint32_t)pgm_read_dword_far(address))
@@ -212,7 +212,7 @@ static inline void rover_scores(const rover_input_t *x, int32_t *scores) {
 }
 
 static inline char *rover_label(rover_answer_t answer, char *buffer) {
-  static const char labels[16] rover_FLASH_ =
+  static const char labels[] rover_FLASH_ =
     "ahead" "\0"
     "stop" "\0"
     "turn";

@@ -79,7 +79,7 @@ static inline uint8_t vent_in_range(const vent_input_t *x);
 #endif
 #if defined(__AVR_HAVE_ELPM__) /* after the code, which leaves the low 64 KB to those who read nothing else */
 typedef uint32_t vent_address_t_;
-#define vent_FLASH_ __attribute__((section(".text.vent_tables")))
+#define vent_FLASH_ __attribute__((section(".text.vent_tables"), aligned(2)))
 #define vent_ADDRESS_(table) pgm_get_far_address(table)
 #define vent_BYTE_(address) ((uint8_t)pgm_read_byte_far(address))
 #else
@@ -124,7 +124,7 @@ static inline void vent_scores(const vent_input_t *x, int32_t *scores) {
 }
 
 static inline char *vent_label(vent_answer_t answer, char *buffer) {
-  static const char labels[10] vent_FLASH_ =
+  static const char labels[] vent_FLASH_ =
     "open" "\0"
     "shut";
   vent_address_t_ from = vent_ADDRESS_(labels);

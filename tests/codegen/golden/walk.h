@@ -95,7 +95,7 @@ static inline uint8_t walk_in_range(const walk_input_t *x);
 #endif
 #if defined(__AVR_HAVE_ELPM__) /* after the code, which leaves the low 64 KB to those who read nothing else */
 typedef uint32_t walk_address_t_;
-#define walk_FLASH_ __attribute__((section(".text.walk_tables")))
+#define walk_FLASH_ __attribute__((section(".text.walk_tables"), aligned(2)))
 #define walk_ADDRESS_(table) pgm_get_far_address(table)
 #define walk_BYTE_(address) ((uint8_t)pgm_read_byte_far(address))
 #else
@@ -161,7 +161,7 @@ static inline void walk_scores(const walk_input_t *x, int32_t *scores) {
 }
 
 static inline char *walk_label(walk_answer_t answer, char *buffer) {
-  static const char labels[8] walk_FLASH_ =
+  static const char labels[] walk_FLASH_ =
     "no" "\0"
     "yes";
   walk_address_t_ from = walk_ADDRESS_(labels);

@@ -39,6 +39,7 @@ class BackEnd(ABC):
     """A back end for one board. To add one, write a subclass and list it in `registry.py`."""
 
     language: ClassVar[str] = "c"
+    writes_assembly: ClassVar[bool] = False  # for trees, networks and the basic features of a window
     pads_to_bytes: ClassVar[bool] = True  # a table of whole bytes is a faster choice than one of bits
 
     def __init__(self, board: Board) -> None:
@@ -61,10 +62,6 @@ class BackEnd(ABC):
     @abstractmethod
     def network_code(self, packed: PackedNetwork) -> Code:
         """The network, ready to be priced and written."""
-
-    def cycles_for(self, instructions: int) -> int:
-        """The worst case for C that runs at most this many Cortex-M0+ instructions; 0 if it is not known."""
-        return 0
 
     @abstractmethod
     def rough_prices(self, input_type: InputType) -> RoughPrices:

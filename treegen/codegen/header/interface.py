@@ -45,7 +45,6 @@ def interface_values(model: Model, names: Names) -> dict[str, object]:
             for level, argument in zip(is_level, names.arguments)
         ],
         "labels_end": labels_end,
-        "label_bytes": labels_end + 2 - labels_end % 2,  # even, since on an AVR code may follow
         "summary": f'predicts "{schema.target.name}" ({model.kind}; {model.size_text}).',
         "input_type": kind,
         "answer_type": "int32_t" if answers_a_number else c_text.unsigned_type(len(labels) - 1),

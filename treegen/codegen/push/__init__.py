@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from treegen.boards import Board
 from treegen.codegen.backends.avr.source import statements
 from treegen.codegen.backends.avr.window import WindowFunction
+from treegen.codegen.backends.registry import back_end_for
 from treegen.codegen.push import prices, text
 from treegen.codegen.push.needs import Needs
 from treegen.codegen.push.stages import plan_stage
@@ -25,7 +26,7 @@ class Push:
     def assembly(self) -> WindowFunction | None:
         """The basic features alone have assembly, which takes under half of the C's flash."""
         needs = self.needs
-        if self.board.is_avr and needs.is_basic:
+        if back_end_for(self.board).writes_assembly and needs.is_basic:
             return WindowFunction(needs.window, needs.shown, self.board)
         return None
 

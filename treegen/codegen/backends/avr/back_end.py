@@ -28,6 +28,7 @@ TABLE_CYCLES = {1: 22, 2: 28, 4: 52}
 
 class AvrAssembly(BackEnd):
     knows_core = True
+    writes_assembly = True
 
     @staticmethod
     def serves(board: Board) -> bool:

@@ -44,9 +44,6 @@ class PortableC(BackEnd):
     def network_code(self, packed: PackedNetwork) -> Code:
         return PortableNetwork(packed, self.board)
 
-    def cycles_for(self, instructions: int) -> int:
-        return cycles_for(instructions, self.board)
-
     def _slowdown(self, input_type: InputType) -> float:
         """Without an FPU, a sketch that reads floats spends far longer on them than the model does."""
         if not input_type.is_float:

@@ -56,11 +56,6 @@ def little_endian(name: str, pointer: str, first: int, count: int) -> str:
     return grouped(" | ".join(parts))
 
 
-def even(data: bytes) -> bytes:
-    """On an AVR a table may be followed by code, which must start on an even address."""
-    return data + bytes(len(data) % 2)
-
-
 def word_rows(words: Sequence[int]) -> list[str]:
     return [",".join(f"{word:#010x}" for word in words[at : at + 9]) for at in range(0, len(words), 9)]
 

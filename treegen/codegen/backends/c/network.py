@@ -82,7 +82,7 @@ class PortableNetwork:
             "header/network.h.j2",
             name=name,
             result=packed.result,
-            table=c_text.byte_rows(c_text.even(packed.table)),
+            table=c_text.byte_rows(packed.table),
             is_float=kind.is_float,
             number_type="int64_t" if is_wide else "int32_t",
             inputs=len(packed.network.inputs),

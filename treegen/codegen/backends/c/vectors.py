@@ -16,7 +16,7 @@ def vectors_code(leaves: Leaves, name: str, prefix: str) -> str:
         "header/vectors.h.j2",
         name=name,
         prefix=prefix,
-        rows=c_text.byte_rows(c_text.even(vectors.data)),
+        rows=c_text.byte_rows(vectors.data),
         too_big_for_avr=len(vectors.data) > LARGEST_AVR_OBJECT,
         total_type="int32_t" if is_scores else c_text.unsigned_type(leaves.peak),
         outputs=len(leaves.program.start),
