@@ -31,7 +31,7 @@ def test_flash_ram_and_instructions_are_measured(tmp_path):
     spoil(project, DELAY)
     after = validate(tmp_path)
     assert 500 <= after.instructions - before.instructions < 520
-    assert 1000 <= after.model_flash - before.model_flash < 1060
+    assert 1000 <= after.model_flash - before.model_flash < 1100  # branches over the delay get longer
     assert 100 <= after.model_ram <= before.model_ram + 130
 
 
