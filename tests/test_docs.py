@@ -30,7 +30,7 @@ BLOCK = re.compile(r"^```(sh|console|python)\n(.*?)^```", re.MULTILINE | re.DOTA
 
 # These install things, start servers or measure for minutes. CI itself runs the first.
 NOT_RUN = ("./setup.sh ", "pip install ", "dask ", "python benchmarks/", "python -m benchmarks.")
-SHORTER = {r"--count \d+": "--count 3", r"--seconds \d+": "--seconds 3", r"--rows \d+": "--rows 50"}
+SHORTER = {r"--count \d+": "--count 2", r"--seconds \d+": "--seconds 3", r"--rows \d+": "--rows 50"}
 SCHEDULER = "tcp://127.0.0.1:8786"
 
 

@@ -5,6 +5,8 @@ import treegen
 from tests.views.examples import TENNIS
 from treegen.data.table import Column, Schema, Table
 from treegen.errors import InputError
+from treegen.learn.options import Options
+from treegen.learn.trees.id3 import learn_id3
 from treegen.membrane import learn, translate
 from treegen.membrane.rules import CreateCell
 from treegen.views.text.trees import tree_text
@@ -29,7 +31,8 @@ def random_table(seed):
 @pytest.mark.parametrize("seed", range(80))
 def test_information_gain_gives_id3(seed):
     table = random_table(seed)
-    grown, id3 = learn(table, ("functional", "entropic")[seed % 2]), treegen.train(table, "id3", holdout=0)
+    grown = learn(table, ("functional", "entropic")[seed % 2])
+    id3 = learn_id3(table, Options())
     assert tree_text(grown, depth=99) == tree_text(id3, depth=99)
     x = np.random.default_rng(seed).permuted(np.repeat(table.x, 5, axis=0), axis=0)
     x[::7, 0] = np.nan

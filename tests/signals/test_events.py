@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -91,3 +92,23 @@ def test_the_grip_during_each_session_is_not_learned():
     )
     later = stream(["shake", "lift"] * 3).assign(grip=400)
     assert list(learned(frame, holdout=0).predict(later)) == ["shake", "lift"] * 3
+
+
+def test_bursts_of_vibration_with_no_stillness_around_them():
+    rng = np.random.default_rng(0)
+    kinds = {"knock": (200, 30), "rattle": (80, 90)}
+
+    def burst(name):
+        strength, length = kinds[name]
+        return (512 + rng.normal(0, strength, length) * np.exp(-np.linspace(0, 2, length))).round()
+
+    names = [*kinds] * 8
+    frames = [
+        pd.DataFrame({"v": burst(name), "recording": f"r{at}", "label": name})
+        for at, name in enumerate(names)
+    ]
+    model = learned(pd.concat(frames), holdout=0)
+    parts = [part for name in names for part in (rng.normal(512, 2, 150).round(), burst(name))]
+    answers = model.predict(np.concatenate(parts)[:, None])
+    assert len(answers) == 16
+    assert (answers == names).mean() > 0.85

@@ -7,8 +7,10 @@ import pytest
 
 from tests.random_models import STYLES, random_model
 from tests.random_networks import random_network, rows_for
+from tests.random_prototypes import random_prototype_model
 from tests.views.examples import coded_rows, rule_set, tennis
 from tests.views.test_report import in_chromium
+from treegen.data.input_types import INPUT_TYPES
 from treegen.views import report
 
 TYPE_ROWS = """return PAGES.map(([page, rows]) => {
@@ -47,6 +49,9 @@ def every_kind():
         model = random_network(seed)
         with np.errstate(invalid="ignore"):
             yield model, rows_for(model, seed).astype("f8")
+    for seed, kind in enumerate([*INPUT_TYPES] * 3):
+        model, rows = random_prototype_model(seed, kind, plain=seed < 5, nearest=seed % 2)
+        yield model, rows.astype("f8")
     yield rule_set(), np.array([[0.0, 1], [7, 0], [35, 1], [np.nan, np.nan]])
 
 
@@ -63,12 +68,16 @@ def test_answers_equal_the_hosts(typed):
         cells = [["" if np.isnan(v) else repr(v).removesuffix(".0") for v in row] for row in (x + 0).tolist()]
         cases.append((model, cells))
         expected.append(model.task.texts(model, model.answers(x)))
-    for (model, _), shown, wanted in zip(cases, typed(cases), expected):
+    for (model, rows), shown, wanted in zip(cases, typed(cases), expected):
         answers = [lines[0].split(" = ")[1] for lines in shown]
         if model.task.answer == "number":
             assert np.allclose(np.array(answers, float), np.array(wanted, float), rtol=2e-9, atol=0)
         else:
             assert answers == wanted
+        if [derived.kind for derived in model.derived] == ["distance"]:
+            x = np.array([[float(cell or "nan") for cell in row] for row in rows])
+            distances = [int(lines[1].split(" is ")[1].split()[0]) for lines in shown]
+            assert distances == model.derived[0].values(x, model.input_type).tolist()
 
 
 def test_paths_rules_and_bad_input_are_spelled_out(typed):

@@ -18,7 +18,7 @@ from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.learn.checks import Spell, check_whole
 from treegen.progress import log
-from treegen.signals.events.fitting import fit_trigger, noise_of
+from treegen.signals.events.fitting import fit_trigger, still_noise
 from treegen.signals.events.trigger import Trigger
 from treegen.signals.smoothing import MAX_SMOOTH
 from treegen.signals.windows import MAX_BYTE_SIZE, MAX_SIZE
@@ -75,7 +75,7 @@ def events_to_learn(samples: Table, size: int | None, sample_type: InputType, se
     found = runs(samples)
     rng = np.random.default_rng(seed)
     recordings = [samples.x[start:end] for start, end in found]
-    noise = noise_of(recordings[:ENOUGH_EVENTS])
+    noise = still_noise(recordings, trigger)
     tilts = _tilts(recordings, trigger)
     # A number to predict may be the very speed or strength.
     variants = (

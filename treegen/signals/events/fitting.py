@@ -29,7 +29,8 @@ from treegen.signals.events.trigger import (
 
 START_SIGMAS, STOP_SIGMAS = 5.5, 3.7  # the least levels, in standard deviations of the noise
 START_SHARE, STOP_SHARE = 0.35, 0.2  # the usual levels, as shares of a weak event's peak
-HEADROOM = 2  # a weak event's peak is at least this many times the start level
+STANDING_OUT = 1.3  # times above the noise
+LOUD = 0.25  # of the strongest channel's peak
 CLEAR = 4  # times above the noise; once a weak event is, a slower filter only adds delay
 WEAK = 0.05  # the quantile of the recordings that counts as a weak or a short one
 SPARE_LENGTH = 1.1
@@ -60,7 +61,7 @@ def fit_trigger(
     exponents = _exponents(np.concatenate([recordings[at] for at in chosen]), sample_type)
     recordings = [as_whole(recordings[at], exponents, sample_type) for at in chosen]
     labels = labels[chosen]
-    noise = _Noise(noise_of(recordings), _least_steps(recordings))
+    noise = _Noise(_noise_of(recordings), _least_steps(recordings))
 
     levels = _levels(recordings, noise, 1, 3)
     typical = np.median([span for span, _, _ in _shapes(recordings, levels, MAX_COUNT) if span] or [0])
@@ -122,7 +123,16 @@ def _least_steps(recordings: Sequence[np.ndarray]) -> np.ndarray:
     return np.where(is_switch, 1, least)
 
 
-def noise_of(recordings: Sequence[np.ndarray]) -> np.ndarray:
+def still_noise(recordings: Sequence[np.ndarray], trigger: Trigger) -> np.ndarray:
+    """Return the noise of the sensor at rest, in its own units. It never holds the trigger open."""
+    noise = _noise_of(recordings[:JUDGED])
+    gain = _noise_gain(trigger.fast, trigger.slow)
+    for channel, exponent, _, stop in trigger.watched:
+        noise[channel] = min(noise[channel], stop / UNIT / 2.0**exponent / gain / STOP_SIGMAS)
+    return noise
+
+
+def _noise_of(recordings: Sequence[np.ndarray]) -> np.ndarray:
     """Estimate each channel's white noise from second differences, which a smooth gesture hardly touches."""
     blocks = [
         np.sqrt(np.mean(np.square(block, dtype="f8"), axis=0) / 6)
@@ -142,19 +152,20 @@ def _levels(recordings: Sequence[np.ndarray], noise: _Noise, fast: int, slow: in
     sigma = UNIT * noise.spread * _noise_gain(fast, slow)
     hiss = START_SIGMAS * sigma + floor
     above_noise = (peaks / hiss).max(axis=1)
-    stands_out = np.quantile(above_noise, 0.7) > 1.3  # if not, what seemed noise is the events themselves
-    if stands_out:
-        peaks = peaks[above_noise > 1]
+    if np.quantile(above_noise, 0.7) < STANDING_OUT:
+        # What seemed noise is the events themselves: bursts of vibration, trimmed tightly.
+        scale = np.maximum(np.quantile(peaks, 0.9, axis=0), floor)
+        weak = scale * np.quantile((peaks / scale).max(axis=1), WEAK)
+        is_loud = scale >= LOUD * scale.max()
+        start = np.where(is_loud, np.maximum(START_SHARE * weak, floor), hiss)
+        return _Levels(fast, slow, start, np.maximum(start / 2, floor), clearance=0)
+    peaks = peaks[above_noise > 1]  # the others hold no event
     scale = np.maximum(np.quantile(peaks, 0.9, axis=0), 2 * hiss)
     weak = scale * np.quantile((peaks / scale).max(axis=1), WEAK)
     # A hand that holds still trembles, which is not white noise. It shows in a recording's quietest part.
     tremor = np.median([_quietest(one) for one in moved], axis=0)
     start = np.maximum(hiss, np.clip(4 * tremor, START_SHARE * weak, 0.5 * weak))
     stop = np.maximum(STOP_SIGMAS * sigma + floor, np.clip(2.5 * tremor, STOP_SHARE * weak, 0.3 * weak))
-    if not stands_out:
-        lowered = min(1, np.quantile((peaks / start).max(axis=1), WEAK) / HEADROOM)
-        start = np.maximum(start * lowered, floor)
-        stop = np.maximum(stop * lowered, floor)
     return _Levels(fast, slow, start, stop, clearance=float(np.quantile(above_noise, WEAK)))
 
 
