@@ -12,9 +12,10 @@ from treegen.data.table import Schema, Table
 from treegen.errors import InputError
 from treegen.learn.options import Options
 from treegen.learn.windows import usable_samples
-from treegen.learn.windows.choice import choose_features
-from treegen.learn.windows.pool import make_pool
+from treegen.learn.windows.choice import choose_features, forward, pricers, ranks
+from treegen.learn.windows.pool import Pool, make_pool
 from treegen.model.model import Model
+from treegen.signals.features import AnyFeature
 from treegen.signals.features.units import short
 from treegen.signals.planning import plan_window
 from treegen.signals.windows import Window
@@ -56,10 +57,24 @@ def signals_of_model(model: Model, samples: Table | None, top: int | None = None
         raise InputError("Showing signals needs labelled samples, and none were held out. Give --data.")
     shares = facts.importance(model)
     ranked = sorted((at for at in model.used_inputs if at < len(window.inputs)), key=lambda at: -shares[at])
-    window = replace(
-        window, inputs=tuple(window.inputs[at] for at in ranked[: top or USUAL_FEATURES]), blend=None
-    )
+    features = [window.inputs[at] for at in ranked]
+    if window.blend:
+        features = _most_telling(window, model.schema, samples, top or USUAL_FEATURES)
+    window = replace(window, inputs=tuple(features[: top or USUAL_FEATURES]), blend=None)
     return _signals(window, model.schema, samples, model.used_channels or [0])
+
+
+def _most_telling(window: Window, schema: Schema, samples: Table, count: int) -> list[AnyFeature]:
+    """No one term of a blend does much, so these are the terms that say most by themselves."""
+    assert window.blend
+    terms = replace(window, inputs=tuple(term.feature for term in window.blend.terms), blend=None)
+    rows = terms.table(terms.schema(schema), samples)
+    pool = Pool(terms, terms, rows.take(rows.y >= 0), seed=0)
+    if not len(pool.rows):
+        return []
+    free, _ = pricers(pool, Options(board=None))
+    choice = forward(pool, ranks(pool.rows.x), pool.targets(), [], free, least=count, most=count)
+    return [terms.inputs[at] for at in choice.inputs]
 
 
 def signals_of_table(table: Table, size: int | str) -> Signals:

@@ -1,8 +1,4 @@
-"""Fitting one blended model within a budget: a linear score over many features, and a small forest on a few.
-
-The linear score is the better guide on few examples, and the forest where a class has several forms. Their
-votes are added, which is nearly always as good as the better of the two.
-"""
+"""Fitting one blend within a budget: a linear score over as many features as fit, and trees that read it."""
 
 from __future__ import annotations
 
@@ -13,41 +9,42 @@ from typing import Any
 
 import numpy as np
 
+from treegen.codegen.push.needs import Needs
+from treegen.codegen.push.prices import TERM_CYCLES, feature_cycles
 from treegen.data.splits.holdout import with_ranges
 from treegen.data.table import Table
 from treegen.errors import DoesNotFit
 from treegen.learn.budget import Limits
 from treegen.learn.grow.targets import empty_model, row_weights
 from treegen.learn.options import Options
-from treegen.learn.trees.forest import learn_forest
-from treegen.learn.windows import ridge
-from treegen.learn.windows.choice import forward, ranks, usable
+from treegen.learn.windows.choice import usable
+from treegen.learn.windows.discriminant import fit_discriminant, importances, standardized
 from treegen.learn.windows.pool import Pool
-from treegen.learn.windows.pricing import Pricer, is_within
+from treegen.learn.windows.pricing import Pricer
 from treegen.model.model import Model
 from treegen.model.tree import Tree, TreeBuilder
-from treegen.progress import quietly
 from treegen.signals.blend import BYTE, FRACTION, MOST_SHIFT, Blend, Term, scaled
 from treegen.signals.windows import Window
 
-MOST_TERMS = 480
+MOST_TERMS = 640
 LEAST_TERMS = 12
-STEP = 0.8  # of the terms stay at each step of the thinning
+FIRST_STEP = 0.65  # of the terms stay at each step of the thinning, down to MOST_TERMS
+STEP = 0.8  # and from there on
 TERM_BYTES = 12  # beside its weights; a rough figure, for weighing a kind's code against terms
-FOREST_SHARE = 0.13  # of the flash
-MOST_FOREST_BYTES = 4000
-FOREST_FEATURES = 12
-TREES = 7
-VOTE = 4  # what one tree adds
-LEAD_WEIGHT = 1.5  # a lead of 1 in the linear score is worth this many times all the forest's votes
-LEADS = (0, 0.08, 0.17, 0.28, 0.42, 0.6)  # the steps in which a class loses votes as it falls behind
-LEAD_UNIT = 128  # a lead of 1 is at least this, as an input
+KIND_BYTES = 100  # beside its own code
+KIND_BAR = 0.3  # a kind goes if it returns under this share of the weakest term that would stay
+OTHER_RAM = 220  # what is left for the stack and the model's inputs, in choosing which channels to keep
 SPREAD = 16  # a term's standard deviation is from this to twice this, as a byte
+USUAL_LEAD = 6  # log-odds; the scores are scaled so that the median training window has no more
+LEAD_UNIT = 32  # a lead of 1 in log-odds is from this to twice this, as an input
+LEADS = (0, 1, 2.25, 4)  # the steps in which a class loses votes as it falls behind
+FURTHEST_LEAD = 6
+VOTES = 4  # for a lead of 1
 
 
 @dataclass(frozen=True, eq=False)
 class BlendFitter:
-    """Learns from some of the pool's rows. What does not depend on the budget is worked out once."""
+    """Learns from some of the pool's rows. What does not depend on the flash is worked out once."""
 
     pool: Pool
     rows: np.ndarray
@@ -60,102 +57,86 @@ class BlendFitter:
 
     @functools.cached_property
     def _z(self) -> np.ndarray:
-        return ridge.standardized(self._table.x)
+        return standardized(self._table.x)
 
     @functools.cached_property
-    def _targets(self) -> np.ndarray:
-        return self.pool.targets(self.rows)
+    def _costs(self) -> np.ndarray:
+        """Each candidate's share of the flash and of any limit on cycles."""
+        allowed = self.pricer.allowed
+        needs = Needs.of(self.pricer.window, ())
+        cycles = np.array([TERM_CYCLES + feature_cycles(needs, feature) for feature in self.pool.features])
+        return self._term_bytes / min(allowed.flash, self._term_bytes * MOST_TERMS) + cycles / allowed.cycles
+
+    @property
+    def _term_bytes(self) -> int:
+        return TERM_BYTES + len(self._table.schema.classes)
 
     @functools.cached_property
     def _shortlist(self) -> np.ndarray:
         """The best terms, of those whose samples can be kept in the RAM."""
-        among = np.array(usable(self.pricer))
+        among = np.array(usable(self.pricer), int)
         window = self.pricer.window
-        room = self.pricer.allowed.ram / window.number_type.size
+        room = (self.pricer.allowed.ram - OTHER_RAM) / window.number_type.size
         if window.running:
             among = among[[window.inputs[at].reach * len(window.channels) < room / 3 for at in among]]
-        elif (channels := max(0, room - 130) // window.size) < len(window.channels):
+        elif room < window.size * len(window.channels):
             credit = np.zeros(len(window.channels))
-            best = ridge.thinned(self._z, self._targets, among, MOST_TERMS)
-            for at, importance in zip(best, ridge.importances(self._z[:, best], self._targets)):
-                credit[list(window.inputs[at].sources)] += importance
-            kept = set(np.argsort(-credit)[: int(channels)].tolist())
+            best = self._thinned(among)
+            for at, worth in zip(best, self._worths(best)):
+                credit[list(window.inputs[at].sources)] += worth
+            kept = set(np.argsort(-credit)[: max(0, int(room // window.size))].tolist())
             among = among[[kept.issuperset(window.inputs[at].sources) for at in among]]
-        return ridge.thinned(self._z, self._targets, among, MOST_TERMS)
+        return self._thinned(among)
 
     def fit(self, limits: Limits) -> Model:
         """Return the model with the most terms that keeps the limits, or raise DoesNotFit."""
         pricer = replace(self.pricer, limits=limits)
-        forest_bytes = min(MOST_FOREST_BYTES, round(FOREST_SHARE * (limits.flash or 2**20)))
-        rough = pricer.allowed._replace(flash=pricer.allowed.flash - forest_bytes)
         terms = self._shortlist
-        while len(terms) >= LEAST_TERMS and not is_within(pricer.price_of(self._window(terms, [])), rough):
-            terms = self._fewer(terms, STEP, [])
-        if len(terms) < LEAST_TERMS:
-            raise DoesNotFit("There is no room for a blend.")
-        shown, forest = self._forest(terms, pricer, forest_bytes)
         while len(terms) >= LEAST_TERMS:
-            model = self._model(terms, shown, forest)
-            assert model.window
-            price = pricer.price_of(model.window)
-            cost = limits.cost(model) if is_within(price, pricer.allowed) else None
-            if limits.holds(cost):
-                return model
-            over = cost.flash / limits.flash - 1 if cost and limits.flash else 0.05
-            terms = self._fewer(terms, max(STEP, 1 - 1.5 * over), shown)
+            window, unit = self._window(terms)
+            excess = np.divide(pricer.price_of(window), pricer.allowed).max()
+            if excess <= 1:  # the trees come on top
+                model = self._model(window, unit)
+                if limits.holds(cost := limits.cost(model)):
+                    return model
+                excess = cost.flash / pricer.allowed.flash if cost else 1.02
+            terms = self._fewer(terms, max(STEP, excess**-1.2))
         raise DoesNotFit("There is no room for a blend.")
 
-    def _fewer(self, terms: np.ndarray, share: float, pinned: list[int]) -> np.ndarray:
-        """Drop the weakest terms, or the whole kind that least repays its code."""
-        importances = ridge.importances(self._z[:, terms], self._targets)
-        importances[np.isin(terms, pinned)] = np.inf
-        order = np.argsort(-importances, kind="stable")
+    def _worths(self, terms: np.ndarray) -> np.ndarray:
+        return importances(self._z[:, terms], self._table.y) / self._costs[terms]
+
+    def _thinned(self, terms: np.ndarray) -> np.ndarray:
+        while len(terms) > MOST_TERMS:
+            keep = max(MOST_TERMS, int(FIRST_STEP * len(terms)))
+            terms = terms[np.sort(np.argsort(-self._worths(terms), kind="stable")[:keep])]
+        return terms
+
+    def _fewer(self, terms: np.ndarray, share: float) -> np.ndarray:
+        """Keep a share of the terms; or drop the kind that least repays its code, if that loses less."""
+        worths = self._worths(terms)
+        order = np.argsort(-worths, kind="stable")
         keep = min(len(terms) - 1, int(share * len(terms)))
         kinds = np.array([type(self.pool.features[at]) for at in terms])
-        term_bytes = TERM_BYTES + self._targets.shape[1]
         returns = {
-            kind: importances[kinds == kind].sum() / (count + (kind.work.flash + 100) / term_bytes)
+            kind: worths[kinds == kind].sum() / (count + (kind.work.flash + KIND_BYTES) / self._term_bytes)
             for kind, count in Counter(kinds).items()
         }
         worst = min(returns, key=returns.__getitem__)
-        if len(returns) > 1 and returns[worst] < importances[order[keep]] and share == STEP:
+        if share == STEP and len(returns) > 1 and returns[worst] < KIND_BAR * worths[order[keep]]:
             return terms[kinds != worst]
         return terms[np.sort(order[:keep])]
 
-    def _forest(self, terms: np.ndarray, pricer: Pricer, flash: int) -> tuple[list[int], tuple[Tree, ...]]:
-        """Return a few of the terms, and trees that number them from 0."""
-        most = min(FOREST_FEATURES, len(terms) // 3)
-        values = ranks(self._table.x[:, terms])
-        shown = forward(self.pool, values, self._targets, [], pricer, terms.tolist(), most, most).inputs
-        schema = self._table.schema
-        plain = replace(schema, inputs=tuple(schema.inputs[at] for at in shown), window=None)
-        table = replace(self._table, schema=plain, x=self._table.x[:, shown].astype("f8"))
-        options = replace(self.options, ntree=TREES, flash=flash, max_cycles=None, jobs=1)
-        try:
-            with quietly():
-                return shown, learn_forest(table, options).trees if shown else ()
-        except DoesNotFit:
-            return [], ()
-
-    def _window(self, terms: np.ndarray, shown: list[int]) -> Window:
-        inputs = shown
-        if self.pricer.window.running:
-            inputs = [*shown, *(at for at in terms.tolist() if at not in shown)]
+    def _window(self, terms: np.ndarray) -> tuple[Window, float]:
         features = [self.pool.features[at] for at in terms]
-        blend, _ = fit_blend(features, self._table.x[:, terms], self._table, self.options)
-        return replace(self.pricer.subset(inputs), blend=blend)
+        blend, unit = fit_blend(features, self._table.x[:, terms], self._table, self.options)
+        inputs = terms.tolist() if self.pricer.window.running else []
+        return replace(self.pricer.subset(inputs), blend=blend), unit
 
-    def _model(self, terms: np.ndarray, shown: list[int], forest: tuple[Tree, ...]) -> Model:
-        window = self._window(terms, shown)
-        features = [self.pool.features[at] for at in terms]
-        _, unit = fit_blend(features, self._table.x[:, terms], self._table, self.options)
-        rows = pool_rows(self.pool, window, self.rows)
-        votes = tuple(replace(tree, scores=tree.scores * VOTE) for tree in forest)
-        steps = tuple(
-            _steps(rows, len(window.inputs), label, unit) for label in range(self._targets.shape[1])
-        )
-        empty = empty_model(with_ranges(rows), self.options, "blend")
-        return replace(empty, trees=votes + steps, link="softmax")
+    def _model(self, window: Window, unit: float) -> Model:
+        rows = with_ranges(pool_rows(self.pool, window, self.rows))
+        trees = (_steps(rows, len(window.inputs), label, unit) for label in range(len(rows.schema.classes)))
+        return replace(empty_model(rows, self.options, "blend"), trees=tuple(trees), link="softmax")
 
 
 def pool_rows(pool: Pool, window: Window, rows: np.ndarray) -> Table:
@@ -169,33 +150,34 @@ def pool_rows(pool: Pool, window: Window, rows: np.ndarray) -> Table:
 
 
 def fit_blend(features: list[Any], x: np.ndarray, table: Table, options: Options) -> tuple[Blend, float]:
-    """Return the blend in integers, and what a lead of 1 comes to in them."""
-    centres = np.rint(x.mean(axis=0)).astype("i8").clip(-(2**31) + 1)
+    """Return the blend in integers, and what a lead of 1 in log-odds comes to in them."""
+    centres = np.rint(x.mean(axis=0)).astype("i8").clip(1 - 2 ** (31 if np.abs(x).max() > 2**15 else 15))
     shifts = np.log2(np.maximum(x.std(axis=0) * FRACTION / SPREAD, 1)).astype("i8").clip(max=31)
-    z = scaled(x, centres, shifts).astype("f4")
-    roots = np.sqrt(row_weights(table, options)).astype("f4")[:, None]
-    means = (z * roots**2).mean(axis=0)
-    spreads = np.maximum(z.std(axis=0), SPREAD / 2)
-    targets = np.eye(len(table.schema.classes), dtype="f4")[table.y]
-    priors = (targets * roots**2).mean(axis=0)
-    weights = ridge.ridge_weights(
-        (z - means) / spreads * roots, (targets - priors) * roots, ridge.FINAL_RIDGE
-    )
-    weights /= spreads[:, None]
+    small = scaled(x, centres, shifts).astype("f4")
+    spreads = np.maximum(small.std(axis=0), SPREAD / 2)
+    classes = len(table.schema.classes)
+    fitted = fit_discriminant(small / spreads, table.y, classes)
+    weights = fitted.weights / spreads[:, None]
+    priors = np.bincount(table.y, row_weights(table, options), classes)
+    scores = np.sort(small @ weights + fitted.bias, axis=1)
+    temperature = max(1, float(np.median(scores[:, -1] - scores[:, -2])) / USUAL_LEAD)
+    weights = (weights - (weights.max(axis=1) + weights.min(axis=1))[:, None] / 2) / temperature
+    bias = fitted.bias / temperature + np.log(np.maximum(priors, 1e-200))
+
     unit = min(BYTE / max(float(np.abs(weights).max()), 1e-12), LEAD_UNIT * 2.0**MOST_SHIFT)
-    whole = np.rint(weights * unit).astype("i8")
     shift = int(np.clip(np.log2(unit / LEAD_UNIT), 0, MOST_SHIFT))
-    bias = np.rint((priors * unit - means @ whole) / 2**shift).astype("i8").clip(-32767, 32767)
+    whole = np.rint(weights * unit).astype("i8")
+    whole_bias = np.rint((bias - bias.max()) * unit / 2**shift).astype("i8").clip(-32767)
     terms = map(Term, features, centres.tolist(), shifts.tolist(), map(tuple, whole.tolist()))
-    return Blend(tuple(terms), tuple(bias.tolist()), shift), unit / 2**shift
+    return Blend(tuple(terms), tuple(whole_bias.tolist()), shift), unit / 2**shift
 
 
 def _steps(rows: Table, first: int, label: int, unit: float) -> Tree:
     """A chain of tests that gives a class fewer votes the further its linear score is behind the best."""
     classes = len(rows.schema.classes)
     leads = rows.x[:, first + label]
-    middles = [0, *(np.add(LEADS[:-1], LEADS[1:]) / 2), LEADS[-1] * 1.4]
-    votes = np.rint((middles[-1] - np.array(middles)) * LEAD_WEIGHT * TREES * VOTE).astype(int)
+    middles = [0, *(np.add(LEADS[:-1], LEADS[1:]) / 2), FURTHEST_LEAD]
+    votes = np.rint((middles[-1] - np.array(middles)) * VOTES).astype(int)
     builder = TreeBuilder()
 
     def add(vote: int, reached: np.ndarray) -> int:

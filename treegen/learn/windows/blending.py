@@ -1,4 +1,4 @@
-"""The budget search's first choice for windows: blended models of several sizes, compared on folds."""
+"""The budget search's first choice for windows: blends of several sizes, compared on folds."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from treegen.model.model import Model, SearchPoint
 from treegen.progress import log, progress_bar, quietly
 from treegen.words import counted
 
-LEAST_FLASH = 3000
+LEAST_FLASH = 2400
 MOST_FLASH = 16_000  # more buys no more terms
 SIZES = (1, 0.7, 0.5)  # of the flash
 SURE_ROWS = 100  # with fewer, a perfect score on the folds could be luck

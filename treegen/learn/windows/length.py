@@ -8,8 +8,8 @@ from treegen.data.splits.stretches import runs
 from treegen.data.table import Table
 from treegen.errors import DoesNotFit, InputError
 from treegen.learn.options import Options
-from treegen.learn.windows import ridge
 from treegen.learn.windows.choice import choose_features
+from treegen.learn.windows.discriminant import solve_ridge, standardized
 from treegen.learn.windows.pool import Pool, make_pool
 from treegen.learn.windows.pricing import paced
 from treegen.progress import log
@@ -22,6 +22,7 @@ LEAST_WINDOWS = 4  # side by side, of each class
 AS_GOOD = 1.1  # times the least error,
 SLACK = 0.004  # and this much more
 UNLABELLED_LENGTH = 128
+RIDGE = 0.5  # for each feature
 
 
 def choose_length(samples: Table, stride: int | None, options: Options) -> int:
@@ -72,13 +73,14 @@ def _possible_lengths(samples: Table) -> list[int]:
 
 def _error(pool: Pool) -> float:
     """The share of wrong answers or, for numbers, of the variance left."""
-    z = ridge.standardized(pool.rows.x)
+    z = standardized(pool.rows.x)
     targets = pool.targets()
     errors = []
     for train, test in pool.folds:
         middle = targets[train].mean(axis=0)
         centre = z[train].mean(axis=0)
-        weights = ridge.ridge_weights(z[train] - centre, targets[train] - middle, ridge.FINAL_RIDGE)
+        centred = z[train] - centre
+        weights = solve_ridge(centred, centred.T @ (targets[train] - middle), RIDGE * z.shape[1])
         answers = (z[test] - centre) @ weights + middle
         if pool.rows.schema.classes:
             errors.append(answers.argmax(axis=1) != pool.rows.y[test])
