@@ -1,8 +1,8 @@
 """A linear classifier for more features than rows, and how much each feature matters to it.
 
 This is linear discriminant analysis, with the covariance shrunk toward its diagonal (Friedman, 1989). The
-features are thinned by recursive elimination (Guyon and others, 2002): the weakest go a few at a time, and the
-rest are refitted. That keeps features that work together, which picking them one by one misses on few rows.
+features are thinned by recursive elimination (Guyon and others, 2002): the weakest go a few at a time, and
+the rest are refitted. That keeps features that work together, which picking them singly misses on few rows.
 """
 
 from __future__ import annotations
