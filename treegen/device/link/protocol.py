@@ -64,14 +64,15 @@ class _Job:
 
 
 class Link:
-    def __init__(self, port: Port, model_hash: int, give_up: float = GIVE_UP) -> None:
-        """`give_up` is how many seconds may pass with no progress."""
+    def __init__(self, port: Port, model_hash: int, give_up: float = GIVE_UP, busy: float = 0) -> None:
+        """`give_up` is how many seconds may pass with no progress, and `busy` how long a reply may take."""
         self.port = port
         self.model_hash = model_hash
-        self.give_up = give_up
+        self.give_up = give_up + busy
         self.ready: Ready | None = None
         self.retries = 0
-        self._wait = FIRST_WAIT
+        self._least_wait = SHORTEST_WAIT + busy
+        self._wait = FIRST_WAIT + busy
         self._stalled = 0.0
         self._unread = self._first_heard = b""
 
@@ -140,7 +141,7 @@ class Link:
             if message[:3] != RESULTS + _position(end) or len(message) != 3 + due * size:
                 return False
             job.results += np.frombuffer(message, "<i4" if size == 4 else f"<u{size}", offset=3).tolist()
-            self._wait = max(SHORTEST_WAIT, 0.7 * self._wait, 4 * (time.monotonic() - began))
+            self._wait = max(self._least_wait, 0.7 * self._wait, 4 * (time.monotonic() - began))
             if end > job.furthest or due:
                 job.furthest = max(end, job.furthest)
                 self._stalled = 0

@@ -11,9 +11,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from treegen.boards import DEFAULT_BOARD, find_board
+from treegen.codegen.push import plan_push
 from treegen.data.table import Schema, Table
+from treegen.device.link import frames
 from treegen.device.link.protocol import Link
 from treegen.errors import DeviceError
+from treegen.model.model import Model
 from treegen.signals.windows import Window
 
 # Places in the sketch's list of tasks. FILL times a push that fills the window. A model without a window has
@@ -22,7 +26,21 @@ PUSH, FILL, STAGE = 1, 2, 3
 FIRST = 1 << 15  # marks the sample that starts a stretch; the lower bits count
 OUT_OF_STEP, WAITING, ANSWERS = 0, 1, 2  # results; answers count on from the last
 NO_ANSWER = -(2**31)  # stands for an answer that came at the wrong sample, or never
+BUSY_MARGIN = 5  # a timing repeats a call four times, and a simulator slows down with the computer
 PATIENCE = 20  # rounds that answer no window
+
+
+def busy_time(model: Model) -> float:
+    """The seconds that the windows filled by one frame may take, on the slowest of boards.
+
+    Most pushes are quick, so the link cannot learn this from the replies that it has had.
+    """
+    slowest = find_board(DEFAULT_BOARD)
+    if not (model.window and (push := plan_push(model, slowest))):
+        return 0
+    samples = frames.LARGEST_FRAME // (2 + len(model.window.channels)) + 1
+    calls = samples if model.window.running else samples // model.window.stride + 1
+    return BUSY_MARGIN * calls * push.cycles / slowest.hertz
 
 
 def ask_windows(

@@ -17,6 +17,7 @@ from treegen.codegen.push.stages import plan_stage
 from treegen.data.ranges import outside_ranges
 from treegen.device.link.ports import Port, choose_port
 from treegen.device.link.protocol import GIVE_UP, VIRTUAL_GIVE_UP, Link
+from treegen.device.link.streaming import busy_time
 from treegen.device.platformio import last_upload
 from treegen.device.project import Folder, Project, read_project
 from treegen.device.project.generated import edited_headers
@@ -84,7 +85,9 @@ def validate(
         line = stack.enter_context(contextlib.closing(Port(device.port, device.baud, device.raise_lines)))
         if port and board.mcu == "atmega2560":
             time.sleep(MEGA_BOOT)
-        link = Link(line, fingerprint(model), VIRTUAL_GIVE_UP if device.simulated else GIVE_UP)
+        link = Link(
+            line, fingerprint(model), VIRTUAL_GIVE_UP if device.simulated else GIVE_UP, busy_time(model)
+        )
         answers = asked.ask(link)
         staged = (check_stage(link, model, given, device.title),) if plan_stage(model) else ()
         microseconds = asked.microseconds(link) if device.has_clock else None

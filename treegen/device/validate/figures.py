@@ -16,6 +16,7 @@ from treegen.device.validate.rows import spread
 from treegen.model.model import Model
 
 TIMED_ROWS = 64
+MOST_MICROSECONDS = 1e6  # for all the timings of a slow task
 TIMED_MICROSECONDS = 1000  # each timing lasts about this long, since an AVR's clock ticks every 4
 MOST_STRIDES = 4
 
@@ -56,5 +57,6 @@ def mean_time(link: Link, records: np.ndarray, task: int) -> float:
     """The mean microseconds of a task, by the board's clock."""
     sample = spread(records, TIMED_ROWS)
     rough = link.ask(sample[:4], task, repeats=4).mean() / 4
+    sample = spread(sample, max(4, int(MOST_MICROSECONDS / max(rough, 1))))
     repeats = math.ceil(TIMED_MICROSECONDS / max(rough, 1))
     return max(0.0, float(link.ask(sample, task, repeats).mean()) / repeats)

@@ -18,6 +18,7 @@ from treegen.boards import Board
 from treegen.codegen.render import render
 from treegen.device.link.ports import Port
 from treegen.device.link.protocol import VIRTUAL_GIVE_UP, Link
+from treegen.device.link.streaming import busy_time
 from treegen.device.project import HARNESS, Project
 from treegen.device.simulate.stand_in import bare_device
 from treegen.device.validate.checks.check import MULTIPLIER, Check
@@ -36,7 +37,7 @@ def run_checks(project: Project, board: Board, model: Model, checks: Sequence[Ch
         folder = Path(exits.enter_context(tempfile.TemporaryDirectory(prefix="treegen-")))
         device = exits.enter_context(bare_device(_write_sketch(folder, project, model, checks), board, stack))
         line = exits.enter_context(contextlib.closing(Port(device.port)))
-        link = Link(line, fingerprint(model), VIRTUAL_GIVE_UP)
+        link = Link(line, fingerprint(model), VIRTUAL_GIVE_UP, busy_time(model))
         for task, check in enumerate(checks):
             with progress_bar(f"Checking {check.title}", len(check.records)) as advance:
                 results = link.ask(check.records, task, on_progress=advance)
