@@ -83,7 +83,10 @@ def command(
 
     click.echo(run_summary(model, validation, typed_command()), err=as_json)
     if as_json:
-        click.echo(json.dumps({**validation.to_json(), "folder": str(project.folder), "report": str(report)}))
+        result = validation.to_json()
+        if validation.on_training_rows and validation.passed and model.evaluation:
+            result[model.task.measure] = model.evaluation.score  # the figure on training rows would flatter
+        click.echo(json.dumps({**result, "folder": str(project.folder), "report": str(report)}))
     click.echo(closing([*written, (report, "the report")], _next_steps(project, validation)), err=True)
     if not (meets_min_accuracy(model, values["min_accuracy"]) and validation.passed):
         sys.exit(1)

@@ -28,7 +28,9 @@ def share_interval(hits: np.ndarray, clusters: np.ndarray) -> tuple[float, float
     share = float(hits.mean())
     count = len(np.unique(clusters))
     error = standard_error(hits.astype("f8"), clusters)
-    rows = min(max(share * (1 - share) / error**2, count), len(hits)) if error > 1e-12 else count
+    rows = math.sqrt(count * len(hits))  # where nothing shows how alike a cluster's rows are, go halfway
+    if 1e-12 < error < math.inf:
+        rows = min(max(share * (1 - share) / error**2, count), len(hits))
     centre = (share + Z**2 / (2 * rows)) / (1 + Z**2 / rows)
     half = Z * math.sqrt(share * (1 - share) / rows + (Z / (2 * rows)) ** 2) / (1 + Z**2 / rows)
     return min(share, max(0.0, centre - half)), max(share, min(1.0, centre + half))

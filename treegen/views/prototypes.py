@@ -73,7 +73,7 @@ class Shown:
 
     def furthest_inputs(self, x: np.ndarray) -> list[int]:
         """Return the inputs in order of how far the coded row is from its nearest prototype in each."""
-        if isinstance(self.derived, Distance):
+        if isinstance(self.derived, Distance) and not self.derived.prototypes.metric.only_mixes:
             terms = self.derived.axis_terms(x[None], self.model.input_type)[0].astype(int)
         else:
             terms = np.abs(self.row_on_axes(x) - self.centres[self.nearest(x)])

@@ -86,5 +86,22 @@ def class_separation(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
     return means(scores, members)[members].var(axis=0) / np.maximum(scores.var(axis=0), 1e-12)
 
 
+def fisher_ratios(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return about each column's variance between the classes over that within them."""
+    share = class_separation(scores, y)
+    return (share + 0.01) / (1.05 - share)
+
+
+def whitening(residuals: np.ndarray, shrinkage: float) -> np.ndarray:
+    """Return the symmetric (ZCA) whitening matrix, which keeps each coordinate nearest to its own input.
+
+    Principal components are magnified less where `shrinkage` is high or the rows are few.
+    """
+    covariance = residuals.T @ residuals / len(residuals)
+    variances, components = np.linalg.eigh(covariance)
+    floor = (shrinkage + len(covariance) / len(residuals)) * max(variances.mean(), 1e-6)
+    return components / np.sqrt(variances + floor) @ components.T
+
+
 def as_bytes(values: np.ndarray, low: int = 0, high: int = 255) -> tuple[tuple[int, ...], ...]:
     return tuple(map(tuple, np.clip(np.rint(values), low, high).astype(int).tolist()))

@@ -14,8 +14,8 @@ from treegen.learn.prototypes.clusters import thinned
 from treegen.model.prototypes.distance import Distance, Prototypes
 from treegen.model.row_input import highest_computed
 
-FOLDS = 4
-CAUTION = 0.9  # of the share that may be flagged, as a margin for the luck of the sample
+FOLDS = 5
+CAUTION = 0.95  # of the share that may be flagged, as a margin for the luck of the sample
 TAIL_ROWS = 10
 HEADROOM = 3  # scores can be told apart up to this many times the level
 

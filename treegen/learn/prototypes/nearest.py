@@ -23,6 +23,7 @@ from treegen.learn.prototypes.clusters import (
     cluster_by_class,
     means,
     representatives,
+    whitening,
 )
 from treegen.learn.prototypes.quantization import Codebook, refine
 from treegen.learn.prototypes.scales import Scale, find_scales, standard_scores
@@ -85,7 +86,7 @@ class NearestRecipe(Recipe):
         residuals = points - means(points, by_class)[by_class]
         weights = 1 / np.sqrt(residuals.var(axis=0) + 0.3)
         if self.whiten:
-            mixes = _whitening(residuals)
+            mixes = whitening(residuals, SHRINKAGE)
             points = points @ mixes.T
             weights = np.ones(len(scales))
         members = cluster_by_class(points * weights, table.y, count, effort.seed)
@@ -153,14 +154,6 @@ def _ranked_scales(data: TrainingSet) -> list[Scale]:
     scores = standard_scores(scales, table.x)
     order = representatives(scores, class_separation(scores, table.y) + 1e-3, MAX_COORDINATES)
     return [scales[at] for at in order if np.ptp(scores[:, at])] or scales[:1]
-
-
-def _whitening(residuals: np.ndarray) -> np.ndarray:
-    """Return the symmetric (ZCA) whitening matrix, which keeps each coordinate nearest to its own input."""
-    covariance = residuals.T @ residuals / len(residuals)
-    variances, components = np.linalg.eigh(covariance)
-    floor = (SHRINKAGE + len(covariance) / len(residuals)) * max(variances.mean(), 1e-6)
-    return components / np.sqrt(variances + floor) @ components.T
 
 
 def _model(empty: Model, nearest: NearestClass, counts: np.ndarray) -> Model:

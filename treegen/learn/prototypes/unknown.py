@@ -1,6 +1,7 @@
 """Letting a classifier answer "unknown" for a row that is far from every class that it was taught.
 
-Each class has a few prototypes with weights of their own. With a handicap for its width, the distance to one
+The inputs are whitened within the classes, so that a row shows by breaking their links. Each class has a
+few prototypes with weights of their own. With a handicap for its width, the distance to one
 is the negative log-likelihood of a Laplace distribution, so the nearest is the likeliest.
 """
 
@@ -21,17 +22,18 @@ from treegen.learn.options import Options
 from treegen.learn.prototypes.alarm import alarm_model
 from treegen.learn.prototypes.clusters import (
     as_bytes,
-    class_separation,
     cluster_by_class,
+    fisher_ratios,
     means,
     representatives,
     thinned,
+    whitening,
 )
 from treegen.learn.prototypes.levels import alarm_level, distances, with_level
 from treegen.learn.prototypes.scales import find_scales, standard_scores
 from treegen.model.model import Model
 from treegen.model.prototypes.distance import MAX_HANDICAP, WEIGHT_BITS, Distance, Prototypes
-from treegen.model.prototypes.metric import Metric
+from treegen.model.prototypes.metric import MIX_BITS, Metric
 from treegen.model.tasks.open_set import UNKNOWN, OpenSet
 from treegen.model.tree import LEAF, Tree, TreeBuilder
 
@@ -40,10 +42,13 @@ ROWS_A_PROTOTYPE = 12
 MOST_CELLS = 5000  # prototypes times coordinates
 SHARE = 0.55  # of the flash and cycles that are left, at most
 FEW_AXES = 4  # it may take the flash for these in any case
-STEPS = 24  # in a standard deviation over all classes
+STEPS = 28  # in a standard deviation over all classes
+WHITE_STEPS = 8  # and in one within a class, after whitening
+LEAST_SPREAD = 1.5  # steps
+SHRINKAGE = 0.05
 UNIT = 6  # what a coordinate adds at its usual distance from a prototype
 LEAST_WIDTH = 0.75  # steps
-PRIOR_ROWS = 3  # each width is drawn toward the mean of all, as if by this many rows
+PRIOR_ROWS = 6  # each width is drawn toward the mean of all, as if by this many rows
 SURE = 12  # log-odds by which "unknown" wins or loses in a boosted model
 ATTEMPTS = 4
 
@@ -83,14 +88,14 @@ def _learn_distance(table: Table, empty: Model, limits: Limits, share: float, se
     sample = thinned(table)
     scales = find_scales(sample, input_type, range(table.x.shape[1]), by_ratio=True)
     scores = standard_scores(scales, sample.x)
-    order = representatives(scores, class_separation(scores, sample.y) + 0.05, MOST_AXES)
+    order = representatives(scores, fisher_ratios(scores, sample.y), MOST_AXES)
     columns = list(dict.fromkeys(scales[at].axis.column for at in order))
     classes = len(np.unique(table.y))
 
     def shape(width: int, count: int) -> Distance:
         axes = tuple(scale.weighted(1) for scale in scales if scale.axis.column in columns[:width])
         rows = ((0,) * len(axes),) * count
-        return Distance(Prototypes(Metric(axes), rows, rows, (0,) * count), 1)
+        return Distance(Prototypes(Metric(axes, rows[:1] * len(axes), True), rows, rows, (0,) * count), 1)
 
     # The classifier needs the rest too, such as a window's features.
     least = shape(len(columns), 1)
@@ -121,6 +126,12 @@ def _class_prototypes(
 ) -> Prototypes:
     scales = find_scales(table, input_type, sorted(columns), by_ratio=True)
     metric = Metric(tuple(scale.weighted(STEPS) for scale in scales))
+    points = metric.points(table.x, input_type).astype("f8")
+    by_class = np.unique(table.y, return_inverse=True)[1]
+    residuals = points - means(points, by_class)[by_class]
+    spreads = np.hypot(residuals.std(axis=0), LEAST_SPREAD)
+    mixes = whitening(residuals / spreads, SHRINKAGE) / spreads * WHITE_STEPS * 2**MIX_BITS
+    metric = replace(metric, mixes=as_bytes(mixes, -127, 127), only_mixes=True)
     points = metric.points(table.x, input_type).astype("f8")
     members = cluster_by_class(points, table.y, count, seed)
     centres = means(points, members)

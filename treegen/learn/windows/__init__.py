@@ -59,7 +59,7 @@ def learn_from_samples(
     from treegen.learn.windows.pool import make_pool
     from treegen.learn.windows.pricing import limits_for, paced
     from treegen.learn.windows.trimming import without_unused
-    from treegen.learn.windows.watching import watched_features
+    from treegen.learn.windows.watching import watched_features, with_watched
 
     frame = plan_window(samples, *shape, options.input_type)
     samples = frame.checked(samples, "What is not held out")
@@ -85,6 +85,8 @@ def learn_from_samples(
         window = watched_features(pool, options)
     else:
         window = choose_features(pool, options, least=options.mtry or 1)
+    if options.unknown:
+        window = with_watched(window, pool, options)
     rows = with_ranges(window.table(window.schema(samples.schema), samples))
     chosen = for_learner(rows.schema, window.feature_type)
     return *without_unused(LEARNERS[kind].learn(rows, chosen), rows, limits), chosen

@@ -6,10 +6,15 @@ for most of those that are still uncovered, for its cost. This is greedy facilit
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from treegen.data.derived import Price
 from treegen.learn.options import Options
+from treegen.learn.prototypes.clusters import fisher_ratios
+from treegen.learn.prototypes.unknown import MOST_AXES
 from treegen.learn.windows.choice import pricers, ranks, usable
 from treegen.learn.windows.pool import Pool
 from treegen.learn.windows.pricing import Pricer, is_within
@@ -18,46 +23,80 @@ from treegen.signals.windows import Window
 MOST_FEATURES = 48
 SHORTLIST = 12
 COST_WEIGHT = 10  # a feature that takes a whole budget must cover this much more than a free one
-DETECTOR = Price(flash=1150, ram=60, cycles=2500)  # roughly: the code of the distance
-EACH_FEATURE = Price(flash=22, ram=6, cycles=1000)  # and a feature's axis, in a few prototypes
+DETECTOR = Price(flash=1150, ram=100, cycles=2500)  # roughly: the code of the distance
+FOR_ALARM = Price(flash=22, ram=2, cycles=1000)  # and a feature's axis, in a few prototypes
+FOR_UNKNOWN = Price(flash=70, ram=3, cycles=4000)
+UNKNOWN_SHARE = 0.8  # of the flash; the rest is for the classifier
+PATIENCE = 8  # shortlists of which nothing fits, before the choice ends
 
 
 def watched_features(pool: Pool, options: Options) -> Window:
     """Return the window whose inputs best stand in for the whole pool, within the limits."""
-    values = ranks(pool.rows.x)
-    likeness = (values.T @ values) ** 2
     kinds = np.unique([feature.kind for feature in pool.features], return_inverse=True)[1]
     worth = 1 / np.bincount(kinds)[kinds] ** 0.5  # so that a kind does not count for its many candidates
+    cover = Cover(_likeness(pool), worth, FOR_ALARM, MOST_FEATURES)
     kept, running = pricers(pool, options)
-    choices = [(*_cover(likeness, worth, pricer), pricer) for pricer in (kept, running)]
+    choices = [(*cover.choose(pricer, []), pricer) for pricer in (kept, running)]
     _, inputs, pricer = max(choices, key=lambda choice: choice[0])
     if not inputs:
-        raise kept.refuse(_with_detector(kept, [0]), pool.rows.schema.rate)
+        raise kept.refuse(cover.price(kept, [0]), pool.rows.schema.rate)
     return pricer.subset(inputs)
 
 
-def _cover(likeness: np.ndarray, worth: np.ndarray, pricer: Pricer) -> tuple[float, list[int]]:
-    """Return how much of the pool is covered, and by which features."""
-    is_open = np.isin(np.arange(len(worth)), usable(pricer))
-    covered = np.zeros(len(worth), "f4")
-    chosen: list[int] = []
-    before = np.zeros(3)
-    while len(chosen) < MOST_FEATURES and is_open.any():
-        gains = np.where(is_open, np.maximum(likeness - covered, 0) @ worth, -1)
-        merits = {}
-        for at in np.argsort(-gains, kind="stable")[: min(SHORTLIST, is_open.sum())].tolist():
-            price = _with_detector(pricer, [*chosen, at])
-            is_open[at] = is_within(price, pricer.allowed)
-            if is_open[at]:
-                share = ((price - before) / np.maximum(pricer.allowed, 1)).max()
-                merits[at] = gains[at] / (1 + COST_WEIGHT * share)
-        if merits:
-            chosen.append(max(merits, key=merits.__getitem__))
+def with_watched(window: Window, pool: Pool, options: Options) -> Window:
+    """Add features for --unknown. The few that tell the known classes apart may not show a new one."""
+    pricer = pricers(pool, options)[window.running]
+    if flash := pricer.limits.flash:
+        pricer = replace(pricer, limits=pricer.limits.within(int(UNKNOWN_SHARE * flash)))
+    cover = Cover(_likeness(pool), fisher_ratios(ranks(pool.rows.x), pool.rows.y), FOR_UNKNOWN, MOST_AXES)
+    inputs = cover.choose(pricer, [pool.features.index(feature) for feature in window.inputs])[1]
+    return pricer.subset(inputs) if len(inputs) > len(window.inputs) else window
+
+
+def _likeness(pool: Pool) -> np.ndarray:
+    values = ranks(pool.rows.x)
+    return (values.T @ values) ** 2
+
+
+@dataclass(frozen=True, eq=False)
+class Cover:
+    likeness: np.ndarray  # the squared rank correlation of each pair of candidates
+    worth: np.ndarray  # of covering each candidate
+    each: Price  # what the prototypes take for a feature
+    most: int
+
+    def choose(self, pricer: Pricer, given: list[int]) -> tuple[float, list[int]]:
+        """Return how much of the pool is covered, and the `given` features with those that cover it."""
+        is_open = np.isin(np.arange(len(self.worth)), usable(pricer))
+        covered = np.zeros(len(self.worth), "f4")
+        worth = self.worth.astype("f4")
+        chosen: list[int] = []
+        before = np.zeros(3)
+        gains = self.likeness @ worth
+        misses = 0
+        while len(chosen) < self.most and is_open.any() and misses < (PATIENCE if chosen else len(worth)):
+            prices = {}
+            for at in np.argsort(-gains * is_open, kind="stable")[: min(SHORTLIST, is_open.sum())].tolist():
+                price = self.price(pricer, [*chosen, at], given)
+                if is_open[at] and is_within(price, pricer.allowed):
+                    prices[at] = np.array(price)
+                else:
+                    is_open[at] = False
+            if not prices:
+                misses += 1
+                continue
+            shares = {
+                at: ((price - before) / np.maximum(pricer.allowed, 1)).max() for at, price in prices.items()
+            }
+            chosen.append(max(shares, key=lambda at: gains[at] / (1 + COST_WEIGHT * shares[at])))
             is_open[chosen[-1]] = False
-            covered = np.maximum(covered, likeness[chosen[-1]])
-            before = np.array(_with_detector(pricer, chosen))
-    return float(covered @ worth), chosen
+            covered = np.maximum(covered, self.likeness[chosen[-1]])
+            before = prices[chosen[-1]]
+            gains = np.maximum(self.likeness - covered, 0) @ worth + 1e-9
+        return float(covered @ worth), list(dict.fromkeys([*given, *chosen]))
 
-
-def _with_detector(pricer: Pricer, inputs: list[int]) -> Price:
-    return Price(*np.add(pricer.price(inputs), DETECTOR) + np.multiply(EACH_FEATURE, len(inputs)))
+    def price(self, pricer: Pricer, inputs: list[int], given: Sequence[int] = ()) -> Price:
+        features = list(dict.fromkeys([*given, *inputs]))
+        widened_row = Price(0, len(features) * pricer.window.feature_type.size, 0)
+        parts = (pricer.price(features), DETECTOR, widened_row, np.multiply(self.each, len(inputs)))
+        return Price(*np.sum(parts, axis=0))

@@ -130,7 +130,6 @@ class Distance(OnPrototypes):
     def check(self, inputs: Sequence[Column], input_type: InputType) -> None:
         self.prototypes.check(inputs, input_type)
         require(0 <= self.shift < 16 and 0 < self.limit < highest_computed(input_type), "a limit")
-        require(not self.prototypes.metric.only_mixes, "mixes")
 
 
 @dataclass(frozen=True)

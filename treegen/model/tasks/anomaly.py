@@ -33,7 +33,12 @@ class Anomaly(Classification):
         return "normal, or anomaly where the score is above 1"
 
     def suits(self, model: Model) -> bool:
-        return model.schema.classes == ANSWERS and [type(derived) for derived in model.derived] == [Distance]
+        has_distance = [type(derived) for derived in model.derived] == [Distance]
+        return (
+            has_distance
+            and model.schema.classes == ANSWERS
+            and not self.distance(model).prototypes.metric.only_mixes
+        )
 
     def distance(self, model: Model) -> Distance:
         assert isinstance(model.derived[0], Distance)
