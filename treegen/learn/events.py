@@ -1,8 +1,8 @@
 """Learning from recordings that each hold one event.
 
 The model learns from what its own trigger cuts out of each recording, so it sees in training what it will see
-in a stream. Each recording is also played a little faster or slower, stronger or weaker, and tilted. Without
-the tilt, a model would tell the gestures apart by how the sensor was held while each was recorded.
+in a stream. Each recording is also played a little faster or slower, stronger or weaker, noisier, and tilted.
+Without the tilt, a model would tell the gestures apart by how the sensor was held while each was recorded.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.learn.checks import Spell, check_whole
 from treegen.progress import log
-from treegen.signals.events.fitting import fit_trigger, still_noise
+from treegen.signals.events.fitting import fit_trigger, noise_range
 from treegen.signals.events.trigger import Trigger
 from treegen.signals.smoothing import MAX_SMOOTH
 from treegen.signals.windows import MAX_BYTE_SIZE, MAX_SIZE
@@ -30,6 +30,8 @@ SPEED_CHANGE = 0.12
 STRENGTH_CHANGE = 0.15
 TILT = 0.1  # of a channel's swing in a strong event
 IDLE_TILT = 3  # of the spread between recordings, for a channel that no event moves
+NOISIER = 0.6  # of the further noise that the trigger would bear
+ABRUPT = 1.5  # times
 STILL_CLASS = 0.3  # a class of which fewer recordings move is stillness itself
 
 
@@ -75,8 +77,10 @@ def events_to_learn(samples: Table, size: int | None, sample_type: InputType, se
     found = runs(samples)
     rng = np.random.default_rng(seed)
     recordings = [samples.x[start:end] for start, end in found]
-    noise = still_noise(recordings, trigger)
+    noise, bearable = noise_range(recordings, trigger)
+    spare_noise = NOISIER * np.sqrt(bearable**2 - noise**2)
     tilts = _tilts(recordings, trigger)
+    is_abrupt = _starts_abruptly(recordings)
     # A number to predict may be the very speed or strength.
     variants = (
         int(np.clip(ENOUGH_EVENTS / len(found), FEWEST_VARIANTS, MOST_VARIANTS))
@@ -85,8 +89,9 @@ def events_to_learn(samples: Table, size: int | None, sample_type: InputType, se
     )
     events, sources = [], []
     for recording, (_, end) in zip(recordings, found):
-        for played in _variants(recording, variants, tilts, rng):
-            stream = _in_stillness(played, trigger.lead, size, noise, rng)
+        for at, played in enumerate(_variants(recording, variants, tilts, rng)):
+            stream = _in_stillness(played, trigger.lead, size, is_abrupt & bool(at % 2), noise, rng)
+            stream += rng.normal(0, spare_noise * at / variants, stream.shape)
             stream = np.clip(
                 stream if sample_type.is_float else stream.round(), sample_type.low, sample_type.high
             )
@@ -129,6 +134,12 @@ def _tilts(recordings: list[np.ndarray], trigger: Trigger) -> np.ndarray:
     return np.where(is_watched, TILT * swings, IDLE_TILT * spreads)
 
 
+def _starts_abruptly(recordings: list[np.ndarray]) -> np.ndarray:
+    """Say which channels start in mid-swing. Recordings then differ more at their start than on average."""
+    firsts = np.std([recording[0] for recording in recordings], axis=0)
+    return firsts > ABRUPT * np.std([recording.mean(axis=0) for recording in recordings], axis=0)
+
+
 def _variants(x: np.ndarray, count: int, tilts: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
     yield x
     for _ in range(count - 1):
@@ -141,10 +152,14 @@ def _variants(x: np.ndarray, count: int, tilts: np.ndarray, rng: np.random.Gener
 
 
 def _in_stillness(
-    x: np.ndarray, before: int, after: int, noise: np.ndarray, rng: np.random.Generator
+    x: np.ndarray, before: int, after: int, at_mean: np.ndarray, noise: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """Surround a recording, which may have been trimmed tightly, with what a still sensor would read."""
-    stream = np.pad(x, ((before, after), (0, 0)), "edge")
+    """Surround a recording, which may have been trimmed tightly, with what a still sensor would read.
+
+    A channel rests where the recording starts and ends or, if it is `at_mean`, at its mean.
+    """
+    first, last = np.where(at_mean, x.mean(axis=0), x[[0, -1]])
+    stream = np.vstack([np.tile(first, (before, 1)), x, np.tile(last, (after, 1))])
     hiss = rng.normal(0, 1, stream.shape) * noise
     hiss[before : before + len(x)] = 0
     return stream + hiss

@@ -30,6 +30,7 @@ from treegen.signals.events.trigger import (
 START_SIGMAS, STOP_SIGMAS = 5.5, 3.7  # the least levels, in standard deviations of the noise
 START_SHARE, STOP_SHARE = 0.35, 0.2  # the usual levels, as shares of a weak event's peak
 STANDING_OUT = 1.3  # times above the noise
+SAFE = 3  # times above the noise
 LOUD = 0.25  # of the strongest channel's peak
 CLEAR = 4  # times above the noise; once a weak event is, a slower filter only adds delay
 WEAK = 0.05  # the quantile of the recordings that counts as a weak or a short one
@@ -82,7 +83,7 @@ def fit_trigger(
     )
     # The longest pause may be one before a stray movement, such as reaching for a button.
     pause = np.clip(1.15 * longest, 1.4 * usual, 2 * usual)
-    gap = int(np.clip(max(pause + 2, typical / 5), 4, MAX_COUNT))
+    gap = int(np.clip(max(pause + 2, typical / 4), 4, MAX_COUNT))
     shapes = np.array([shape for shape in _shapes(recordings, levels, gap) if shape[0]])
     if not len(shapes):
         raise InputError(
@@ -123,13 +124,14 @@ def _least_steps(recordings: Sequence[np.ndarray]) -> np.ndarray:
     return np.where(is_switch, 1, least)
 
 
-def still_noise(recordings: Sequence[np.ndarray], trigger: Trigger) -> np.ndarray:
-    """Return the noise of the sensor at rest, in its own units. It never holds the trigger open."""
+def noise_range(recordings: Sequence[np.ndarray], trigger: Trigger) -> tuple[np.ndarray, np.ndarray]:
+    """Return the noise of the sensor at rest, in its own units, and the most that the trigger would bear."""
     noise = _noise_of(recordings[:JUDGED])
+    most = noise.copy()
     gain = _noise_gain(trigger.fast, trigger.slow)
     for channel, exponent, _, stop in trigger.watched:
-        noise[channel] = min(noise[channel], stop / UNIT / 2.0**exponent / gain / STOP_SIGMAS)
-    return noise
+        most[channel] = stop / UNIT / 2.0**exponent / gain / STOP_SIGMAS
+    return np.minimum(noise, most), most
 
 
 def _noise_of(recordings: Sequence[np.ndarray]) -> np.ndarray:
@@ -166,6 +168,14 @@ def _levels(recordings: Sequence[np.ndarray], noise: _Noise, fast: int, slow: in
     tremor = np.median([_quietest(one) for one in moved], axis=0)
     start = np.maximum(hiss, np.clip(4 * tremor, START_SHARE * weak, 0.5 * weak))
     stop = np.maximum(STOP_SIGMAS * sigma + floor, np.clip(2.5 * tremor, STOP_SHARE * weak, 0.3 * weak))
+    # A level near the noise is the first to fire by mistake, so lift those that no event needs.
+    for channel in np.argsort(start / hiss):
+        lift = np.ones(len(start))
+        lift[channel] = max(1, SAFE * hiss[channel] / start[channel])
+        strengths = (peaks / start).max(axis=1)
+        if ((peaks / (start * lift)).max(axis=1) >= np.minimum(strengths, 1 / START_SHARE)).all():
+            start = start * lift
+            stop = stop * lift
     return _Levels(fast, slow, start, stop, clearance=float(np.quantile(above_noise, WEAK)))
 
 
