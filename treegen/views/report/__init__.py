@@ -236,4 +236,10 @@ def _sketch(model: Model) -> str:
         channels = [(names.channels[at], window.channels[at]) for at in model.used_channels]
         return render("report/window_paste.ino.j2", name=model.name, readings=channels, classes=names.classes)
     readings = [(names.inputs[at], names.levels[at], model.schema.inputs[at]) for at in model.used_inputs]
-    return render("report/paste.ino.j2", name=model.name, readings=readings, classes=names.classes)
+    return render(
+        "report/paste.ino.j2",
+        name=model.name,
+        smooths=model.schema.smooth,
+        readings=readings,
+        classes=names.classes,
+    )
