@@ -1,5 +1,6 @@
 """Folders of recordings."""
 
+import json
 import logging
 
 import numpy as np
@@ -35,6 +36,9 @@ def write(tmp_path):
         {"walk/a8f.csv": "walk", "walk/c3d.csv": "walk", "run/e7b.csv": "run"},
         {"training/walk.1a.csv": "walk", "testing/walk.2b.csv": "walk", "training/run.3c.csv": "run"},
         {"day1/walk.csv": "walk", "day2/walk.csv": "walk", "day1/run.csv": "run"},
+        {"walk - Copy.csv": "walk", "run_take2.csv": "run", "run_3fa85f64.csv": "run"},
+        {"0.5gda03d0.ingestion-5c4b.csv": "0", "1.b0551iek.csv": "1", "0.5kg_1.csv": "0.5kg"},
+        {"walk 1/Raw Data.csv": "walk", "run-2024-05-01_10-11-12/Raw Data.csv": "run"},
         {"0_1.csv": "0", "0_2.csv": "0", "1_1.csv": "1"},
     ],
 )
@@ -118,3 +122,39 @@ def test_a_whole_window_on_each_line(shape, tmp_path):
     table = read_table(tmp_path, **shape)
     assert (table.x == windows.reshape(-1, 3)).all()
     assert (table.schema.classes, table.recordings.max()) == (("calm", "shaky"), 9)
+
+
+@pytest.mark.parametrize(
+    ("form", "group"),
+    [
+        ("{who}/{what}/take1.csv", "outer-folder"),
+        ("{what}/{who}/1.csv", "folder"),
+        ("{who}/{what}_1.csv", "folder"),
+        ("{what}/{who}_1.csv", "name"),
+        ("{who}_{what}_1.csv", "first-word"),
+        ("{what}_{who}_1.csv", "last-word"),
+    ],
+)
+def test_a_group_comes_from_the_paths(form, group, write, tmp_path):
+    for who in ("ann", "bo", "cy"):
+        for what in ("run", "walk"):
+            write(form.format(who=who, what=what))
+    table = read_table(tmp_path, group=group)
+    assert (table.schema.classes, table.schema.names) == (("run", "walk"), ["ax", "ay", "az"])
+    assert len(set(zip(table.groups, table.y))) == 6
+    assert (read_labelled(table.schema, tmp_path).y == table.y).all()
+
+
+def test_an_edge_impulse_index_wins_over_the_names(write, tmp_path):
+    labels = {"sample.1a.csv": "up", "up.2b.csv": "down"}
+    entries = [{"path": write(name).name, "label": {"label": label}} for name, label in labels.items()]
+    (tmp_path / "info.labels").write_text(json.dumps({"files": entries}))
+    assert list(read_source(tmp_path).file_labels.values()) == ["up", "down"]
+
+
+def test_an_apps_notes_are_left_out_by_name(write, tmp_path, caplog):
+    for take in ("run_1", "run_2", "walk_1"):
+        write(f"{take}/Accelerometer.csv")
+        (tmp_path / take / "Metadata.csv").write_text("version,device,platform\n3,Pixel,android\n")
+    assert read_table(tmp_path).schema.classes == ("run", "walk")
+    assert "Metadata.csv" in caplog.text

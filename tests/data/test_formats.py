@@ -365,3 +365,13 @@ def test_a_huge_file_is_refused_unread(tmp_path):
         file.truncate(limits.MAX_FILE_BYTES + 1)
     with pytest.raises(InputError, match="limit of 1,000 MB"):
         read_table(tmp_path / "huge.csv")
+
+
+def test_wavelengths_above_named_classes(read):
+    assert read("610,680,730,fruit\n" + "5,1,7,a\n3,8,2,b\n" * 20).schema.names == ["610", "680", "730"]
+    with pytest.raises(InputError, match="--header-line"):
+        read("100,200,400,800\n" + "0.5,1.5,0.7,0\n0.3,0.8,0.2,1\n" * 20)
+
+
+def test_a_currency_in_the_row_of_units(read):
+    assert len(read("size,rooms,price\n-,-,$\n" + "50,1,700.5\n80,3,900\n" * 8)) == 16

@@ -140,3 +140,16 @@ def test_a_given_rate_must_agree():
 def test_time_breaks_at_a_pause():
     ticks = timed("millis", COUNT * 20 + 5000 * (COUNT >= 150)).ticks
     assert np.flatnonzero(np.diff(ticks) != 1).tolist() == [149]
+
+
+def test_pauses_between_gestures_do_not_lower_the_rate():
+    lines = (f"10:00:{n / 50 + n // 100 * 5:06.3f} -> {n * 7 % 11},{'ab'[n % 2]}\n" for n in range(300))
+    table = read("".join(lines))
+    assert (table.schema.rate, np.flatnonzero(np.diff(table.ticks) != 1).tolist()) == (50, [99, 199])
+
+
+@pytest.mark.parametrize("takes", [3, 300])
+def test_a_line_of_dashes_parts_takes(takes):
+    take = "-,-,-\n" + "".join("{},{},{}\n".format(*row) for row in ROWS)
+    table = read(take * takes)
+    assert (len(table), np.count_nonzero(np.diff(table.ticks) != 1)) == (30 * takes, takes - 1)

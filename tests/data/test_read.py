@@ -153,7 +153,7 @@ def test_rare_words_never_turn_whole_numbers_into_codes():
 def test_a_label_that_comes_first():
     axes = {"ax": SENSOR, "ay": SENSOR[::-1], "az": SENSOR * 2}
     assert read({"Label": ["a", "b"], **axes}).schema.target.name == "Label"
-    for first in ({"class": ["a", "b"]}, {"move": ["a", "b"]}, {"spot": np.arange(N) // 40}):
+    for first in ({"class": ["a", "b"]}, {"move": ["a", "b"]}):
         with pytest.raises(InputError, match=f"--target '{next(iter(first))}'"):
             read(first | axes)
     assert read({"sex": ["f", "m", "m"], "size": SENSOR, "mass": SENSOR * 2}).schema.target.name == "mass"
@@ -173,7 +173,7 @@ def test_readings_alone_are_not_learned(header):
 @pytest.mark.parametrize(("name", "cells"), [("id", range(N)), ("millis", MILLIS)])
 def test_bookkeeping_is_the_target_only_if_named(name, cells):
     columns = {"x": SENSOR, "y": ["a", "b"], name: cells}
-    with pytest.raises(InputError, match=f"last column, '{name}'.*--target"):
+    with pytest.raises(InputError, match=f"last one, '{name}'.*--target"):
         read(columns)
     assert read(columns, target=name).schema.is_regression
     assert read(columns | {name: [1, 2, 3]}).schema.classes == (1, 2, 3)
@@ -239,3 +239,32 @@ def test_table_from_keeps_every_column_and_label():
 def test_table_from_errors(X, y, message):
     with pytest.raises(InputError, match=message):
         table_from(X, y)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Red": (30, 37), "Green": (20, 26), "Blue": (8, 14)},
+        {"R": (100, 200), "G": (50, 90), "B": (20, 60)},
+        {"temp": (20, 25), "hum": (40, 47)},
+        {"spot": (1, 4), "netA": (-90, -40), "netB": (-90, -40)},
+    ],
+)
+def test_a_last_reading_is_not_learned_whatever_its_name(columns):
+    with pytest.raises(InputError, match=r"no label.*--target"):
+        read({name: RNG.integers(*ends, N) for name, ends in columns.items()})
+
+
+@pytest.mark.parametrize("labels", [range(3, 9), (0, 100, 200, 255), (2, 4), range(1, 6)])
+def test_numbered_classes_are_not_taken_for_readings(labels):
+    assert classes(labels) == tuple(labels)
+
+
+def test_a_clock_with_fractions_and_an_unknown_name_is_asked_about():
+    with pytest.raises(InputError, match="--drop 'Minuten'"):
+        read({"Minuten": np.arange(N) / 2, "x": SENSOR, "y": np.arange(N) // 60})
+
+
+def test_prices_with_a_currency_are_not_classes():
+    with pytest.raises(InputError, match="identifier"):
+        classes([f"${n}" for n in range(N)])

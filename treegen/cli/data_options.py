@@ -29,7 +29,10 @@ COLUMNS: dict[str, dict[str, Any]] = {
         "help": "Keep columns that look like row numbers, IDs or time stamps.",
     },
     "recording": {"metavar": "COLUMN", "help": "The column that tells recordings apart. It is no input."},
-    "group": {"metavar": "COLUMN", "help": "The person or machine, which is held out whole. It is no input."},
+    "group": {
+        "metavar": "COLUMN",
+        "help": "The person or machine, held out whole: a column, or a part as in --label-from.",
+    },
     "rate": {
         "type": click.FloatRange(0, min_open=True),
         "metavar": "HZ",
@@ -60,8 +63,10 @@ SPELLING: dict[str, dict[str, Any]] = {
     "sheet": {"metavar": "NAME", "help": "The sheet of a workbook.  [default: the first]"},
     "skip_bad_lines": {"is_flag": True, "help": "Leave out damaged lines, however many."},
     "label_from": {
-        "type": click.Choice(["name", "full-name", "folder"]),
-        "help": "What labels each file. A full name keeps its number.",
+        "type": click.Choice(["name", "full-name", "folder", "outer-folder", "first-word", "last-word"]),
+        "metavar": "PART",
+        "help": "What labels each file: name, full-name (with its number), first-word, last-word, folder or "
+        "outer-folder.",
     },
 }
 

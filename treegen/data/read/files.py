@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from treegen.data.read.columns.numbers import read_numbers
 from treegen.data.read.formats import open_sheet
 from treegen.data.read.formats.text import NoData
 from treegen.data.read.options import ReadOptions
@@ -69,7 +70,24 @@ def open_sources(source: Any, options: ReadOptions, known: Sequence[str] = ()) -
     title = plain(paths[0] if len(paths) == 1 else f"{paths[0]} and {counted(len(paths) - 1, 'other')}")
     if not sheets:
         raise InputError(f"{title} holds no data. A folder's files must end in {listing(SUFFIXES)}.")
-    return _joined(title, sheets)
+    return _joined(title, _without_notes(sheets, paths))
+
+
+def _without_notes(sheets: list[Sheet], named: list[str]) -> list[Sheet]:
+    """Leave out what an app saves beside its logs: a table of words, with none of their columns."""
+    largest = max(sheets, key=lambda sheet: sheet.rows)
+    columns = set(map(name_key, largest.names))
+    notes = {
+        sheet.source
+        for sheet in sheets
+        if sheet.names != largest.names
+        and sheet.source not in named
+        and columns.isdisjoint(map(name_key, sheet.names))
+        and 2 * sum(read_numbers(sheet, at).is_wordy for at in range(len(sheet.names))) >= len(sheet.names)
+    }
+    if notes:
+        log.warning("Left out %s: words, with no column of %s.", listing(sorted(notes), 3), largest.source)
+    return [sheet for sheet in sheets if sheet.source not in notes]
 
 
 def _files(paths: list[str]) -> list[str]:
@@ -80,7 +98,7 @@ def _files(paths: list[str]) -> list[str]:
         for file in sorted(_walk(path)) if os.path.isdir(path) else [path]:
             if file == path or file.lower().endswith(SUFFIXES):
                 files.setdefault(os.path.realpath(file), file)
-            else:
+            elif not file.endswith("info.labels"):
                 others.append(plain(file))
     if others:
         log.info("Passed over %s. Name such a file to read it.", listing(others, 3))

@@ -9,7 +9,7 @@ from treegen.data.read.sheet import tidy
 from treegen.errors import InputError
 from treegen.words import either
 
-LABEL_SOURCES = ("name", "full-name", "folder")
+LABEL_SOURCES = ("name", "full-name", "folder", "outer-folder", "first-word", "last-word")
 
 
 @dataclass(frozen=True)

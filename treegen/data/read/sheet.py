@@ -14,6 +14,7 @@ import numpy as np
 from treegen.errors import InputError
 from treegen.words import listed, listing
 
+LABEL_NAMES = ("label", "class", "target")
 INVISIBLE = re.compile(r"[\ufeff\u200b\u200e\u200f\xad]")
 
 
@@ -170,3 +171,12 @@ def find_name(names: Sequence[str], wanted: Any) -> int | None:
 
 def name_key(name: str) -> str:
     return fold(name).replace(" ", "_")  # LightGBM stores "a b" as "a_b"
+
+
+def stack(columns: Sequence[np.ndarray]) -> np.ndarray:
+    """Return the columns as a row-major matrix, filled in blocks that stay in the cache."""
+    x = np.empty((len(columns[0]), len(columns)))
+    step = max(256, 32_768 // len(columns))
+    for start in range(0, len(x), step):
+        x[start : start + step] = np.array([column[start : start + step] for column in columns], "f8").T
+    return x

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from treegen.data.read.columns.inputs import choose_inputs, given_kinds
 from treegen.data.read.columns.kinds import EncodedColumn, encode_input, encode_target
-from treegen.data.read.columns.order import RECORDING, STEADY_RISE, comes_in_runs
 from treegen.data.read.columns.roles import Names, assign_roles, find_column, group_codes, select
 from treegen.data.read.files import open_sources
 from treegen.data.read.formats.memory import column_cells, memory_sheet
 from treegen.data.read.options import ReadOptions
-from treegen.data.read.sheet import Sheet
+from treegen.data.read.sheet import Sheet, stack
 from treegen.data.read.timing import find_timing
 from treegen.data.read.unfold import unfolded_to_learn
 from treegen.data.size_limits import MAX_TEXT
@@ -87,7 +87,7 @@ def read_source(
     chosen = select(sheet, columns, "--columns")
     kept = chosen | select(sheet, keep, "--keep")
     roles = assign_roles(sheet, target, recording, group, unwanted, kept, task, read_options.label_from)
-    kinds = _given_kinds(sheet, nominal, numeric, roles.target)
+    kinds = given_kinds(sheet, nominal, numeric, roles.target)
     if task == "anomaly":
         task = "classification"
     task = task or {"nominal": "classification", "numeric": "regression"}.get(kinds.get(roles.target, ""))
@@ -102,19 +102,7 @@ def read_source(
             "Check --separator, --columns and --drop."
         )
     answers = encode_target(sheet, roles.target, task, exact_labels)
-    found = {
-        at: RECORDING
-        if at == roles.recording
-        else encode_input(sheet, at, kinds.get(at), exact_labels, None if at in kept else roles.starts)
-        for at in wanted
-    }
-    found |= _sweeps(sheet, found, answers)
-    if window:  # a window takes only numbers, and sketches often print a fixed word beside them
-        levels = {at: c.column.levels for at, c in found.items() if isinstance(c, EncodedColumn)}
-        found |= {at: "a fixed word" for at in levels if len(levels[at] or ()) == 1 and at not in kept}
-    inputs = {at: column for at, column in found.items() if isinstance(column, EncodedColumn)}
-    sheet.require(inputs, "Make the files match, or leave the column out with --drop.")
-    dropped = _left_out(sheet, found)
+    inputs, dropped = choose_inputs(sheet, wanted, kinds, kept, roles, answers, exact_labels, bool(window))
     timing = find_timing(sheet, roles.recording, [at for at in spare if at not in inputs], rate)
     if timing.note:
         log.info("%s", timing.note)
@@ -193,60 +181,6 @@ def labelled_rows(sheet: Sheet, at: int, gaps: np.ndarray) -> np.ndarray:
             sheet.where(gaps.argmax(), at),
         )
     return ~gaps
-
-
-def stack(columns: Sequence[np.ndarray]) -> np.ndarray:
-    """Return the columns as a row-major matrix, filled in blocks that stay in the cache."""
-    x = np.empty((len(columns[0]), len(columns)))
-    step = max(256, 32_768 // len(columns))
-    for start in range(0, len(x), step):
-        x[start : start + step] = np.array([column[start : start + step] for column in columns], "f8").T
-    return x
-
-
-def _given_kinds(sheet: Sheet, nominal: Names, numeric: Names, at_target: int) -> dict[int, str]:
-    """Return the kind that the user gave each column. "all" leaves the target out."""
-    kinds = dict.fromkeys(select(sheet, nominal, "--nominal", but=at_target), "nominal")
-    numerics = select(sheet, numeric, "--numeric", but=at_target)
-    if nominal != "all" and (both := [sheet.names[at] for at in numerics if at in kinds]):
-        raise InputError(f"--nominal and --numeric both name {listed(both)}. Choose one.")
-    kinds |= dict.fromkeys(numerics, "numeric")
-    return kinds
-
-
-def _left_out(sheet: Sheet, found: dict[int, EncodedColumn | str]) -> dict[str, str]:
-    """Return why each column that is no input was left out. The user hears of them."""
-    dropped = {sheet.names[at]: reason for at, reason in found.items() if isinstance(reason, str)}
-    if len(dropped) == len(found):
-        reasons = "; ".join(f"{name!r} is {reason}" for name, reason in list(dropped.items())[:5])
-        raise InputError(
-            f"{sheet.source} has no column to learn from: {reasons}. "
-            "Check --separator, or insist with --keep all."
-        )
-    for name, reason in dropped.items():
-        verb = "is" if reason == "empty" else "looks like"
-        log.warning("Left out column %r: it %s %s. --keep %r keeps it.", name, verb, reason, name)
-
-    return dropped
-
-
-def _sweeps(sheet: Sheet, found: dict[int, EncodedColumn | str], target: EncodedColumn) -> dict[int, Any]:
-    """Return the steadily rising columns to keep. Where that decides the result, the user chooses."""
-    rising = [at for at, column in found.items() if column == STEADY_RISE]
-    if not any(isinstance(column, EncodedColumn) for column in found.values()):
-        return {at: encode_input(sheet, at, "numeric", True) for at in rising}
-    if rising and not target.gaps.all():
-        answers = target.values[~target.gaps]
-        if not target.column.is_nominal:
-            answers = np.searchsorted(np.quantile(answers, [1 / 3, 2 / 3]), answers)
-        if comes_in_runs(answers):
-            name = sheet.names[rising[0]]
-            raise InputError(
-                f"{sheet.source}: column {name!r} rises steadily through the file, and the target follows. "
-                f"If it is a clock or a counter, leave it out with --drop {name!r}. If it is a reading, "
-                f"keep it with --keep {name!r}."
-            )
-    return {}
 
 
 def _assemble(inputs: list[EncodedColumn], target: EncodedColumn) -> Table:

@@ -18,6 +18,7 @@ from treegen.errors import InputError
 TOLERANCE = 0.05  # two rates within this share are the same, as boards' clocks and loops differ
 SHORTEST_TIMING = 1.5  # seconds
 FEWEST_ARRIVALS = 8
+LONGEST_HOLDUP = 0.25  # seconds for which a computer may hold back what a board has sent
 PAUSE = 4  # a step this many times the longest usual one is a break
 RATE_LINE = re.compile(
     r"(?i)#? *(?:sampl(?:e|ing)[ _])?(?:rate|frequency)\W+(\d+(?:\.\d+)?(?:e[-+]\d\d?)?) *(k?)Hz"
@@ -52,6 +53,15 @@ def steady_rate(arrivals: Sequence[tuple[float, int]]) -> float | None:
         return None
     slopes = [np.polyfit(part[:, 0] - part[0, 0], part[:, 1], 1)[0] for part in parts]
     return rounded_rate(slopes[0]) if np.ptp(slopes) < TOLERANCE / 2 * slopes[0] else None
+
+
+def time_by_arrivals(sheet: Sheet, seconds: np.ndarray) -> None:
+    """Break the sheet where its rows paused, as between gestures. The longest stretch gives the rate."""
+    steps = np.diff(seconds, prepend=seconds[:1])
+    pauses = np.abs(steps) > max(PAUSE * _longest_usual(steps), LONGEST_HOLDUP)
+    sheet.breaks = pauses if sheet.breaks is None else pauses | sheet.breaks
+    longest = max(np.split(seconds, np.flatnonzero(pauses)), key=len)
+    sheet.rate = steady_rate(list(zip(longest, range(len(longest)))))
 
 
 def rate_line(rate: float) -> str:

@@ -9,8 +9,8 @@ import numpy as np
 
 from treegen.data.read.columns.levels import find_levels
 from treegen.data.read.columns.numbers import NumberColumn, only_numbers, read_numbers
-from treegen.data.read.columns.order import TIME_STAMP, judge_numbers, judge_words
-from treegen.data.read.sheet import Sheet, tidy
+from treegen.data.read.columns.order import TIME_STAMP, judge_column, judge_numbers
+from treegen.data.read.sheet import LABEL_NAMES, Sheet, fold, tidy
 from treegen.data.size_limits import MAX_CLASSES, MAX_LEVELS, MAX_TEXT
 from treegen.data.table import Column
 from treegen.errors import InputError
@@ -48,7 +48,7 @@ def encode_input(
     column = read_numbers(sheet, at)
     if kind is None and column.is_wordy:
         _refuse_units(sheet, at, column)
-        if starts is not None and (reason := judge_words(cells, column)):
+        if starts is not None and (reason := judge_column(sheet, at, starts)):
             return reason
     if kind is None and column.words and _are_levels(column):
         return _nominal(sheet, at, exact)
@@ -65,8 +65,12 @@ def encode_target(sheet: Sheet, at: int, task: str | None, exact: bool) -> Encod
         return _nominal(sheet, at, exact, is_target=True)
     name = sheet.names[at]
     column = read_numbers(sheet, at)
-    if task is None and (column.is_wordy or _are_classes(name, column.numbers)):
-        return _nominal(sheet, at, exact, is_target=True)
+    if task is None and holds_classes(sheet, at):
+        encoded = _nominal(sheet, at, exact, is_target=True)
+        count = len(encoded.column.levels or ())
+        if count > 3 and not column.is_wordy and fold(name) not in LABEL_NAMES:
+            log.warning("The target %r is read as %d classes. Or use --target or --task.", name, count)
+        return encoded
     way_out = ", or the column as classes with --task classification"
     encoded = _numeric(sheet, at, only_numbers(sheet, at, column, way_out))
     if task is None:
@@ -80,25 +84,23 @@ def _are_levels(column: NumberColumn) -> bool:
     if not len(values) or (column.is_wordy and len(values) <= len(column.words)):
         return True
     word, count = max(column.words.items(), key=lambda pair: pair[1])
-    is_level = count > 1 and (count >= 0.75 * np.median(counts) or any(map(str.isdigit, str(word))))
+    is_level = count > 1 and (count >= 0.75 * np.median(counts) or re.match(r"\W*\d", str(word)))
     are_few = len(values) <= FEW_NUMBERS and counts.mean() >= 2 and (values == np.rint(values)).all()
     return bool(is_level and are_few)
 
 
-def _are_classes(name: str, numbers: np.ndarray) -> bool:
-    """Whole numbers are classes if they are few, or if they recur and are numbered from 0 or 1."""
-    if (np.floor(numbers) < numbers).any():
-        return False
+def holds_classes(sheet: Sheet, at: int) -> bool:
+    """Classes are words, a few whole numbers, or more that recur and are numbered from 0 or 1."""
+    column = read_numbers(sheet, at)
+    numbers = column.numbers
+    if column.is_wordy or (np.floor(numbers) < numbers).any():
+        return column.is_wordy
     values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
-    if len(values) <= FEW_NUMBERS:
-        return True
+    if len(values) <= FEW_NUMBERS or len(values) >= 1000 or counts.mean() < 2:
+        return len(values) <= FEW_NUMBERS
     is_numbered = values[0] in (0, 1) and np.ptp(values) < 1.1 * len(values)
-    is_even = counts.min() >= 2 and counts.max() <= 1.25 * counts.min()  # each class was given its turn
-    recur = is_even or (counts.mean() >= 3 and len(values) <= 64)
-    is_called_so = re.search("(?i)class|label|category", name) and counts.mean() >= 2
-    if are_classes := bool(len(values) < 1000 and (is_called_so or (is_numbered and recur))):
-        log.warning("The target %r is read as %d classes. Or use --task regression.", name, len(values))
-    return are_classes
+    recur = counts.max() <= 1.25 * counts.min() or (counts.mean() >= 3 and len(values) <= 64)
+    return bool(re.search("(?i)class|label", sheet.names[at]) or (is_numbered and recur))
 
 
 def _refuse_units(sheet: Sheet, at: int, column: NumberColumn) -> None:

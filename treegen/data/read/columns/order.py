@@ -9,8 +9,8 @@ import re
 
 import numpy as np
 
-from treegen.data.read.columns.numbers import NumberColumn
-from treegen.data.read.sheet import Cells
+from treegen.data.read.columns.numbers import read_numbers
+from treegen.data.read.sheet import Sheet
 
 ROW_NUMBER = "a row number"
 IDENTIFIER = "an identifier"
@@ -71,17 +71,20 @@ def judge_numbers(name: str, numbers: np.ndarray, starts: np.ndarray) -> str | N
             return ROW_NUMBER if (rises == 1).all() else TIME_STAMP
         if is_named and is_whole and (rises == 1).mean() >= 0.9:
             return ROW_NUMBER
-        if (is_whole and (is_steady or is_named)) or times:
+        if is_steady or (is_whole and is_named) or times:
             return STEADY_RISE
     return IDENTIFIER if words[-1:] == ["id"] and is_whole and len(np.unique(known)) == len(known) else None
 
 
-def judge_words(cells: Cells, column: NumberColumn) -> str | None:
-    """Return what a column of text is, unless it holds levels."""
+def judge_column(sheet: Sheet, at: int, starts: np.ndarray) -> str | None:
+    """Return what a column is, unless it holds readings or levels."""
+    column = read_numbers(sheet, at)
+    if not column.is_wordy:
+        return judge_numbers(sheet.names[at], column.numbers, starts)
     distinct = len(column.words)
     sample = [str(word).strip() for word in list(column.words)[:200]]
     if distinct > 1 and sum(MOMENT.match(word) is not None for word in sample) >= 0.9 * len(sample):
-        is_in_order = np.count_nonzero(np.diff(cells.spelled()[1])) < 2 * distinct
+        is_in_order = np.count_nonzero(np.diff(sheet.cells[at].spelled()[1])) < 2 * distinct
         return TIME_STAMP if is_in_order or distinct > 2 * FEW_ROWS else None
     repeats_little = distinct >= (0.9 if distinct < 100 else 0.5) * sum(column.words.values())
     return IDENTIFIER if distinct >= FEW_ROWS and repeats_little else None

@@ -10,7 +10,15 @@ import numpy as np
 from treegen.data.read.columns.levels import label_key, written
 from treegen.data.read.columns.order import names_recordings
 from treegen.data.read.columns.target import find_target
-from treegen.data.read.file_labels import fill_labels, label_cells, label_source, labels_from, tell_labels
+from treegen.data.read.file_labels import (
+    SPLITS,
+    fill_labels,
+    label_cells,
+    label_source,
+    labels_from,
+    tell_labels,
+)
+from treegen.data.read.options import LABEL_SOURCES
 from treegen.data.read.sheet import Sheet, find_name, fold
 from treegen.data.read.timing import recording_starts
 from treegen.data.table import NORMAL_NAMES, target_name
@@ -44,6 +52,9 @@ def assign_roles(
     """Where no column is the target, one is added to the sheet."""
     target = sheet.target if target is None else target
     at_target = None if target is None else find_column(sheet, target, "--target")
+    if group in LABEL_SOURCES and sheet.files and find_name(sheet.names, group) is None:
+        sheet.cells.append(label_cells(sheet, labels_from(sheet.files, str(group))))
+        sheet.names.append(str(group))
     at_group = None if group is None else find_column(sheet, group, "--group")
     if recording is None:
         free = (at for at in range(len(sheet.names)) if at not in kept and at != at_target)
@@ -57,13 +68,11 @@ def assign_roles(
     starts = recording_starts(sheet, at_recording)
     if at_target is None and not label_from:
         free_columns = sorted(set(range(len(sheet.names))) - unwanted - {at_group, at_recording})
-        if task in ("classification", "regression") and len(sheet.files) < 2 and sheet.has_labels:
+        if task == "regression" or (task == "classification" and len(sheet.files) < 2 and sheet.has_labels):
             named = [at for at in free_columns if fold(sheet.names[at]) == "label"]
             at_target = (named or free_columns or [0])[-1]
-        elif task == "regression":
-            at_target = (free_columns or [0])[-1]
         else:
-            at_target = find_target(sheet, free_columns, starts, is_needed=task != "anomaly")
+            at_target = find_target(sheet, free_columns, starts, task != "anomaly", group)
         if at_target is not None and len(sheet.files) > 1:
             log.info(
                 "The labels are in the column %r, so the files' names are not used.", sheet.names[at_target]
@@ -71,7 +80,7 @@ def assign_roles(
     if at_target is not None:
         return Roles(at_target, at_recording, at_group, starts, True, fill_labels(sheet, at_target))
 
-    labels = _file_labels(sheet, label_from, is_needed=task != "anomaly")
+    labels = _file_labels(sheet, label_from, group, is_needed=task != "anomaly")
     sheet.cells.append(
         label_cells(sheet, list(labels.values()) or [NORMAL_NAMES[0]] * max(1, len(sheet.files)))
     )
@@ -79,7 +88,7 @@ def assign_roles(
     return Roles(len(sheet.names) - 1, at_recording, at_group, starts, bool(labels), labels)
 
 
-def _file_labels(sheet: Sheet, part: str | None, is_needed: bool) -> dict[str, str]:
+def _file_labels(sheet: Sheet, part: str | None, group: object, is_needed: bool) -> dict[str, str]:
     """An anomaly detector takes the names as labels only if they say which files are normal."""
     if not sheet.files:
         if is_needed:
@@ -96,11 +105,18 @@ def _file_labels(sheet: Sheet, part: str | None, is_needed: bool) -> dict[str, s
         )
         if part is None or len(set(labels_from(sheet.files, part))) == 1:
             return {}
-    part = part or label_source(sheet.files)
+    part = part or label_source(sheet.files, group)
     labels = labels_from(sheet.files, part)
     tell_labels(sheet.files, labels, part)
     if is_needed and len(set(labels)) == 1 < len(set(labels_from(sheet.files, "full-name"))):
         log.warning("All files get one label. If their numbers are classes, give --label-from full-name.")
+    outer = sorted(set(labels_from(sheet.files, "outer-folder"))) if part == "folder" and not group else []
+    if len(outer) > 1 and not all(map(SPLITS.fullmatch, outer)):
+        log.warning(
+            "If the folders %s are people or machines, hold them out with --group outer-folder. If they are "
+            "the classes, give --label-from outer-folder.",
+            listed(outer, 3),
+        )
     return dict(zip(sheet.files, labels))
 
 

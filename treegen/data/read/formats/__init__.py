@@ -7,6 +7,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from treegen.data.read.formats.arff import arff_sheet
 from treegen.data.read.formats.delimited import delimited_sheet
 from treegen.data.read.formats.logs import is_named_log, json_sheet, log_sheet
@@ -17,7 +19,7 @@ from treegen.data.read.formats.text import BLOCK, Text, as_utf8, open_text
 from treegen.data.read.formats.workbook import workbook_sheet
 from treegen.data.read.options import ReadOptions
 from treegen.data.read.sheet import Sheet
-from treegen.data.read.timing import steady_rate
+from treegen.data.read.timing import time_by_arrivals
 from treegen.errors import InputError
 
 ZIP_START = b"PK\x03\x04"
@@ -78,5 +80,6 @@ def _text_sheet(text: Text, options: ReadOptions, known: Sequence[str]) -> Sheet
         lines = stamped.split(b"\n")
         stamps = filter(None, (MONITOR_STAMP.match(lines[number - 1]) for number in sheet.lines))
         seconds = [3600 * int(stamp[2]) + 60 * int(stamp[3]) + float(stamp[4]) for stamp in stamps]
-        sheet.rate = steady_rate(list(zip(seconds, range(len(seconds)))))
+        if len(seconds) == sheet.rows:
+            time_by_arrivals(sheet, np.array(seconds))
     return sheet

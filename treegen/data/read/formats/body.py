@@ -19,6 +19,7 @@ from treegen.data.read.formats.text import BLOCK, Line, Text
 from treegen.data.read.sheet import Cells, tidy
 
 GAPS = sorted({spell(word) for word in NO_NUMBER for spell in (str.lower, str.upper, str.title)} | {"NaN"})
+BLANKS = [np.nan, "", "-"]
 LARGE = 50_000  # bytes from which pandas is the faster
 CHUNK_CELLS = 500_000
 
@@ -55,7 +56,7 @@ class Body:
                 continue
             if len(cells) > width and not "".join(cells[width:]).strip():
                 del cells[width:]
-            is_empty = not "".join(cells).strip()
+            is_empty = not "".join(cells).strip().strip("-")  # some sketches part their takes with -,-,-
             if len(cells) != width or (is_empty and not self.keep_empty):
                 if not (is_empty or cells[0].startswith("```")):
                     self.misfits.append(line)
@@ -72,17 +73,13 @@ class Body:
         for at, texts in enumerate(map(set, zip(*sample))):
             repeats = 2 * len(texts) < len(sample)
             if at not in self.heading.numeric:
-                # Categories are the fastest, but pandas makes numbers and truth values of them if it can.
-                is_words = any(
-                    text.isalpha() and text.lower() not in ("true", "false", "nan", "inf") for text in texts
-                )
-                types[at] = "category" if repeats and is_words else object
+                types[at] = "category" if repeats else object
             elif at == width - 1 and repeats:  # likely the label, which is wanted as it was written
                 types[at] = object
         frame = self._parse(
             offset, dtype=types, na_values=dict.fromkeys(set(range(width)) - set(types), GAPS)
         )
-        if frame is None or width == 1 or ("\n" + self.separator * (width - 1)).encode() in self.text.data:
+        if frame is None or width == 1 or _has_empty_row(frame):
             return None
 
         def as_text(at: int) -> Cells:
@@ -103,6 +100,7 @@ class Body:
             lines = np.flatnonzero(np.fromiter(filled, bool)) + self.heading.start
         cells = []
         for at, series in frame.items():
+            # pandas makes numbers and truth values of categories if it can.
             if series.dtype == "category" and all(isinstance(text, str) for text in series.cat.categories):
                 cells.append(Cells(values=series.cat.categories.tolist(), codes=series.cat.codes.to_numpy()))
             elif series.dtype.kind in "iuf":
@@ -136,3 +134,9 @@ class Body:
                 )
         except (pd.errors.ParserError, pd.errors.ParserWarning):
             return None
+
+
+def _has_empty_row(frame: Any) -> bool:
+    first = frame[0]
+    suspects = frame[first.isna() if first.dtype.kind in "iuf" else first.isin(BLANKS)]
+    return bool(suspects.isin(BLANKS).all(axis=1).any())

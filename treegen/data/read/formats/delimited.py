@@ -106,7 +106,7 @@ def _head(text: Text, separator: str) -> list[Line]:
         line if IS_TIDY("".join(line.cells)) else Line(line.number, [*map(tidy, line.cells)])
         for line in lines
     )
-    head = list(itertools.islice((line for line in tidied if any(line.cells)), HEAD_LINES))
+    head = list(itertools.islice((line for line in tidied if "".join(line.cells).strip("-")), HEAD_LINES))
     if not head:
         raise NoData(f"{text.source} is empty. Give a table with a row for each example.")
     return head

@@ -11,13 +11,12 @@ from dataclasses import dataclass
 from treegen.data.read.columns.numbers import NO_NUMBER, is_number, to_number
 from treegen.data.read.formats.lines import UNIT
 from treegen.data.read.formats.text import Line
-from treegen.data.read.sheet import name_key
+from treegen.data.read.sheet import LABEL_NAMES, name_key
 from treegen.errors import InputError
 from treegen.words import counted, listed
 
 MOST_TITLES = 50
 SETTING = re.compile(r"[a-zA-Z]: ?(\d|[DQ]IO)")  # as in an ESP32's `mode:DIO, clock div:1`
-TARGET_NAME = re.compile(r"(?i).*(class|label|target|decision|output|category|result).*|y")
 
 
 @dataclass(frozen=True)
@@ -144,24 +143,32 @@ def _by_shape(source: str, lines: list[Line], profile: _Profile, expects_names: 
 def _is_header(source: str, line: Line, profile: _Profile, expects_names: bool) -> bool:
     """Tell whether a line that has words among words, and numbers among numbers, holds names."""
     recurring = profile.among_levels(line, True)
-    strangers = profile.among_levels(line, False)
+    strangers = profile.among_levels(line, False) + profile.words(line)
     numbers = [number for cell in line.cells if (number := to_number(cell)) is not None]
     in_series = len(numbers) > 1 and sorted(set(numbers)) in (numbers, numbers[::-1])
-    names_target = any(map(TARGET_NAME.fullmatch, strangers + profile.words(line)))
+    names_target = any(word in cell.lower() for cell in strangers for word in LABEL_NAMES)
+    is_apart = in_series and len(profile.rows) > 30 and [*filter(_rises, profile.rows)] == [line.cells]
     if not profile.numeric:
         if 2 * len(recurring) <= len(profile.levels) or names_target:
             return True
         in_doubt = bool(strangers) and len(set(line.cells)) >= profile.used
     elif recurring or len(set(numbers)) < len(numbers):
         return False
-    elif names_target or (in_series and profile.words(line)) or numbers == [*range(max(5, len(numbers)))]:
-        return True  # the last are the names that pandas gives
+    elif names_target or (in_series and profile.words(line)) or (is_apart and strangers):
+        return True
+    elif numbers == [*range(max(5, len(numbers)))]:
+        return True  # the names that pandas gives
     else:
-        counts = len(numbers) > 2 and numbers[0] in (0, 1) and numbers[-1] - numbers[0] == len(numbers) - 1
-        in_doubt = bool(strangers or (in_series and counts)) and len(profile.rows) > 10 and not expects_names
+        in_doubt = bool(strangers or is_apart) and len(profile.rows) > 10 and not expects_names
     if in_doubt:
         raise InputError(
             f"{source}, line {line.number} ({listed(line.cells, 5)}) could be column names or data. "
             f"Say which with --header-line {line.number}, or --header-line 0 for no names."
         )
     return False
+
+
+def _rises(cells: list[str]) -> bool:
+    """Tell whether the whole numbers in a line rise, as wavelengths and positions in a header do."""
+    numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
+    return len(numbers) > 2 and numbers == sorted(set(numbers))

@@ -16,7 +16,7 @@ from treegen.data.read.sheet import tidy
 
 NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 UNIT = re.compile(
-    r"(?i)[(\[].*[)\]]|.*[°%/²³µ*^].*|-|[kmcnuh]?(m|g|s|t|v|a|w|l|pa|hz|bar|ohm)|c|f|k|db[ma]?|lu?x|pp[mb]|rpm|"
+    r"(?i)[(\[].*[)\]]|.*[°%/²³µ*^$€£].*|-|[kmcnuh]?(m|g|s|t|v|a|w|l|pa|hz|bar|ohm)|c|f|k|db[ma]?|lu?x|pp[mb]|rpm|"
     r"rad|raw|dps|bpm|[a-z]*(deg|unit|volt|count|sec|meter|metre)[a-z]*"
 )
 _VALUE = re.compile(rf"({NUMBER.pattern}|(?i:-?(?:nan|inf|ovf))\b)(?![-+.:,/]?\d)")
@@ -24,6 +24,9 @@ _TIME_OR_ADDRESS = re.compile(r"\b\d\d?:\d\d?:\d\d?|\dT\d\d:\d\d(:\d\d)?|^\d\d?:
 _ASSIGNMENT = re.compile(r"(?<![:=<>!])[:=]")
 _CONTROLS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 _ESP_IDF_PREFIX = re.compile(r"^[IWDV] \(\d+\) [\w.-]+: ")
+_PLAIN_CELL = re.compile(r"([A-Za-z]\w*) ?[:=] ?(-?[0-9]+(?:\.[0-9]+)?)()")
+_PLAIN_LINE = re.compile(rf"{_PLAIN_CELL.pattern}(?:(?:, ?| \| |\t| ){_PLAIN_CELL.pattern})*\s*")
+_JSON = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 LONGEST_LINE = 20_000  # characters
 DEEPEST = 8  # levels of a JSON object
 
@@ -38,6 +41,8 @@ class Record(NamedTuple):
 
 def parse_line(line: str) -> Record | None:
     """Return the cells of a line, or None if it holds no number, as a message does."""
+    if len(line) <= LONGEST_LINE and _PLAIN_LINE.fullmatch(line):  # the commonest form, read at once
+        return Record(*zip(*_PLAIN_CELL.findall(line)))
     line = _ESP_IDF_PREFIX.sub("", _CONTROLS.sub("", line).strip())
     if line.startswith("{"):
         cells = _json_cells(line)
@@ -45,7 +50,7 @@ def parse_line(line: str) -> Record | None:
         return None
     else:
         cells = [cell for part in split_cells(line) for cell in _cells(part)]
-    if not any(_VALUE.fullmatch(value) for _, value, _ in cells) and not (cells and line.startswith("{")):
+    if not (cells and line.startswith("{")) and not any(_VALUE.fullmatch(value) for _, value, _ in cells):
         return None
     return Record(*zip(*cells))
 
@@ -100,7 +105,9 @@ def _json_cells(line: str) -> list[tuple[str, str, str]]:
     if line.startswith("{'"):
         line = line.replace("'", '"')  # a dict that MicroPython printed
     try:
-        found = json.loads(line.rstrip(","), parse_float=str, parse_int=str, parse_constant=str)
+        found = _JSON.decode(line.rstrip(","))
+        if set(map(type, found.values())) == {str}:
+            return [(name, value, "") for name, value in found.items()]
         return [(name, value, "") for name, value in _flattened("", found, DEEPEST)]
     except (ValueError, RecursionError):
         return []
@@ -144,6 +151,8 @@ class Assembler:
 
     def add(self, record: Record) -> Record | None:
         """Return the row that this record completes, if it does."""
+        if record.names == self.names:
+            return record
         if self.by_name and self.fits(record):
             values = dict(zip(record.names, record.values))
             return Record(self.names, tuple(values.get(name, "") for name in self.names), ())

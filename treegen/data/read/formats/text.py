@@ -117,8 +117,8 @@ def as_utf8(text: Text, encoding: str | None) -> Text:
             f"{text.source} is not text in {found or 'any usual encoding'} "
             f"({getattr(error, 'reason', error)}). Check the file, or name its encoding with --encoding."
         ) from None
-    if _count(data, lambda block: (block < 32) & ((block < 9) | (block > 10)) & (block != 13)):
-        data = COLOUR.sub(b"", data).translate(None, CONTROLS)
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if _count(data, lambda block: (block < 32) & (block - 9 > 1)):  # below 9 wraps round
+        data = COLOUR.sub(b"", data).translate(None, CONTROLS)
     return Text(text.source, data)
