@@ -32,6 +32,11 @@ class Effort(NamedTuple):
 class Recipe(ABC):
     """To add one, write a frozen dataclass with `learn`, and list it in `search/menu.py`."""
 
+    @property
+    def outlook(self) -> float:
+        """What is left of a trial's loss after the more passes that the model to ship gets."""
+        return 1.0
+
     @abstractmethod
     def learn(self, data: TrainingSet, limits: Limits, effort: Effort) -> Model:
         """Return a model that keeps the limits, or raise DoesNotFit."""

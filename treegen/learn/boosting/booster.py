@@ -24,7 +24,7 @@ from treegen.model.model import Model
 from treegen.model.sums import Sum, WeightedSum
 from treegen.model.tree import LEAF
 
-SETTLED = 1e-10  # a mean gradient below this leaves nothing to learn
+SETTLED = 1e-6  # a mean gradient below this leaves nothing to learn
 LEAST_UNIT = 1e-6  # in log-odds; keeps the totals within 32 bits
 GRAIN = 0.1  # of the mean gradient; polishing pools smaller stakes
 

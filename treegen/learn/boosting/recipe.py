@@ -32,6 +32,7 @@ class BoostingRecipe(Recipe):
     ridge: float = 2.0
     mtry: int = 12
     subsets: bool = False  # nominal splits may list several levels
+    fixed_point: bool = True  # floats are converted at each test, which saves bytes and takes time
     differences: bool = False  # splits may test the difference of two inputs that move together
     polish: int = 1  # passes over the finished trees
 
@@ -85,7 +86,9 @@ class BoostingRecipe(Recipe):
         self, data: TrainingSet, parameters: BoostingParameters, most: int, effort: Effort
     ) -> list[Feature]:
         """Return the features that a short run makes most use of."""
-        features = cheap_features(data.table, data.empty.input_type)
+        features: list[Feature] = list(range(len(data.table.schema.inputs)))
+        if self.fixed_point:
+            features = cheap_features(data.table, data.empty.input_type)
         if self.differences:
             if not (pairs := differences(data.table, data.empty.input_type)):
                 raise DoesNotFit("No two inputs move together.")

@@ -9,17 +9,16 @@ import numpy as np
 from treegen.learn.grow.targets import Standard
 from treegen.model.model import Model
 
-EARLY_SHARE = 0.25  # how much an earlier stage's loss counts, against the last one's
-SMOOTHING = 0.03  # the share of each label that is spread over all the classes
-
 
 class LogLoss:
     """Cross-entropy with label smoothing, at every stage, since any of them may give the answer."""
 
     nudge = 1.0
 
-    def __init__(self, y: np.ndarray) -> None:
+    def __init__(self, y: np.ndarray, smoothing: float, early_share: float) -> None:
         self.labels = y
+        self.smoothing = smoothing
+        self.early_share = early_share
 
     def beside(self, values: np.ndarray) -> np.ndarray:
         return values
@@ -29,9 +28,9 @@ class LogLoss:
         totals -= totals.max(axis=1, keepdims=True)
         np.exp(np.maximum(totals, -30, out=totals), out=totals)  # smaller floats are slow to work with
         totals /= totals.sum(axis=1, keepdims=True)
-        totals[:, self.labels[rows], np.arange(len(rows))] -= 1 - SMOOTHING
-        totals -= SMOOTHING / totals.shape[1]
-        totals[:-1] *= EARLY_SHARE
+        totals[:, self.labels[rows], np.arange(len(rows))] -= 1 - self.smoothing
+        totals -= self.smoothing / totals.shape[1]
+        totals[:-1] *= self.early_share
         return totals
 
     def in_own_units(self, model: Model) -> Model:

@@ -21,6 +21,10 @@ LEAST_STEPS = 250
 
 @dataclass(frozen=True)
 class NetworkRecipe(NetworkParameters, Recipe):
+    @property
+    def outlook(self) -> float:
+        return 0.95 if any(self.widths) else 1.0
+
     def learn(self, data: TrainingSet, limits: Limits, effort: Effort) -> Model:
         if not limits.board.has_multiplier:
             raise DoesNotFit("A network needs a multiplier.")

@@ -49,6 +49,8 @@ class NetworkParameters:
     density: float = 0.33  # the share of the first weights that is kept
     dropout: float = 0.0  # the share of the hidden units that is silenced on each row
     weight_decay: float = 0.05
+    smoothing: float = 0.04  # the share of each label that is spread over all the classes
+    early_share: float = 0.25  # how much an earlier stage's loss counts, against the last one's
 
 
 class Training:
@@ -60,7 +62,11 @@ class Training:
             raise DoesNotFit(f"A network needs an input that varies, and at most {MAX_UNITS} classes.")
         random = np.random.default_rng(seed)
         values = scaled_inputs(self.scalings, data.table.x, data.empty.input_type) / np.float32(SPREAD)
-        self.loss = (SquaredLoss if data.empty.task.loss == "squared" else LogLoss)(data.table.y)
+        self.loss: LogLoss | SquaredLoss
+        if data.empty.task.loss == "squared":
+            self.loss = SquaredLoss(data.table.y)
+        else:
+            self.loss = LogLoss(data.table.y, parameters.smoothing, parameters.early_share)
         jitter = self.loss.nudge * parameters.jitter
         noise = self.loss.nudge * parameters.noise
         self.batches = Batches(

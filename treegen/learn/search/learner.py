@@ -121,12 +121,12 @@ def _best(trials: Sequence[Trial]) -> Trial:
 def _favourite(trials: Sequence[Trial]) -> Trial:
     """Return the best trial, unless a much faster one is as good within noise."""
     best = _best(trials)
-    half_a_row = 0.5 if best.model.task.loss == "log" else 0
+    one_row = 1 if best.model.task.loss == "log" else 0
 
     def merit(trial: Trial) -> tuple[float, int]:
         extra = trial.losses - best.losses
         standard_error = extra.std() * len(extra) ** 0.5
-        noise = max(half_a_row, min(NOISE * standard_error, SMALL_SHARE * best.losses.sum()))
+        noise = max(one_row, min(NOISE * standard_error, SMALL_SHARE * best.losses.sum()))
         doublings = min(math.log2(best.time / trial.time), MOST_DOUBLINGS)
         return (noise * doublings if doublings >= 1 else 0) - extra.sum(), -trial.cost.flash
 

@@ -13,8 +13,8 @@ TREE = TreeRecipe()
 # The first recipe of every family is tried. The rest are tried if that one comes near the best.
 FAMILIES: tuple[tuple[Recipe, ...], ...] = (
     (
-        NetworkRecipe(jitter=0.35, close_ups=True),
-        NetworkRecipe(jitter=0.05, noise=0, close_ups=True),  # many rows, and fine borders
+        NetworkRecipe(jitter=0.35, close_ups=True, smoothing=0.005, early_share=0.12),
+        NetworkRecipe(jitter=0.05, noise=0, close_ups=True, smoothing=0.01),  # many rows, and fine borders
         NetworkRecipe(jitter=0.7, dropout=0.06),  # few rows
         NetworkRecipe(jitter=0.4, noise=0.2, dropout=0.04),  # many inputs, each of them noisy
         NetworkRecipe(jitter=0.6, weight_decay=0.25, dropout=0.06, close_ups=True),  # noisy answers
@@ -24,7 +24,8 @@ FAMILIES: tuple[tuple[Recipe, ...], ...] = (
         BoostingRecipe(threshold_bits=6, tree_size=1, learning_rate=0.35, weight_bits=0, ridge=10, mtry=4),
         BoostingRecipe(learning_rate=0.7, mtry=48, polish=2, subsets=True),  # more rows than bytes
     ),
-    (BoostingRecipe(threshold_bits=13, ridge=0.3, subsets=True),),  # sharp thresholds on a few inputs
+    # Sharp thresholds on a few inputs.
+    (BoostingRecipe(threshold_bits=13, ridge=0.3, subsets=True, fixed_point=False),),
     (BoostingRecipe(threshold_bits=7, differences=True, mtry=24),),
     (
         NetworkRecipe(widths=(0,), jitter=1.0, noise=0.15),  # a linear model

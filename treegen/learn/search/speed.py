@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from treegen.codegen.backends.base import Cost
 from treegen.model.model import Model
 from treegen.model.network import scaled_inputs
 from treegen.model.tree import Tree
@@ -12,8 +11,8 @@ from treegen.model.tree import Tree
 WEIGHTS_PER_SPLIT = 5  # a packed split takes about as long as this many weights of a network
 
 
-def usual_time(model: Model, cost: Cost, x: np.ndarray) -> float:
-    """Return the mean cycles on rows like `x` or, where cycles are not known, a count of steps."""
+def usual_time(model: Model, cycles: int | None, x: np.ndarray) -> float:
+    """Return the mean cycles on rows like `x`, given the worst case; or without that, a count of steps."""
     if network := model.network:
         steps = len(network.inputs) + np.cumsum(network.weights_by_stage) + 1
         by_stage = network.totals_by_stage(scaled_inputs(network.inputs, x, model.input_type))
@@ -22,7 +21,7 @@ def usual_time(model: Model, cost: Cost, x: np.ndarray) -> float:
     else:
         usual = WEIGHTS_PER_SPLIT * sum(tree.rows.sum() / max(tree.rows[0], 1) for tree in model.trees) + 1
         most = WEIGHTS_PER_SPLIT * sum(map(_levels, model.trees)) + 1
-    return float(usual * (cost.cycles / most if cost.cycles else 1))
+    return float(usual * (cycles / most if cycles else 1))
 
 
 def _levels(tree: Tree) -> int:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treegen.codegen.backends.base import Cost
+from treegen.codegen.header.assemble import price_header
 from treegen.errors import DoesNotFit
 from treegen.learn.budget import Limits
 from treegen.learn.grow.targets import TrainingSet
@@ -52,6 +53,8 @@ def try_recipe(recipe: Recipe, limits: Limits, folds: Sequence[Fold], effort: Ef
     try:
         effort.check_time()
         models = [recipe.learn(fold.train, limits, effort) for fold in folds]
+        # A small model gets a faster layout, since generating it may use the whole budget.
+        cycles = price_header(models[0], limits.board).cycles
     except (OutOfTime, DoesNotFit):
         return None
     first = models[0]
@@ -61,12 +64,14 @@ def try_recipe(recipe: Recipe, limits: Limits, folds: Sequence[Fold], effort: Ef
     totals = np.concatenate([predictor.totals(m, test.table.x) * m.scale for m, test in zip(models, tests)])
     y = np.concatenate([test.table.y for test in tests])
     if first.task.loss == "squared":
-        scores = _judge_values(totals[:, 0], y)
+        error, losses, sharpness = _judge_values(totals[:, 0], y)
     else:
         if first.link == "share":
             totals /= np.maximum(totals.sum(axis=1, keepdims=True), 1e-300)
-        scores = judge_classes(totals, y, np.concatenate([test.weights for test in tests]))
-    return Trial(recipe, limits, first, cost, usual_time(first, cost, tests[0].table.x), *scores)
+        weights = np.concatenate([test.weights for test in tests])
+        error, losses, sharpness = judge_classes(totals, y, weights)
+    time = usual_time(first, cycles, tests[0].table.x)
+    return Trial(recipe, limits, first, cost, time, error, recipe.outlook * losses, sharpness)
 
 
 def _judge_values(answers: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray, float]:
