@@ -144,7 +144,7 @@ class Model:
 
     @property
     def used_channels(self) -> list[int]:
-        """The channels that the inputs in use are made from, or that a trigger watches."""
+        """Return the channels of a window that the model reads."""
         used = self.window.channels_behind(self.used_inputs) if self.window else []
         watched = [watch.channel for watch in self.trigger.watched] if self.trigger else []
         return sorted({*used, *watched})
@@ -158,15 +158,15 @@ class Model:
         return [predictor.tree_arrays(self, tree) for tree in self.trees]
 
     def answers(self, x: np.ndarray) -> np.ndarray:
-        """What `NAME_predict` returns for coded rows: class indexes, or a regressor's totals."""
+        """Return what `NAME_predict` returns for coded rows: class indexes, or a regressor's totals."""
         return self.task.answers(predictor.totals(self, x))
 
     def labels(self, answers: np.ndarray) -> np.ndarray:
-        """Answers in the user's terms: class labels, or a regressor's values."""
+        """Return answers in the user's terms: class labels, or a regressor's values."""
         return self.task.labels(self, answers)
 
     def encode(self, rows: Any) -> np.ndarray:
-        """Coded rows from a DataFrame, a Table, an array or lists. With a window, those hold samples."""
+        """Return coded rows from a DataFrame, a Table, an array or lists. With a window, those hold samples."""
         from treegen.data.read.rows import encode_rows
 
         x = encode_rows(self.schema, rows)
@@ -190,7 +190,7 @@ class Model:
         return self.probabilities(self.encode(rows))
 
     def probabilities(self, x: np.ndarray) -> np.ndarray:
-        """(rows, classes): each class's share of the totals, or their softmax for boosted models."""
+        """Return (rows, classes): each class's share of the totals, or for boosting their softmax."""
         return self.task.probabilities(self, predictor.totals(self, x))
 
     def anomaly_scores(self, rows: Any) -> np.ndarray:
@@ -219,11 +219,11 @@ class Model:
     def plot(
         self, path: str | os.PathLike[str] | None = None, show: str | None = None, **options: Any
     ) -> Any:
-        """A picture as a matplotlib figure. See `treegen.views.plot.plot`."""
+        """Return a picture as a matplotlib figure. See `treegen.views.plot.plot`."""
         return services.call("plot", self, path, show, **options)
 
     def explain(self, row: Any, top: int | None = None) -> str:
-        """Which tests or rules decide the answer for one row."""
+        """Return which tests or rules decide the answer for one row."""
         return services.call("explain", self, row, top)
 
     def report(
@@ -251,7 +251,7 @@ def check_name(name: str) -> None:
 
 
 def name_from(text: str) -> str:
-    """A valid model name close to `text`, such as a file's stem."""
+    """Return a valid model name close to `text`, such as a file's stem."""
     name = re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")
     usable = name[:1].isalpha() and name.lower() not in DEVICE_NAMES | headers.EVERYWHERE
     return (name if usable else f"model_{name}")[:MAX_NAME].rstrip("_")

@@ -6,6 +6,8 @@ import struct
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 WIDE = 4  # bytes; one call of `unpack_from` is quicker than three shifts
 
 
@@ -26,7 +28,8 @@ class Field:
             bias = min(0, low >> 8 * (size - 1))
             if (high >> 8 * (size - 1)) - bias <= 255:
                 return cls(size, bias)
-        return cls(WIDE, code=">I" if low >= 0 else ">i")
+        code = next(code for code in "Iiq" if np.iinfo(code).min <= low and high <= np.iinfo(code).max)
+        return cls(struct.calcsize(f">{code}"), code=f">{code}")
 
     def pack(self, number: float) -> bytes:
         if self.code:

@@ -93,8 +93,10 @@ class Table:
         self._limit = FLOAT
         if all(map(math.isfinite, thresholds)):
             self._exponent = max(whole_exponents(thresholds).values())
-            self._limit = Field.holding(int(self._number(test)) for test in tests)
-        if thresholds and self._limit.size == WIDE:
+            numbers = [int(self._number(test)) for test in tests]
+            if not thresholds or max(map(abs, numbers)) < 2**16:
+                self._limit = Field.holding(numbers)
+        if thresholds and self._limit.size >= WIDE:
             self._exponent = 0
             self._limit = FLOAT
 
