@@ -166,7 +166,7 @@ class Model:
         return self.task.labels(self, answers)
 
     def encode(self, rows: Any) -> np.ndarray:
-        """Return coded rows from a DataFrame, a Table, an array or lists. With a window, those hold samples."""
+        """Code the rows of a DataFrame, a Table, an array or lists. With a window, those hold samples."""
         from treegen.data.read.rows import encode_rows
 
         x = encode_rows(self.schema, rows)

@@ -33,7 +33,7 @@ def test_a_booster_uses_every_tree_and_an_estimator_stops_at_its_best(examples, 
             assert (model.predict(x) == theirs).all()
 
 
-@pytest.mark.parametrize(("low", "zeros"), [(0, 0.4), (-1, 0.7)])
+@pytest.mark.parametrize(("low", "zeros"), [(0, 0.4), (-1, 0.5)])
 def test_zeros_of_a_sparse_matrix_are_missing(low, zeros, tmp_path):
     rng = np.random.default_rng(0)
     x = rng.uniform(low, 1, (600, 5)) * (rng.random((600, 5)) > zeros)

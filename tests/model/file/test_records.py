@@ -30,6 +30,11 @@ class Whole:
     table: np.ndarray | None = None
 
 
+def test_a_figure_that_json_cannot_spell_is_kept():
+    text = msgspec.json.encode(to_record({"r2": np.float64(-math.inf)}))
+    assert msgspec.json.decode(text, type=dict[str, float], strict=False) == {"r2": -math.inf}
+
+
 def test_a_new_dataclass_needs_no_code_to_be_stored():
     whole = Whole(
         (Peak(np.int32(1)), Band(1), Band(2, (-math.inf, 2.5))), INPUT_TYPES["int8"], np.eye(2, dtype=int)

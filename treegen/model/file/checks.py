@@ -33,6 +33,11 @@ def check_fields(model: Model) -> None:
     integers("flash and cycles", costs, 0, 2**63 - 1)
     require(model.schema.task in (None, *TASKS), "task", f"be one of {', '.join(TASKS)}")
     require(model.task.suits(model), "task", "suit the model")
+    if model.evaluation:
+        confusion = model.evaluation.confusion
+        classes = len(model.schema.classes)
+        is_square = [len(row) for row in confusion] == [classes] * classes
+        require(is_square, "confusion", "have a row and a column for each class")
     _check_columns(model)
     _check_stages(model)
     integers("bias", list(model.bias), INT32_MIN, INT32_MAX, len(model.schema.classes) or 1)

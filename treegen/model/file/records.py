@@ -81,6 +81,8 @@ def to_record(value: Any) -> Any:
         return mirror(**{name: to_record(getattr(value, name)) for name in mirror.__struct_fields__})
     if isinstance(value, tuple | list):
         return tuple(map(to_record, value))
+    if isinstance(value, dict):
+        return {key: to_record(item) for key, item in value.items()}
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
     return value

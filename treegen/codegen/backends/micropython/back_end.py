@@ -71,7 +71,7 @@ class PythonCode:
         program = self._program
         table = self._table
         # No amount is negative, so a class that has more than half of all that can be given has won.
-        most = sum(max(sum(amount for _, amount in gain) for gain in gains) for gains in program.gains)
+        mosts = [max(sum(amount for _, amount in gain) for gain in gains) for gains in program.gains]
         output_size = table.output.size if table.output else 0
         amount = table.amount.text(output_size or table.head.size)
         if table.amounts:
@@ -87,7 +87,9 @@ class PythonCode:
             first_other=table.first_leaf + table.outputs,
             amount=amount,
             entry_size=output_size + table.amount.size,
-            majority=(sum(program.start) + most) // 2,
+            most=sum(mosts),
+            step=min(mosts) if mosts and 2 * min(mosts) > max(mosts) else None,
+            majority=(sum(program.start) + sum(mosts)) // 2,
             start=str(list(program.start)) if any(program.start) else f"[0] * {len(program.start)}",
             yields_amounts=bool(self._branches.amounts),
             locals=self._branches.locals,

@@ -19,7 +19,6 @@ HOW_TO_SAY = (
     "gap, which is usually nan."
 )
 MOSTLY = 0.7
-NEARLY_ALL = 0.95
 MANY_ZEROS = 0.1  # of the cells of the user's rows
 
 
@@ -76,7 +75,10 @@ def _first_splits(tree: dict[str, Any]) -> list[tuple[float, bool, float, float]
 def _looks_sparse(
     thresholds: np.ndarray, goes_left: np.ndarray, gains: np.ndarray, shares: np.ndarray
 ) -> bool:
-    """Either most cells were gaps, or the readings are positive and gaps act as the smallest of them."""
-    mostly_gaps = len(shares) > 20 and np.mean(shares > 0.5) > NEARLY_ALL
+    """Either a third or more of the cells were gaps, or readings are positive and gaps act as the least.
+
+    Many gaps show as a default side that nearly always holds most of its node. Few splits do that by chance.
+    """
+    many_gaps = np.quantile(shares, 0.15) > 0.52 + 4 / len(shares)
     acts_as_zero = np.mean(thresholds > 0) > MOSTLY and (gains * goes_left).sum() > MOSTLY * gains.sum()
-    return bool(mostly_gaps or acts_as_zero)
+    return bool(many_gaps or acts_as_zero)
