@@ -33,7 +33,7 @@ def test_each_gesture_in_a_stream_gets_one_answer_and_stillness_none(margin, noi
 
 
 def test_run_checks_the_stream_within_the_flash(tmp_path):
-    recordings(40, each=3).to_csv(tmp_path / "g.csv", index=False)
+    recordings(40, each=5, names=["shake", "lift", "clockwise"]).to_csv(tmp_path / "g.csv", index=False)
     stream(["shake", "lift"]).to_csv(tmp_path / "s.csv", index=False)
     words = ["run", tmp_path / "g.csv", "--events", "--model", "tree", "--flash", "3k", "--holdout", 0.3]
     done = CliRunner().invoke(main, list(map(str, [*words, "--json", "-o", tmp_path / "p"])))

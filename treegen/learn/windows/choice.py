@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from treegen.codegen.push.stages import stage_for
 from treegen.data.derived import Price
 from treegen.data.splits.folds import Split
 from treegen.learn.options import Options
@@ -63,7 +64,7 @@ def choose_features(pool: Pool, options: Options, least: int = 1) -> Window:
         return replace(window, feature_type=pool.frame.feature_type)
     if not is_running and set(inputs) <= set(usable(running)):
         price = running.price(inputs)
-        if price.ram <= WORTH_RUNNING * kept.price(inputs).ram and is_within(price, _share(running.allowed)):
+        if price.ram <= WORTH_RUNNING * kept.price(inputs).ram and is_within(price, _share(running)):
             return running.subset(inputs)
     return window
 
@@ -154,7 +155,7 @@ def _worths(
     gains: np.ndarray, kinds: np.ndarray, places: np.ndarray, chosen: list[int], pricer: Pricer
 ) -> tuple[dict[int, float], list[int], bool]:
     """Return the worth of the best few that fit, those that do not, and whether RAM or time kept one out."""
-    allowed = _share(pricer.allowed) if chosen else Price(*np.subtract(pricer.allowed, LEAST_LEFT))
+    allowed = _share(pricer) if chosen else Price(*np.subtract(pricer.allowed, LEAST_LEFT))
     before = np.array(pricer.price(chosen) if chosen else (0, 0, 0))
     fitted = np.zeros(kinds.max() + 1, int)
     priced = np.zeros_like(fitted)
@@ -180,9 +181,12 @@ def _worths(
     return worths, unfit, is_cramped
 
 
-def _share(allowed: Price) -> Price:
-    """What the features may take, so that the learner has room too."""
-    return Price(*np.multiply(allowed, (FEATURES_SHARE, 1, CYCLES_SHARE)) - (0, NETWORK_RAM, 0))
+def _share(pricer: Pricer) -> Price:
+    """What the features may take, so that the learner has room too. Both pay for a trigger or smoothing."""
+    stage = stage_for(pricer.schema, pricer.window, 0) if pricer.schema else None
+    learners_part = (1 - FEATURES_SHARE) * stage.flash if stage else 0
+    shares = np.multiply(pricer.allowed, (FEATURES_SHARE, 1, CYCLES_SHARE))
+    return Price(*shares + np.array([learners_part, -NETWORK_RAM, 0]))
 
 
 def _is_basic(window: Window) -> bool:
