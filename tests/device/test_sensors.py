@@ -1,6 +1,7 @@
 """sensors.h, and the virtual board's MPU-6050."""
 
 import contextlib
+import subprocess
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ from treegen import read_table, train, write_project
 from treegen.boards import BOARDS
 from treegen.device.link.ports import Port
 from treegen.device.platformio import build
-from treegen.device.sampling import AXES, NO_ANSWER
+from treegen.device.project.sensors import Sensors
+from treegen.device.sampling import AXES, NO_ANSWER, find_sensor
 from treegen.device.simulate.virtual import virtual_board
 from treegen.errors import InputError
 
@@ -117,3 +119,50 @@ def test_refusals(options, message, tmp_path):
     with pytest.raises(InputError, match=message):
         write_project(train(read_table(MOVES, rate=100)), tmp_path, **options)
     assert not list(tmp_path.iterdir())
+
+
+# A stand-in for the SAMD core, whose Wire waits without limit while the clock line is low.
+SAMD = """
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#define ARDUINO_ARCH_SAMD
+#define F(text) text
+enum { PIN_WIRE_SDA, PIN_WIRE_SCL, INPUT_PULLUP };
+static bool shorted;
+extern "C" int sysTickHook();
+static void NVIC_SystemReset() { puts("restarts"); exit(0); }
+static void pinMode(int, int) {}
+static bool digitalRead(int) { return !shorted; }
+static void delay(int ms) { while (ms--) sysTickHook(); }
+static uint32_t micros() { return 0; }
+static struct { void println(const char *text) { puts(text); } } Serial;
+static struct {
+  void begin() {} void setClock(long) {} void beginTransmission(int) {} void write(int) {}
+  int endTransmission(bool = true) { while (shorted) delay(1); return 0; }
+  int requestFrom(int, int count) { return count; }
+  int read() { return 1; }
+} Wire;
+#include "sensors.h"
+int main() {
+  Reading readings[READINGS];
+  shorted = true;
+  beginSensors();
+  takeReadings(readings);
+  shorted = false;
+  beginSensors();
+  delay(5000);
+  if (takeReadings(readings)) puts("reads");
+  shorted = true;
+  takeReadings(readings);
+}
+"""
+
+
+def test_a_stuck_bus_does_not_hang_a_samd_board(tmp_path):
+    sensors = Sensors.made(find_sensor("mpu6050"), BOARDS["mkrzero"], AXES)
+    for name, text in {"Arduino.h": "", "Wire.h": "", "sensors.h": sensors.text, "main.cpp": SAMD}.items():
+        (tmp_path / name).write_text(text)
+    subprocess.run(["g++", "-I.", "main.cpp", "-o", "main"], cwd=tmp_path, check=True)
+    printed = subprocess.check_output([tmp_path / "main"], text=True, timeout=20)
+    assert printed.splitlines() == [NO_ANSWER, "reads", "restarts"]
