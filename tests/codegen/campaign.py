@@ -48,7 +48,7 @@ class Case(NamedTuple):
         with np.errstate(invalid="ignore"):  # some of the NaNs signal
             x = self.rows.astype("f8")
         yield Job(f"out[0] = {name}_predict(x)", ctype, self.rows), model.answers(x)[:, None]
-        if not model.schema.is_regression:
+        if model.schema.classes:
             yield Job(f"{name}_scores(x, out)", ctype, self.rows, len(model.bias)), predictor.totals(model, x)
 
 

@@ -175,7 +175,7 @@ def test_bookkeeping_is_the_target_only_if_named(name, cells):
     columns = {"x": SENSOR, "y": ["a", "b"], name: cells}
     with pytest.raises(InputError, match=f"last one, '{name}'.*--target"):
         read(columns)
-    assert read(columns, target=name).schema.is_regression
+    assert not read(columns, target=name).schema.classes
     assert read(columns | {name: [1, 2, 3]}).schema.classes == (1, 2, 3)
 
 
@@ -221,7 +221,7 @@ def test_table_from_keeps_every_column_and_label():
     table = table_from([[n, "ab"[n % 2]] for n in range(12)], ["1", "?", "Yes", "yes"] * 3)
     assert (table.schema.names, table.schema.classes) == (["x0", "x1"], ("1", "?", "Yes", "yes"))
     assert table.x[3].tolist() == [3, 1]
-    assert table_from(np.eye(3), [0.5, 1, 2]).schema.is_regression
+    assert not table_from(np.eye(3), [0.5, 1, 2]).schema.classes
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ def labelled_model(seed=1, name="m", rows=60, **shape):
     model = random_model(seed, name, **shape)
     x = np.nan_to_num(random_rows(model, seed, rows), posinf=1e30, neginf=-1e30).astype("f8")
     y = model.answers(x)
-    if model.schema.is_regression:
+    if not model.schema.classes:
         return replace(model, holdout=Table(model.schema, x, model.labels(y) + 2.0))
     y[: rows // 4] = (y[: rows // 4] + 1) % len(model.schema.classes)
     return replace(model, holdout=Table(model.schema, x, y.astype("i4")))

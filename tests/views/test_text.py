@@ -82,7 +82,7 @@ def test_every_kind_of_model_can_be_put_in_words(seed):
     for x in coded_rows(model, seed, 2):
         answer = model.labels(model.answers(x[None]))[0]
         said = explain(model, x).splitlines()[0].removeprefix("y = ")
-        if model.schema.is_regression:
+        if not model.schema.classes:
             assert float(said.replace(",", "")) == pytest.approx(answer, rel=1e-3)
             continue
         assert said == answer

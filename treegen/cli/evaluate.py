@@ -44,6 +44,10 @@ def command(
     from treegen.experiments import evaluate
     from treegen.experiments.formats import results_csv, results_text
 
+    if values["data_task"] == "anomaly":
+        raise InputError(
+            "evaluate compares classifiers and regressors. `treegen train` judges an anomaly detector."
+        )
     if as_csv and as_json:
         raise InputError("Give --csv or --json, not both.")
     results = evaluate(

@@ -40,15 +40,15 @@ def command(model_path: Path, data: tuple[str, ...], scores: bool, blame: bool, 
     from treegen.model.file import load
 
     model = load(model_path)
-    x, is_first = read_stream(model.schema, data, **take_data_options(options))
+    x, is_first, readings = read_stream(model.schema, data, **take_data_options(options))
     check_fit(model.schema, x, model.input_type)
     answers = model.steadied(model.answers(x), is_first)
     if scores or blame:
         click.echo(_scores_csv(model, x, answers, blame), nl=False)
     else:
         print_answers(model, answers)
-    if (outside := outside_ranges(model.schema, x, model.used_inputs)).rows:
-        log.warning("%s.", outside.sentence("window" if model.window else "row"))
+    if (outside := outside_ranges(model.schema, readings)).rows:
+        log.warning("%s.", outside.sentence())
 
 
 def _scores_csv(model: Model, x: np.ndarray, answers: np.ndarray, blame: bool) -> str:

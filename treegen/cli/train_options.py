@@ -147,7 +147,8 @@ def train_from(data: Sequence[Path], values: dict[str, Any]) -> tuple[Model, Tab
         raise InputError("--min-accuracy needs held-out rows to measure the accuracy on.")
     table = read_data([str(path) for path in data], values)
     size = f"{counted(len(table), 'row')} of {counted(table.x.shape[1], 'input')}"
-    log.info("Learning %r from %s (--model %s).", table.schema.target.name, size, kind)
+    aim = "what is normal" if task == "anomaly" else repr(table.schema.target.name)
+    log.info("Learning %s from %s (--model %s).", aim, size, kind)
     scheduler = values["scheduler"]
     model = train(
         table,

@@ -48,7 +48,7 @@ def train(
     from treegen.learn.checks import check_heeded, check_options, check_task, choose_learner
     from treegen.learn.events import check_stream
     from treegen.learn.judging.faults import as_normal_or_not, learn_and_judge_detector
-    from treegen.learn.judging.notes import better_forest, twin_notes
+    from treegen.learn.judging.notes import better_forest, twin_notes, wants_window
     from treegen.learn.judging.plans import learn_and_judge
     from treegen.learn.judging.streams import steadiness_on
     from treegen.learn.trainer import EventTrainer, Trainer, rows_for
@@ -79,7 +79,10 @@ def train(
     evaluation = judged.evaluation
     if evaluation:
         forest = better_forest(judged.fitted, tests) if tests and model is None and kind == "tree" else None
-        evaluation = replace(evaluation, notes=(*twin_notes(table, spell), *evaluation.notes), forest=forest)
+        notes = (*twin_notes(table, spell), *evaluation.notes)
+        evaluation = replace(
+            evaluation, notes=notes, forest=forest, wants_window=wants_window(table, learned, evaluation)
+        )
     return replace(
         learned,
         evaluation=evaluation,

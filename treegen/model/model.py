@@ -177,7 +177,7 @@ class Model:
         """The answers in the user's terms. Any smoothing takes the rows to be in time order."""
         from treegen.data.read.rows import encode_stream
 
-        x, is_first = encode_stream(self.schema, rows)
+        x, is_first, _ = encode_stream(self.schema, rows)
         check_fit(self.schema, x, self.input_type)
         return self.labels(self.steadied(self.answers(x), is_first))
 

@@ -83,6 +83,7 @@ class Evaluation:
     figures: dict[str, float] = field(default_factory=dict)  # the task's other measures
     notes: tuple[str, ...] = ()  # what a user should know before believing the score
     forest: float | None = None  # the score of a quick forest, where that is clearly better
+    wants_window: bool = False  # the rows are samples of a signal, and it learned from one at a time
 
 
 def evaluate_on(model: Model, table: Table, adjective: str, answers: np.ndarray | None = None) -> Evaluation:

@@ -35,7 +35,7 @@ def agree():
         zeros = np.outer([0.0, -0.0, 1e-45, -1e-45], np.ones(x.shape[1])).astype("f4")
         x = np.vstack([x, zeros, np.clip(probe_rows(model), -(2.0**80), 2.0**80)]).astype(x.dtype)
         x = x if gaps else x[~np.isnan(x).any(axis=1)]
-        if model.schema.is_regression:
+        if not model.schema.classes:
             assert np.abs(model.predict(x) - source.predict(x)).max() <= model.tolerance
             assert model.tolerance < 1e-4 * np.abs(source.predict(x)).max()
         else:

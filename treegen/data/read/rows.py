@@ -27,6 +27,7 @@ from treegen.errors import InputError
 class Stream(NamedTuple):
     x: np.ndarray  # coded rows, in time order
     is_first: np.ndarray  # by row: it starts the stream, or a recording of samples
+    readings: np.ndarray  # the same as `x`, or the samples that it was made from
 
 
 def encode_rows(schema: Schema, rows: Any) -> np.ndarray:
@@ -73,10 +74,10 @@ def read_stream(schema: Schema, source: Any, **options: Any) -> Stream:
 
 def _stream(schema: Schema, given: Table | np.ndarray) -> Stream:
     if not isinstance(given, Table):
-        return Stream(given, np.arange(len(given)) == 0)
+        return Stream(given, np.arange(len(given)) == 0, given)
     windows = _windows(schema, given)
     assert windows.ticks is not None
-    return Stream(windows.x, np.diff(windows.ticks, prepend=-2) != 1)
+    return Stream(windows.x, np.diff(windows.ticks, prepend=-2) != 1, given.x)
 
 
 def _are_samples(schema: Schema, rows: Any) -> bool:

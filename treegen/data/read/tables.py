@@ -191,7 +191,7 @@ def _assemble(inputs: list[EncodedColumn], target: EncodedColumn) -> Table:
             )
     x = stack([np.where(c.gaps, np.nan, c.values) if c.column.optional else c.values for c in inputs])
     schema = Schema(tuple(coded.column for coded in inputs), replace(target.column, optional=False))
-    return Table(schema, x, target.values.astype("f8" if schema.is_regression else "i4"))
+    return Table(schema, x, target.values.astype("i4" if schema.target.is_nominal else "f8"))
 
 
 def _check_task(task: str | None) -> None:

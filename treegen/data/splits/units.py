@@ -76,7 +76,9 @@ class Units:
         for stratum in np.unique(strata):
             queue = np.flatnonzero(strata == stratum)[:: 1 if self.from_start else -1]
             if self._is_sweep():
-                found.append(queue[np.argsort((np.arange(len(queue)) + 0.5 + repeat) * GOLDEN % 1)])
+                turns = (np.arange(len(queue)) + repeat) * GOLDEN % 1
+                turns[[0, -1]] += 1
+                found.append(queue[np.argsort(turns)])
             elif self.kind in ("stretches", "recordings"):
                 turn = repeat * GOLDEN % 1 if stretches[queue].all() else start
                 found.append(np.roll(queue, -int(turn * len(queue))))

@@ -111,7 +111,7 @@ def validate(
         evaluation=evaluate_on(model, labelled, "given", answers[: len(x)])
         if labelled and data is not None
         else None,
-        outside=outside_ranges(model.schema, x, model.used_inputs),
+        outside=outside_ranges(model.schema, given.x if given else x),
         optimize=project.optimize,
         model_flash=figures.flash,
         model_ram=figures.ram,

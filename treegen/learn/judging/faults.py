@@ -50,7 +50,10 @@ def _normal_class(table: Table, spell: Spell) -> Label:
             return named[0]
     sizes = np.bincount(table.y)
     if sizes.max() < len(table) * 2 / 3:
-        raise InputError(f"Which of the classes {listed(classes)} is normal? Name it with {spell('normal')}.")
+        raise InputError(
+            f"Which of the classes {listed(classes)} is normal? Name it with {spell('normal')}. If the "
+            f"column {table.schema.target.name!r} is an input and no label, name it in {spell('keep')}."
+        )
     return classes[sizes.argmax()]
 
 

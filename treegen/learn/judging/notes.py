@@ -6,16 +6,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from treegen.data.splits.stretches import runs
 from treegen.data.table import Table
 from treegen.learn.checks import Spell
 from treegen.learn.learners import LEARNERS
 from treegen.learn.trainer import Fitted
+from treegen.model.model import Model
+from treegen.model.quality import Evaluation
 from treegen.progress import quietly
 from treegen.words import plain
 
 TWIN_SHARE = 0.99  # of the rows, on which a column and the class must pair off one to one
 TWIN_CORRELATION = 0.99999
 TWIN_ROWS = 4  # for each class; with fewer, a column may pair off by chance
+SIGNAL_RUN = 16  # rows in a row that could fill a window
 QUICK_TREES = 15
 QUICK_CELLS = 150_000
 CLEAR_GAIN = 0.04  # the share of a constant answer's error that a forest must save
@@ -51,6 +55,16 @@ def _is_twin(values: np.ndarray, table: Table) -> bool:
     np.add.at(counts, (codes, table.y), 1)
     is_paired = len(set(counts.argmax(axis=0))) == classes
     return is_paired and bool((counts.max(axis=0) >= TWIN_SHARE * counts.sum(axis=0)).all())
+
+
+def wants_window(table: Table, model: Model, evaluation: Evaluation) -> bool:
+    """Say whether the rows are samples of a signal, and single ones leave room to do better."""
+    is_signal = table.recordings is not None or bool(table.schema.rate)
+    if model.window or not is_signal or any(column.is_nominal for column in table.schema.inputs):
+        return False
+    task = model.task
+    has_room = task.error_of(evaluation.score) > CLEAR_GAIN / 2 * task.error_of(evaluation.baseline)
+    return has_room and bool(np.median(np.diff(runs(table))) >= SIGNAL_RUN)
 
 
 def better_forest(fitted: Fitted, tests: Table) -> float | None:

@@ -90,7 +90,7 @@ def normal_prototypes(
     metric = Metric(tuple(scale.weighted(step) for scale, step in zip(scales, steps)))
     metric = replace(metric, mixes=_links(metric.points(table.x, input_type), metric))
     # The more terms there are, the more their noise would hide one input that is far out.
-    slack = round(STEPS * min(1.5, math.sqrt(metric.size - 1) / 5))
+    slack = round(STEPS * min(1.5, math.sqrt(metric.size - 1) / 4))
     return Prototypes(metric, as_bytes(means(metric.points(table.x, input_type), members)), slack=slack)
 
 

@@ -8,14 +8,16 @@ from collections.abc import Callable
 import numpy as np
 
 from treegen.data.input_types import InputType
-from treegen.data.splits.folds import folds
+from treegen.data.splits.folds import folds_of
+from treegen.data.splits.units import find_units
 from treegen.data.table import Table
 from treegen.learn.prototypes.clusters import thinned
 from treegen.model.prototypes.distance import Distance, Prototypes
 from treegen.model.row_input import highest_computed
 
 FOLDS = 5
-CAUTION = 0.95  # of the share that may be flagged, as a margin for the luck of the sample
+CAUTION = 2.5  # the fewer the recordings or rows, the less they show of what new ones will do
+MOST_CAUTION = 0.35
 TAIL_ROWS = 10
 HEADROOM = 3  # scores can be told apart up to this many times the level
 
@@ -24,9 +26,11 @@ Scorer = Callable[[Table, np.ndarray], np.ndarray]  # learns from a table, and s
 
 def alarm_level(table: Table, scorer: Scorer, share: float, seed: int) -> int:
     """Return the score that at most a `share` of new rows should exceed, judged on honest folds."""
-    splits = folds(table, FOLDS, seed) or [(np.arange(len(table)),) * 2]
+    units = find_units(table)
+    share *= 1 - min(MOST_CAUTION, CAUTION / math.sqrt(len(units) or 1))
+    splits = folds_of(units, FOLDS, seed) or [(np.arange(len(table)),) * 2]
     scores = [scorer(table.take(train), thinned(table.take(test), 20_000).x) for train, test in splits]
-    return math.ceil(upper_quantile(np.concatenate(scores), share * CAUTION))
+    return math.ceil(upper_quantile(np.concatenate(scores), share))
 
 
 def upper_quantile(scores: np.ndarray, share: float) -> float:

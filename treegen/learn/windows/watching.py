@@ -21,8 +21,9 @@ from treegen.learn.windows.pricing import Pricer, is_within
 from treegen.signals.windows import Window
 
 MOST_FEATURES = 48
+STEADY = 0.1  # no coefficient of variation counts as less than about this
 SHORTLIST = 12
-COST_WEIGHT = 10  # a feature that takes a whole budget must cover this much more than a free one
+COST_WEIGHT = 5  # a feature that takes a whole budget must cover this much more than a free one
 DETECTOR = Price(flash=1150, ram=100, cycles=2500)  # roughly: the code of the distance
 FOR_ALARM = Price(flash=22, ram=2, cycles=1000)  # and a feature's axis, in a few prototypes
 FOR_UNKNOWN = Price(flash=70, ram=3, cycles=4000)
@@ -34,6 +35,9 @@ def watched_features(pool: Pool, options: Options) -> Window:
     """Return the window whose inputs best stand in for the whole pool, within the limits."""
     kinds = np.unique([feature.kind for feature in pool.features], return_inverse=True)[1]
     worth = 1 / np.bincount(kinds)[kinds] ** 0.5  # so that a kind does not count for its many candidates
+    x = pool.rows.x
+    variation = np.where(x.min(axis=0) > 0, x.std(axis=0) / np.maximum(x.mean(axis=0), 1), 1)
+    worth /= variation + STEADY  # a change of some percent shows most in a feature that is usually steady
     cover = Cover(_likeness(pool), worth, FOR_ALARM, MOST_FEATURES)
     kept, running = pricers(pool, options)
     choices = [(*cover.choose(pricer, []), pricer) for pricer in (kept, running)]

@@ -32,11 +32,17 @@ def quality_facts(
     if evaluation.forest is not None:
         advice = f"a quick forest gets {task.score_text(evaluation.forest)} on the same held-out rows:"
         found.append(("Better", f"{advice} {command} --model forest\n"))  # the line break stops wrapping
+    if evaluation.wants_window:
+        advice = "these rows are samples of a signal, and a model that sees several at once may do better:"
+        found.append(("Try", f"{advice}\n{command} --window auto"))
     return found
 
 
 def confusion_facts(model: Model, evaluation: Evaluation | None) -> list[Fact]:
-    if not (evaluation and 0 < len(evaluation.confusion) <= FEW_CLASSES):
+    """A matrix with a single true class says no more than the lines before it."""
+    if not (
+        evaluation and sum(map(any, evaluation.confusion)) > 1 and len(evaluation.confusion) <= FEW_CLASSES
+    ):
         return []
     return [
         ("Confusion", confusion_text(model, ClassQuality(np.array(evaluation.confusion), evaluation.rows)))

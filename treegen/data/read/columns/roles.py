@@ -72,6 +72,10 @@ def assign_roles(
             named = [at for at in free_columns if fold(sheet.names[at]) == "label"]
             at_target = (named or free_columns or [0])[-1]
         else:
+            if (
+                task == "anomaly"
+            ):  # it may have no label at all, so --keep can claim the last column as an input
+                free_columns = [at for at in free_columns if at not in kept]
             at_target = find_target(sheet, free_columns, starts, task != "anomaly", group)
         if at_target is not None and len(sheet.files) > 1:
             log.info(
