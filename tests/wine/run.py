@@ -5,6 +5,7 @@
 Wine runs no compiler: PlatformIO's must be downloaded, and Zig's needs calls that Wine 8 lacks. So firmware
 is built on Linux for the simulators under Wine, and Zig is tried on Linux with no other compiler in reach.
 Wine 8 cannot list serial ports either, which leaves out `doctor`, `capture`, `live` and `flash`.
+joblib's worker processes can hang there, on an empty message in a pipe, so `evaluate` gets --jobs 1.
 """
 
 import argparse
@@ -40,7 +41,7 @@ LONG = [
     ("train takes --window 16 -o takes.json", "takes.json"),
     ("predict forest.json numbers.csv", ""),
     ("boards", ""),
-    ("generate waves.json -o waves --board nano33ble", "waves/waves/waves.h"),
+    ("generate waves.json -o waves --board megaatmega2560", "waves/waves/waves.h"),
     ("generate forest.json -o forest.h", "forest.h"),
     ("generate forest.json -o library --format library", ""),
     ("generate forest.json -o forest.py --format micropython", "forest.py"),
@@ -48,7 +49,7 @@ LONG = [
     ("plot forest.json -o forest.png", ""),
     ("explain tennis.json --working tennis.csv", ""),
     ("report forest.json -o forest.html", ""),
-    ("evaluate tennis.csv --folds 2 --json", ""),
+    ("evaluate tennis.csv --folds 2 --jobs 1 --json", ""),
     ("discretize numbers.csv", ""),
     ("reducts tennis.csv", ""),
     ("membrane tennis.json -o tennis.pli", "tennis.pli"),
@@ -96,6 +97,8 @@ def compare(command, files, here, there):
         return f"status {found.returncode}, and {linux.returncode} on Linux\n{found.stderr}"
     if arguments[0] not in UNREPEATABLE and "-o" not in arguments and found.stdout != linux.stdout:
         return f"it printed\n{found.stdout}\nand on Linux\n{linux.stdout}"
+    if linux.stdout and not found.stdout:
+        return "it printed nothing"
     if "-o" in arguments and not (there / arguments[arguments.index("-o") + 1]).exists():
         return "it wrote nothing"
     return ", ".join(

@@ -38,7 +38,7 @@ def wine(*command, cwd=None, **environment):
         capture_output=True,
         encoding="utf-8",
         errors="replace",
-        timeout=1200,
+        timeout=600,
     )
 
 
