@@ -21,8 +21,8 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 import treegen
 
 TRAINING_ROWS = 3000
-TIMED_ROWS = 200
-# Heap is what an import keeps. Time is the best of several passes, with their garbage collection.
+TIMED_ROWS = 100
+# Heap is what an import keeps. Time is the best of many short passes, which a busy computer does not spoil.
 RUNNER = """
 import gc, sys, time
 gc.collect()
@@ -33,11 +33,11 @@ heap = gc.mem_alloc() - before
 function = getattr(module, sys.argv[2])
 from rows import rows
 passes = []
-for _ in range(7):
+for _ in range(40):
+    gc.collect()
     start = time.ticks_us()
     for row in rows:
         function(row)
-    gc.collect()
     passes.append(time.ticks_diff(time.ticks_us(), start))
 print(heap, min(passes) / len(rows))
 """

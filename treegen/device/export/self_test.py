@@ -25,7 +25,7 @@ def self_test_header(model: Model, board: Board, header: Header) -> str:
     room = MOST_BYTES
     if board.free_flash:
         room = min(room, (board.free_flash - (header.flash or 0) - SPARE_BYTES) // 2)
-    x = np.concatenate([deciding_rows(model), probe_rows(model)])
+    x = np.concatenate([deciding_rows(model, max(room, 0)), probe_rows(model)])
     count = np.clip(room // (x.shape[1] * model.input_type.size + ANSWER_BYTES), 1, len(x))
     x = x[np.arange(count) * len(x) // count]
     return render(
