@@ -32,7 +32,7 @@ TYPES = [  # of a sample and of a feature
     ("float", "int32"),
 ]
 POOL_TYPES = [("uint8", "int16"), ("int8", "int16"), ("int32", "int16"), *TYPES[2:]]
-STYLES = ("basic", "kept", "running", "kept blend", "running blend")
+STYLES = ("basic", "kept", "running", "kept blend", "running blend", "spread blend")
 
 
 def random_window(rng, style="basic"):
@@ -67,10 +67,11 @@ def candidates_by_kind(window, rng):
 def with_pool(window, rng, style, classes):
     """The window with features of a few kinds or of all, and in some styles a blend of more."""
     window = replace(window, running="running" in style)
+    surveyed = replace(window, size=window.size - 2) if style == "spread blend" else window
     share = rng.choice([0.25, 1])
     drawn = [
         features[at]
-        for features in candidates_by_kind(window, rng).values()
+        for features in candidates_by_kind(surveyed, rng).values()
         if features and (rng.random() < share or features[0].kind == "difference")
         for at in rng.permutation(len(features))[: rng.integers(1, 4)]
     ]
@@ -82,11 +83,13 @@ def with_pool(window, rng, style, classes):
             feature,
             int(rng.choice([0, -16, -17, 207, 208, -3840, -3841, 4095, 4096, highest, -highest])),
             int(rng.choice([0, 4, 8, 14, 31])),
-            tuple(rng.choice([-127, 127, -1, 0, 30], classes).tolist()),
+            tuple((rng.choice([-127, 127, -1, 0, 30], classes) << rng.integers(6)).tolist()),
         )
         for feature in drawn
     )
     blend = Blend(terms, tuple(rng.choice([0, 5, -300], classes).tolist()), int(rng.choice([0, 5, 14])))
+    if style == "spread blend":
+        return replace(window, inputs=(), blend=replace(blend, pushes=min(3, window.stride)))
     return replace(window, inputs=tuple(drawn if window.running else drawn[::3]), blend=blend)
 
 

@@ -13,6 +13,10 @@ from treegen import read_table, train
 from treegen.boards import BOARDS
 from treegen.codegen.fit import smallest
 from treegen.codegen.header.assemble import render_header
+from treegen.codegen.push import plan_push
+from treegen.device.simulate import cores
+from treegen.model.file import dumps, fingerprint, loads
+from treegen.signals.features import KINDS
 
 ZERO = replace(BOARDS["zeroUSB"], ram=None)
 # Every type of sample, windows either side of 256, and strides either side of the window.
@@ -30,6 +34,29 @@ def test_assembly_equals_the_host_and_keeps_to_its_stated_costs(seed):
     mcu, board = list(ROOMY.items())[seed % 2]
     check_on_avr(case := push_case(seed, board), mcu)
     check_costs(case, mcu)
+
+
+# Between them these have every kind of feature in each way of running, and every type of sample.
+POOL_CASES = [(1, "kept"), (11, "kept"), (7, "running"), (14, "running blend"), (8, "spread blend")]
+
+
+def test_every_kind_of_feature_equals_the_host_and_keeps_to_its_stated_costs():
+    cases = [push_case(seed, ROOMY["atmega644p"], "speed", style) for seed, style in POOL_CASES]
+    kinds = {kind for case in cases for kind in plan_push(case.model, ZERO).needs.kinds}
+    assert kinds == set(KINDS.values())
+    check_on_host(cases)
+    for case in cases:
+        assert fingerprint(loads(dumps(case.model))) == fingerprint(case.model)
+        check_on_avr(case, "atmega644p")
+        check_costs(case, "atmega644p")
+
+
+@pytest.mark.parametrize(("board", "seed"), [("pico", 8), ("nano33ble", 13), ("esp32-c3-devkitm-1", 13)])
+def test_32_bit_cores_keep_to_the_stated_costs(board, seed, tmp_path):
+    case = push_case(seed, replace(BOARDS[board], ram=None), "speed", "kept blend")
+    (path := tmp_path / "m.h").write_text(case.header.text)
+    found = cores.measure(BOARDS[board].core, path, f"m{seed}_push", case.rows[: case.model.window.size])
+    assert found.flash <= case.header.flash and found.instructions.max() <= case.header.cycles
 
 
 @pytest.mark.parametrize(

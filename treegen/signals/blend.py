@@ -17,6 +17,9 @@ MOST_SHIFT = 14
 BYTE = 127
 FRACTION = 16  # a feature is multiplied by this before its shift, so that a small one can fill a byte too
 FURTHEST = -32767
+MOST_GAIN = 5
+MOST_SPREAD_CELLS = 65_000  # bounds the table of a blend that is spread, whose places have 16 bits
+TERM_CELLS = 48
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,20 @@ class Term:
     feature: AnyFeature
     centre: int
     shift: int
-    weights: tuple[int, ...]  # by class, each within a signed byte
+    weights: tuple[int, ...]  # by class; each is a signed byte times 2**gain
+
+    @property
+    def gain(self) -> int:
+        return (max(map(abs, self.weights)) >> 7).bit_length()
+
+    def is_sound(self, classes: int, highest: int) -> bool:
+        return (
+            len(self.weights) == classes
+            and self.gain <= MOST_GAIN
+            and all(weight % 2**self.gain == 0 for weight in self.weights)
+            and abs(self.centre) <= highest
+            and 0 <= self.shift < 32
+        )
 
 
 @dataclass(frozen=True)
@@ -32,6 +48,7 @@ class Blend:
     terms: tuple[Term, ...]
     bias: tuple[int, ...]  # by class, in units of the result
     shift: int
+    pushes: int = 1  # its work is spread over the last so many pushes, so its terms end before those
 
     def leads(self, values: np.ndarray) -> np.ndarray:
         """From (windows, terms) to (windows, classes): 0 for the best class, and below that for the rest."""
@@ -50,10 +67,8 @@ class Blend:
             and 0 <= self.shift <= MOST_SHIFT
             and len(self.bias) == classes > 1
             and max(map(abs, self.bias)) <= -FURTHEST
-            and all(
-                len(term.weights) == classes and max(map(abs, term.weights)) <= BYTE for term in self.terms
-            )
-            and all(abs(term.centre) <= highest and 0 <= term.shift < 32 for term in self.terms)
+            and all(term.is_sound(classes, highest) for term in self.terms)
+            and (self.pushes == 1 or len(self.terms) * (classes + TERM_CELLS) < MOST_SPREAD_CELLS)
         )
 
 

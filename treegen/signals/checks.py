@@ -37,6 +37,10 @@ def check_window(window: Window, inputs: int, classes: int) -> None:
     shown, hidden = window.features_behind(range(inputs))
     for feature in (*shown.values(), *hidden):
         _require(is_sound(feature, window), f"a feature of the kind {feature.kind} must suit the window")
+    if window.blend and (pushes := window.blend.pushes) != 1:
+        is_early = all(feature.last <= window.size - pushes + 1 for feature in hidden)
+        is_apart = len(hidden) == len(window.blend.terms) and 1 < pushes <= window.stride
+        _require(is_early and is_apart, "a blend that is spread over pushes must end before them")
     _require(not (window.running and hidden), "a running window must have its blend's features as inputs")
 
 

@@ -39,7 +39,7 @@ class Push:
         """The worst case, which is a sample that fills the window."""
         if self.assembly:
             return self.assembly.cycles
-        return prices.cycles(self.needs, self.board)  # an AVR's bound holds on wider cores too
+        return prices.cycles(self.needs, self.board)
 
     @property
     def feed_cycles(self) -> int:

@@ -1,14 +1,18 @@
 """The blend as a table of bytes. `header/blend.h.j2` reads it.
 
 First comes each class's bias. Each term then has a byte with its kind and how many numbers say which feature
-it is, those numbers, its centre, its shift, and a byte of weight for each class.
+it is, those numbers, its centre, its gain and shift as one number, and a byte of weight for each class. A
+blend that is spread over several pushes ends with the places at which their shares start and end.
 """
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from treegen.codegen.push.needs import Needs
+from treegen.signals.blend import Term
 from treegen.signals.features import Feature
 from treegen.signals.features.base import CHANNEL_FIELDS
 
@@ -21,27 +25,38 @@ def hidden_kinds(needs: Needs) -> dict[type[Feature], int]:
     return {kind: number for number, kind in enumerate((kind for kind in needs.kinds if kind in used), 1)}
 
 
-def blend_table(needs: Needs) -> bytes:
+class BlendTable(NamedTuple):
+    data: bytes
+    edges: list[int]  # of the pushes' shares
+
+
+@functools.lru_cache(8)
+def blend_table(needs: Needs) -> BlendTable:
     assert needs.blend
-    size = needs.window.feature_type.size
+    table = bytearray(_packed(needs.blend.bias, needs.window.feature_type.size))
+    edges = [len(table)]
     kinds = hidden_kinds(needs)
-    slots = {channel: slot for slot, channel in enumerate(needs.lengths)}
-    table = bytearray(_packed(needs.blend.bias, size))
-    for term in needs.blend.terms:
-        feature = term.feature
-        if feature in needs.window.places:
-            kind = AN_INPUT
-            numbers = [needs.window.places[feature]]
-        else:
-            kind = kinds[type(feature)]
-            own = (
-                slots[value] if name in CHANNEL_FIELDS else value for name, value in feature.arguments.items()
-            )
-            numbers = [feature.first, feature.count, *own]
-        table.append(kind << 4 | len(numbers))
-        table += _packed([*numbers, term.centre, term.shift], size)
-        table += bytes(weight & 255 for weight in term.weights)
-    return bytes(table + bytes(len(table) % 2))
+    for share in needs.shares:
+        table += b"".join(_term(needs, term, kinds) for term in share)
+        edges.append(len(table))
+    if needs.blend.pushes > 1:
+        table += b"".join(edge.to_bytes(2, "big") for edge in edges)
+    return BlendTable(bytes(table + bytes(len(table) % 2)), edges)
+
+
+def _term(needs: Needs, term: Term, kinds: dict[type[Feature], int]) -> bytes:
+    feature = term.feature
+    if feature in needs.window.places:
+        kind = AN_INPUT
+        numbers = [needs.window.places[feature]]
+    else:
+        kind = kinds[type(feature)]
+        numbers = [feature.first, feature.count]
+        for name, value in feature.arguments.items():
+            numbers.append(list(needs.lengths).index(value) if name in CHANNEL_FIELDS else value)
+    gain = term.gain
+    packed = _packed([*numbers, term.centre, gain << 5 | term.shift], needs.window.feature_type.size)
+    return bytes([kind << 4 | len(numbers), *packed, *(weight >> gain & 255 for weight in term.weights)])
 
 
 def _packed(numbers: Sequence[int], size: int) -> bytes:

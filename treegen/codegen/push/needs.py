@@ -6,12 +6,13 @@ import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from treegen.signals.blend import Blend
+from treegen.signals.blend import Blend, Term
 from treegen.signals.features import KINDS, Feature
 from treegen.signals.features.basic import Basic, Mean
 from treegen.signals.windows import Window
 
 COUNT_BYTES = 2
+SCORE_BYTES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +64,18 @@ class Needs:
     def kept(self) -> int:
         return sum(self.lengths.values()) or self.window.size
 
+    @functools.cached_property
+    def shares(self) -> list[list[Term]]:
+        """The blend's terms for each of its pushes, dealt out so that they take about equally long."""
+        if not self.blend:
+            return []
+        terms = sorted(self.blend.terms, key=lambda term: -term.feature.work.kept * term.feature.count)
+        shares: list[list[Term]] = [[] for _ in range(self.blend.pushes)]
+        for at, term in enumerate(terms):
+            turn, place = divmod(at, len(shares))
+            shares[~place if turn % 2 else place].append(term)
+        return shares
+
     def offset(self, channel: int) -> int:
         return sum(length for other, length in self.lengths.items() if other < channel)
 
@@ -87,4 +100,6 @@ class Needs:
         window = self.window
         size = window.feature_type.size
         totals = self.lanes * self.lane_bytes + COUNT_BYTES if window.running else 0
+        if self.blend and self.blend.pushes > 1:
+            totals += SCORE_BYTES * len(self.blend.bias) + COUNT_BYTES
         return max(COUNT_BYTES, size) + window.width * size + self.kept * window.number_type.size + totals

@@ -1,12 +1,13 @@
 """Upper bounds on the flash, cycles and stack of `NAME_push` as C.
 
-They were measured with avr-gcc at -Os, and the window campaign holds them to it. Code for a 32-bit core is
-smaller than an AVR's, so the figures for 16-bit numbers bound its flash too.
+They were measured with avr-gcc at -Os, and the window campaign holds them to it. A 32-bit core is priced as
+a share of an AVR.
 """
 
 from __future__ import annotations
 
 from treegen.boards import Board
+from treegen.codegen.backends.c.pricing.cores import core_prices, cycles_for
 from treegen.codegen.push.blend_table import blend_table, hidden_kinds
 from treegen.codegen.push.needs import Needs
 from treegen.codegen.push.text import helpers_of
@@ -22,7 +23,8 @@ ARGUMENT_BYTES = 5
 RUNNING_CALL_BYTES = 20  # beside CALL_BYTES, as a feature is then added to and ended
 PART_BYTES = 18  # for the tests that keep a running feature to its part of the window
 HELPER_BYTES = {"divide": 140, "logarithm": 58, "sine": 100, "length": 140, "square": 70}
-BLEND_BYTES = 920
+BLEND_BYTES = 1020
+SPREAD_BYTES = 130
 BLEND_KIND_BYTES = 30
 BLEND_ARGUMENT_BYTES = 10
 
@@ -48,6 +50,12 @@ WIDE_LIBRARY_BYTES = 420
 WIDE_CYCLES = 4.8
 WIDE_HELPER_CYCLES = 9
 WIDE_STACK = 2
+
+# A 32-bit core, against an AVR with 16-bit numbers.
+FLASH_SHARES = {"thumb": 0.62, "thumb2": 0.58, "rv32": 0.72, "xtensa": 0.75}
+INSTRUCTIONS = 0.45  # of a Cortex-M0+, for each cycle
+WIDE_INSTRUCTIONS = 1.6
+
 NO_MULTIPLIER_CYCLES = 8  # times, for the kinds that multiply and for the blend
 
 
@@ -66,8 +74,11 @@ def flash(needs: Needs, board: Board) -> int:
         arguments = {type(feature): len(feature.arguments) for feature in needs.hidden}
         code += BLEND_BYTES + BLEND_KIND_BYTES * len(hidden_kinds(needs))
         code += BLEND_ARGUMENT_BYTES * sum(arguments.values())
-        table = len(blend_table(needs))
-    if window.is_wide and _is_8_bit(board):
+        code += SPREAD_BYTES if needs.blend.pushes > 1 else 0
+        table = len(blend_table(needs).data)
+    if core := core_prices(board):
+        return round(FLASH_SHARES[core.instruction_set] * (calls + code)) + table
+    if window.is_wide:
         return round(1.5 * calls + WIDE_FLASH * code) + WIDE_LIBRARY_BYTES + table
     return calls + code + table
 
@@ -80,7 +91,7 @@ def _call_bytes(needs: Needs, feature: Feature) -> int:
 
 
 def cycles(needs: Needs, board: Board) -> int:
-    """The most that one push takes on an AVR."""
+    """The most that one push takes. A core that is not priced gets an AVR's figure."""
     window = needs.window
     is_scaled = window.sample_type != window.number_type
     total = FRAME_CYCLES + len(needs.lengths) * (CHANNEL_CYCLES + (SCALING_CYCLES if is_scaled else 0))
@@ -88,20 +99,34 @@ def cycles(needs: Needs, board: Board) -> int:
         total += MOVE_CYCLES * needs.kept * window.number_type.size
     if window.running:
         total += LANE_CYCLES * needs.lanes + CLEAR_CYCLES * needs.lane_bytes
-    work = sum(feature_cycles(needs, feature) for feature in needs.features)
+    work = sum(feature_cycles(needs, feature) for feature in needs.shown.values())
     if needs.blend:
-        work += TERM_CYCLES * len(needs.blend.terms) + TABLE_BYTE_CYCLES * len(blend_table(needs))
-        work += CLASS_CYCLES * len(needs.blend.bias)
+        work += _slowest_share(needs) + CLASS_CYCLES * len(needs.blend.bias)
     if board.is_avr and not board.has_multiplier:
         multiplies = needs.blend or any({"sine", "square"} & helpers_of(kind) for kind in needs.kinds)
         work *= NO_MULTIPLIER_CYCLES if multiplies else 1
+    if core_prices(board):
+        instructions = INSTRUCTIONS * (total + work * (WIDE_INSTRUCTIONS if window.is_wide else 1))
+        return cycles_for(round(instructions), board)
     return round(total + work * (WIDE_CYCLES if window.is_wide else 1))
+
+
+def _slowest_share(needs: Needs) -> float:
+    edges = blend_table(needs).edges
+    return max(
+        TABLE_BYTE_CYCLES * (end - start)
+        + TERM_CYCLES * len(share)
+        + sum(
+            feature_cycles(needs, term.feature) for term in share if term.feature not in needs.window.places
+        )
+        for share, start, end in zip(needs.shares, edges, edges[1:])
+    )
 
 
 def feed_cycles(needs: Needs, board: Board) -> int:
     """The most that a push takes on an AVR without filling the window."""
     window = needs.window
-    if window.running:
+    if window.running or len(needs.shares) > 1:
         return cycles(needs, board)
     is_scaled = window.sample_type != window.number_type
     return FRAME_CYCLES + len(needs.lengths) * (2 * CHANNEL_CYCLES + (SCALING_CYCLES if is_scaled else 0))
@@ -122,8 +147,3 @@ def feature_cycles(needs: Needs, feature: Feature) -> float:
 def stack(needs: Needs) -> int:
     blend = BLEND_STACK + 4 * len(needs.blend.bias) if needs.blend else 0
     return (FRAME_STACK + blend) * (WIDE_STACK if needs.window.is_wide else 1)
-
-
-def _is_8_bit(board: Board) -> bool:
-    """A board that is not listed may be."""
-    return board.core is None or board.core.family == "avr"

@@ -123,6 +123,7 @@ def _call(needs: Needs, at: int, feature: Feature, title: str) -> dict[str, obje
 
 def _blend(needs: Needs) -> dict[str, object]:
     assert needs.blend
+    table = blend_table(needs)
     kinds = []
     for kind, number in hidden_kinds(needs).items():
         arguments = [
@@ -131,7 +132,9 @@ def _blend(needs: Needs) -> dict[str, object]:
         ]
         kinds.append({"number": number, "kind": kind.kind, "arguments": arguments})
     return {
-        "rows": list(byte_rows(blend_table(needs))),
+        "rows": list(byte_rows(table.data)),
+        "end": table.edges[-1],
+        "pushes": needs.blend.pushes,
         "kinds": kinds,
         "numbers": max((2 + len(feature.arguments) for feature in needs.hidden), default=1),
         "terms": len(needs.blend.terms),

@@ -54,7 +54,7 @@ def learn_from_samples(
 
     `checked` gives the options once the columns are known.
     """
-    from treegen.learn.windows.blending import learn_blend
+    from treegen.learn.windows.blending import blend_pool, learn_blend
     from treegen.learn.windows.choice import choose_features
     from treegen.learn.windows.pool import make_pool
     from treegen.learn.windows.pricing import limits_for, paced
@@ -69,18 +69,24 @@ def learn_from_samples(
     if absent and samples.schema.task != "anomaly":
         log.warning("No window to learn from has the class %s, so it is never the answer.", listed(absent))
 
-    options = paced(options, frame, samples.schema.rate)
+    rate = samples.schema.rate
+    if (cycles := paced(options, frame, rate).max_cycles) != options.max_cycles:
+        log.info(
+            f"To keep up with {rate:g} Hz, a push may take {cycles:,} cycles. --max-cycles overrides that."
+        )
+        options = replace(options, max_cycles=cycles)
     limits = limits_for(options)
     is_search = kind == "auto" and len(samples.schema.classes) > 1 and not options.unknown
-    pool = make_pool(samples, frame, options, is_large=is_search)
 
     def for_learner(schema: Schema, feature_type: InputType) -> Options:
         return replace(checked(schema), input_type=feature_type.name, max_cycles=options.max_cycles)
 
-    if is_search:
+    if pool := blend_pool(samples, frame, options) if is_search else None:
         chosen = for_learner(pool.rows.schema, pool.window.feature_type)
         if blended := learn_blend(pool, samples, chosen):
             return *blended, chosen
+    if not pool or pool.pushes > 1:
+        pool = make_pool(samples, frame, options, is_large=is_search)
     if samples.schema.task == "anomaly":
         window = watched_features(pool, options)
     else:

@@ -23,7 +23,7 @@ from treegen.learn.windows.pool import Pool
 from treegen.learn.windows.pricing import Pricer
 from treegen.model.model import Model
 from treegen.model.tree import Tree, TreeBuilder
-from treegen.signals.blend import BYTE, FRACTION, MOST_SHIFT, Blend, Term, scaled
+from treegen.signals.blend import BYTE, FRACTION, MOST_GAIN, MOST_SHIFT, Blend, Term, scaled
 from treegen.signals.windows import Window
 
 MOST_TERMS = 640
@@ -32,7 +32,7 @@ FIRST_STEP = 0.65  # of the terms stay at each step of the thinning, down to MOS
 STEP = 0.8  # and from there on
 TERM_BYTES = 12  # beside its weights; a rough figure, for weighing a kind's code against terms
 KIND_BYTES = 100  # beside its own code
-KIND_BAR = 0.3  # a kind goes if it returns under this share of the weakest term that would stay
+KIND_BAR = 0.6  # a kind goes if it returns under this share of the weakest term that would stay
 OTHER_RAM = 220  # what is left for the stack and the model's inputs, in choosing which channels to keep
 SPREAD = 16  # a term's standard deviation is from this to twice this, as a byte
 USUAL_LEAD = 6  # log-odds; the scores are scaled so that the median training window has no more
@@ -65,7 +65,12 @@ class BlendFitter:
         allowed = self.pricer.allowed
         needs = Needs.of(self.pricer.window, ())
         cycles = np.array([TERM_CYCLES + feature_cycles(needs, feature) for feature in self.pool.features])
-        return self._term_bytes / min(allowed.flash, self._term_bytes * MOST_TERMS) + cycles / allowed.cycles
+        flash = min(allowed.flash, self._term_bytes * MOST_TERMS)
+        return self._term_bytes / flash + cycles / (allowed.cycles * self._pushes)
+
+    @property
+    def _pushes(self) -> int:
+        return 1 if self.pricer.window.running else self.pool.pushes
 
     @property
     def _term_bytes(self) -> int:
@@ -131,7 +136,7 @@ class BlendFitter:
         features = [self.pool.features[at] for at in terms]
         blend, unit = fit_blend(features, self._table.x[:, terms], self._table, self.options)
         inputs = terms.tolist() if self.pricer.window.running else []
-        return replace(self.pricer.subset(inputs), blend=blend), unit
+        return replace(self.pricer.subset(inputs), blend=replace(blend, pushes=self._pushes)), unit
 
     def _model(self, window: Window, unit: float) -> Model:
         rows = with_ranges(pool_rows(self.pool, window, self.rows))
@@ -164,9 +169,10 @@ def fit_blend(features: list[Any], x: np.ndarray, table: Table, options: Options
     weights = (weights - (weights.max(axis=1) + weights.min(axis=1))[:, None] / 2) / temperature
     bias = fitted.bias / temperature + np.log(np.maximum(priors, 1e-200))
 
-    unit = min(BYTE / max(float(np.abs(weights).max()), 1e-12), LEAD_UNIT * 2.0**MOST_SHIFT)
+    unit = min(BYTE * 2**MOST_GAIN / max(float(np.abs(weights).max()), 1e-12), LEAD_UNIT * 2.0**MOST_SHIFT)
     shift = int(np.clip(np.log2(unit / LEAD_UNIT), 0, MOST_SHIFT))
-    whole = np.rint(weights * unit).astype("i8")
+    steps = 2.0 ** np.ceil(np.log2(np.maximum(np.abs(weights).max(axis=1) * unit / BYTE, 1)) - 1e-6)[:, None]
+    whole = (np.rint(weights * unit / steps) * steps).astype("i8")
     whole_bias = np.rint((bias - bias.max()) * unit / 2**shift).astype("i8").clip(-32767)
     terms = map(Term, features, centres.tolist(), shifts.tolist(), map(tuple, whole.tolist()))
     return Blend(tuple(terms), tuple(whole_bias.tolist()), shift), unit / 2**shift

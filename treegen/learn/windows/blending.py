@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import time
 from dataclasses import dataclass, replace
 
@@ -18,15 +19,19 @@ from treegen.learn.search.trials import judge_classes
 from treegen.learn.trees.tree import learn_tree
 from treegen.learn.windows.blend_fit import BlendFitter, pool_rows
 from treegen.learn.windows.choice import forward, pricers, ranks
-from treegen.learn.windows.pool import Pool
-from treegen.learn.windows.pricing import Pricer
+from treegen.learn.windows.pool import Pool, make_pool
+from treegen.learn.windows.pricing import Pricer, limits_for
 from treegen.model import predictor
 from treegen.model.model import Model, SearchPoint
 from treegen.progress import log, progress_bar, quietly
+from treegen.signals.windows import Window
 from treegen.words import counted
 
 LEAST_FLASH = 2400
 MOST_FLASH = 16_000  # more buys no more terms
+BYTES_A_TERM = 32  # these two are rough, for judging how many pushes a blend needs
+CYCLES_A_SAMPLE = 130
+SPREAD_SHARE = 0.125  # of a window's samples, at most, arrive too late for a blend that is spread
 SIZES = (1, 0.7, 0.5)  # of the flash
 SURE_ROWS = 100  # with fewer, a perfect score on the folds could be luck
 EASY_ERROR = 0.002
@@ -46,12 +51,27 @@ class Trial:
     sharpness: float
 
 
+def blend_pool(samples: Table, frame: Window, options: Options) -> Pool | None:
+    """Return the pool for a blend, or None if there is too little flash for one."""
+    limits = limits_for(options)
+    if (limits.flash or MOST_FLASH) < LEAST_FLASH or options.features == "basic":
+        return None
+    pushes = 1
+    most = 1 if samples.schema.trigger else max(1, min(frame.stride, int(SPREAD_SHARE * frame.size)))
+    if limits.cycles:
+        work = (limits.flash or MOST_FLASH) / BYTES_A_TERM * CYCLES_A_SAMPLE * frame.size
+        pushes = min(math.ceil(work / limits.cycles), most)
+    elif frame.stride < frame.size:  # the next window sees the samples that this one misses
+        pushes = most
+    return make_pool(samples, frame, options, is_large=True, pushes=pushes)
+
+
 def learn_blend(pool: Pool, samples: Table, options: Options) -> tuple[Model, Table] | None:
     """Return the model and its windows, unless there is no room for one or a plain tree does as well."""
     kept, running = pricers(pool, options)
     limits = kept.limits.within(MOST_FLASH)
     deadline = time.time() + TRYING * (options.time or np.inf)
-    if (limits.flash or 0) < LEAST_FLASH or options.features == "basic" or _is_easy(pool, kept, options):
+    if _is_easy(pool, kept, options):
         return None
     is_roomy = (
         not limits.cycles

@@ -37,6 +37,7 @@ class Pool:
     window: Window  # its inputs are the candidates
     rows: Table
     seed: int
+    pushes: int = 1  # the candidates end so early that their work can be spread over this many pushes
 
     @property
     def features(self) -> Sequence[Feature]:
@@ -55,7 +56,9 @@ class Pool:
         return (targets - targets.mean(axis=0)).astype("f4")
 
 
-def make_pool(samples: Table, frame: Window, options: Options, is_large: bool = False) -> Pool:
+def make_pool(
+    samples: Table, frame: Window, options: Options, is_large: bool = False, pushes: int = 1
+) -> Pool:
     random = np.random.default_rng(options.seed)
     window = frame
     if frame.feature_type.size == 1:
@@ -69,7 +72,7 @@ def make_pool(samples: Table, frame: Window, options: Options, is_large: bool = 
     if options.features != "basic":
         highest = int(window.feature_type.high)
         units = window.units(samples.schema.rate)
-        survey = Survey(units, window.size, whole, starts, highest, random, DRAWS[is_large])
+        survey = Survey(units, window.size - pushes + 1, whole, starts, highest, random, DRAWS[is_large])
         features = _candidates(survey, kinds_named(options.features))
     affordable = int(MOST_STEPS[is_large] / sum(feature.count for feature in features))
     starts = starts[_sample(samples, starts, max(LEAST_WINDOWS, min(affordable, MOST_WINDOWS[is_large])))]
@@ -81,7 +84,7 @@ def make_pool(samples: Table, frame: Window, options: Options, is_large: bool = 
     ticks = np.arange(len(starts)) + np.searchsorted(runs(samples)[:, 0], starts, "right")
     schema = window.schema(samples.schema)
     rows = replace(samples.take(starts + window.size - 1), schema=schema, x=values[:, varies], ticks=ticks)
-    return Pool(frame, window, rows, options.seed)
+    return Pool(frame, window, rows, options.seed, pushes)
 
 
 def _candidates(survey: Survey, kinds: Sequence[str]) -> list[Feature]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 import subprocess
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from treegen.codegen.push import window_ram
 from treegen.model.model import Model
 from treegen.model.quality import Evaluation
 from treegen.model.tasks.task import Fact
+from treegen.signals.features.units import short
 from treegen.views import facts
 from treegen.views.text.quality import confusion_facts, known_evaluation, quality_facts
 from treegen.views.text.streams import stream_facts
@@ -38,6 +40,9 @@ def model_summary(model: Model, header: Price | None = None, command: str = "tre
         found.append(("Flash", f"{counted(header.flash, 'byte')}{share} (layout: {header.optimize})"))
     if header and header.cycles is not None:
         found.append(("Time", f"at most {counted(header.cycles, 'cycle')} a {_call(model)}"))
+    if model.window and header and header.cycles and not model.schema.rate:
+        fastest = short(find_board(model.board).hertz / header.cycles)
+        found.append(("Rate", f"readings are late above {fastest} Hz; give --rate, and it learns to keep up"))
     if model.window:
         found.append(("RAM", f"{counted(window_ram(model), 'byte')} for the window"))
     return _with_search(model, _aligned(found))
@@ -140,6 +145,10 @@ def _about(model: Model) -> list[Fact]:
     if window := model.window:
         if not model.trigger:
             found.append(("Window", f"{window.size:,} samples, with an answer after every {window.stride:,}"))
+        if window.blend:
+            kinds = Counter(term.feature.kind for term in window.blend.terms)
+            parts = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common())
+            found.insert(2, ("Features", f"a linear score for each class, over {kinds.total()}: {parts}"))
         unused = [plain(c.name) for at, c in enumerate(window.channels) if at not in model.used_channels]
     if unused:
         found.append(("Unused", listing(unused, 24)))
