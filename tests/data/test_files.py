@@ -139,7 +139,7 @@ def test_a_group_comes_from_the_paths(form, group, write, tmp_path):
     for who in ("ann", "bo", "cy"):
         for what in ("run", "walk"):
             write(form.format(who=who, what=what))
-    table = read_table(tmp_path, group=group)
+    table = read_table(tmp_path, group=group, window=4)
     assert (table.schema.classes, table.schema.names) == (("run", "walk"), ["ax", "ay", "az"])
     assert len(set(zip(table.groups, table.y))) == 6
     assert (read_labelled(table.schema, tmp_path).y == table.y).all()

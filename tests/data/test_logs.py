@@ -34,6 +34,11 @@ def read(text, **options):
         ("\x1b[0;32mI (1520) imu: x={} y={} k={}\x1b[0m\n", ["x", "y"]),
         ("Heat: {}°C {}°F  Room: {}\n", ["Heat", "column2"]),
         ("[2024-05-01 10:00:01] {},{},{};\n", ["column1", "column2"]),
+        ("Sensor 1: {} Sensor 2: {} Class: {}\n", ["Sensor 1", "Sensor 2"]),
+        ("Temp: {} C\nTilt: {}\nLabel: {}\n\n", ["Temp", "Tilt"]),
+        ("acc=({}, {}) pose={}\n", ["acc", "column2"]),
+        ("<{},{},{}>\n", ["column1", "column2"]),
+        ("b'{},{},{}\\r\\n'\n", ["column1", "column2"]),
         ("({}, {}, {})\n", ["column1", "column2"]),
     ],
 )
@@ -153,3 +158,16 @@ def test_a_line_of_dashes_parts_takes(takes):
     take = "-,-,-\n" + "".join("{},{},{}\n".format(*row) for row in ROWS)
     table = read(take * takes)
     assert (len(table), np.count_nonzero(np.diff(table.ticks) != 1)) == (30 * takes, takes - 1)
+
+
+@pytest.mark.parametrize("line", ["1,2,si", "1,2,sitsit", "1,2,sitRebooting", "1,2Starting,sit"])
+def test_a_torn_label_is_no_class(line, caplog):
+    rows = [f"{a},{b},{'jog' if n < 15 else 'sit'}\n" for n, (a, b, _) in enumerate(ROWS)]
+    assert read("".join(rows) + line).schema.classes == ("jog", "sit")
+    assert "1 damaged line" in caplog.text
+    assert len(read("".join(rows) + "1,2,sit up").schema.classes) == 3
+
+
+def test_a_time_in_brackets_gives_the_rate():
+    table = read("".join(f"[{20 * n}] a={a} b={b} k={k}\n" for n, (a, b, k) in enumerate(ROWS)))
+    assert (table.schema.names, table.schema.rate) == (["a", "b"], 50)

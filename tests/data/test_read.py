@@ -268,3 +268,9 @@ def test_a_clock_with_fractions_and_an_unknown_name_is_asked_about():
 def test_prices_with_a_currency_are_not_classes():
     with pytest.raises(InputError, match="identifier"):
         classes([f"${n}" for n in range(N)])
+
+
+def test_whole_degrees_from_zero_are_a_quantity():
+    degrees = RNG.permutation(N) % 30
+    assert read({"adc": 9 * degrees + SENSOR, "celsius": degrees}).schema.is_regression
+    assert len(read({"adc": 9 * degrees + SENSOR, "label": degrees}).schema.classes) == 30

@@ -8,15 +8,18 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 
 from treegen.data.read.columns.numbers import NO_NUMBER, is_number
-from treegen.data.read.sheet import Cells, Sheet, tidy
+from treegen.data.read.sheet import Cells, Sheet, fold, tidy
 from treegen.errors import InputError
 from treegen.progress import log
 from treegen.words import counted, listed
 
 Misfit = tuple[int, list[str]]  # a line's number and cells
+LONG_RUN = 8  # rows
 MOST_DAMAGE = 0.2  # past this share of the lines, the file is more likely misread than damaged
 # Two numbers, or a message and a number, have run together.
-GARBLED = re.compile(r"[-+.0-9\xc0-\xff\ufffd]+|[A-Za-z]{3}[A-Za-z .!]*(?<! )-?\d[\d.]*")
+GARBLED = re.compile(
+    r"[-+.0-9\xc0-\xff\ufffd]+|[A-Za-z]{3}[A-Za-z .!]*(?<! )-?\d[\d.]*|-?\d[\d.]*[A-Z][a-z]{3}.*"
+)
 TOTAL = re.compile(r"((?i:(grand |sub)?(totals?|sum|summe|gesamt))|Mean|Average|AVERAGE)[:.]?")
 
 
@@ -34,6 +37,8 @@ def without_damage(
         garbled = {value for value in unique if GARBLED.fullmatch(value.strip()) and _is_word(value)}
         bad |= _rows_where(cells, garbled.__contains__)
     is_log = 2 * len(columns) >= len(sheet.cells)  # mostly numbers
+    if is_log and columns and len(sheet.cells) - 1 not in numeric:
+        bad[_torn_labels(sheet.cells[-1])] = True
     cut = [line for line in misfits if not is_log or any(map(_is_data, line[1]))]
     lost = int(bad.sum()) + sum(1 + "".join(cells).count("\n") for _, cells in cut)
     if not skip_any and lost > (MOST_DAMAGE * (sheet.rows + len(cut)) if is_log else 0):
@@ -54,6 +59,16 @@ def without_damage(
     if len(steps) and steps.max() > steps.min():
         sheet.breaks = np.r_[False, steps > np.median(steps)]
     return sheet
+
+
+def _torn_labels(cells: Cells) -> list[int]:
+    """Return the rows whose word occurs once, and is a long run's word cut short or with more joined on."""
+    values, codes = cells.spelled()
+    rare = [code for code, count in enumerate(cells.tally) if count == 1]
+    rows = np.flatnonzero(np.isin(codes, rare)) if 0 < 2 * len(rare) <= len(values) else []
+    after_runs = (row for row in rows if row >= LONG_RUN and not np.ptp(codes[row - LONG_RUN : row]))
+    words = {row: sorted(fold(str(values[code])) for code in codes[row - 1 : row + 1]) for row in after_runs}
+    return [row for row, (short, long) in words.items() if re.match(re.escape(short or "?") + "[a-z]", long)]
 
 
 def _is_data(cell: str) -> bool:

@@ -10,11 +10,11 @@ import numpy as np
 
 from treegen.data.read.columns.inputs import choose_inputs, given_kinds
 from treegen.data.read.columns.kinds import EncodedColumn, encode_input, encode_target
-from treegen.data.read.columns.roles import Names, assign_roles, find_column, group_codes, select
+from treegen.data.read.columns.roles import Names, assign_roles, group_codes, select
 from treegen.data.read.files import open_sources
 from treegen.data.read.formats.memory import column_cells, memory_sheet
 from treegen.data.read.options import ReadOptions
-from treegen.data.read.sheet import Sheet, stack
+from treegen.data.read.sheet import Sheet, find_name, stack
 from treegen.data.read.timing import find_timing
 from treegen.data.read.unfold import unfolded_to_learn
 from treegen.data.size_limits import MAX_TEXT
@@ -80,8 +80,8 @@ def read_source(
     if not sheet.named and sheet.is_text:
         log.info("%s has no header, so its columns are called column1, column2 and so on.", sheet.source)
     if channels or window or (sheet.is_text and not sheet.named):
-        named = {"--target": target, "--recording": recording, "--group": group}
-        spare = [find_column(sheet, name, option) for option, name in named.items() if name is not None]
+        named = (find_name(sheet.names, name) for name in (target, recording, group) if name is not None)
+        spare = [at for at in named if at is not None]
         sheet = unfolded_to_learn(sheet, spare, channels, window)
     unwanted = select(sheet, drop, "--drop")
     chosen = select(sheet, columns, "--columns")

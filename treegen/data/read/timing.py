@@ -56,12 +56,12 @@ def steady_rate(arrivals: Sequence[tuple[float, int]]) -> float | None:
 
 
 def time_by_arrivals(sheet: Sheet, seconds: np.ndarray) -> None:
-    """Break the sheet where its rows paused, as between gestures. The longest stretch gives the rate."""
-    steps = np.diff(seconds, prepend=seconds[:1])
+    """Break the sheet where its rows paused, as between gestures, and find the rate of the rest."""
+    steps = np.diff(seconds, prepend=np.nan)
     pauses = np.abs(steps) > max(PAUSE * _longest_usual(steps), LONGEST_HOLDUP)
     sheet.breaks = pauses if sheet.breaks is None else pauses | sheet.breaks
-    longest = max(np.split(seconds, np.flatnonzero(pauses)), key=len)
-    sheet.rate = steady_rate(list(zip(longest, range(len(longest)))))
+    running = np.cumsum(steps[1:][~pauses[1:]])
+    sheet.rate = steady_rate(list(zip(running, range(len(running)))))
 
 
 def rate_line(rate: float) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from treegen.data.read.columns.levels import find_levels
 from treegen.data.read.columns.numbers import NumberColumn, only_numbers, read_numbers
-from treegen.data.read.columns.order import TIME_STAMP, judge_column, judge_numbers
+from treegen.data.read.columns.order import TIME_STAMP, comes_in_runs, judge_column, judge_numbers
 from treegen.data.read.sheet import LABEL_NAMES, Sheet, fold, tidy
 from treegen.data.size_limits import MAX_CLASSES, MAX_LEVELS, MAX_TEXT
 from treegen.data.table import Column
@@ -89,6 +89,7 @@ def _are_levels(column: NumberColumn) -> bool:
     return bool(is_level and are_few)
 
 
+@np.errstate(all="ignore")
 def holds_classes(sheet: Sheet, at: int) -> bool:
     """Classes are words, a few whole numbers, or more that recur and are numbered from 0 or 1."""
     column = read_numbers(sheet, at)
@@ -98,9 +99,14 @@ def holds_classes(sheet: Sheet, at: int) -> bool:
     values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
     if len(values) <= FEW_NUMBERS or len(values) >= 1000 or counts.mean() < 2:
         return len(values) <= FEW_NUMBERS
+    if re.search("(?i)class|label", sheet.names[at]):
+        return True
     is_numbered = values[0] in (0, 1) and np.ptp(values) < 1.1 * len(values)
     recur = counts.max() <= 1.25 * counts.min() or (counts.mean() >= 3 and len(values) <= 64)
-    return bool(re.search("(?i)class|label", sheet.names[at]) or (is_numbered and recur))
+    # The numbers of classes mean nothing, so no input follows them closely, as one does a temperature.
+    inputs = (c.numbers for c in sheet.cells if c.numbers is not None and c is not sheet.cells[at])
+    follows = (abs(np.corrcoef(np.nan_to_num(x), np.nan_to_num(numbers))[0, 1]) > 0.8 for x in inputs)
+    return bool(is_numbered and recur and (comes_in_runs(numbers) or not any(follows)))
 
 
 def _refuse_units(sheet: Sheet, at: int, column: NumberColumn) -> None:

@@ -33,7 +33,8 @@ MONITOR_STAMP = re.compile(
     rb"(?m)^(\[)?(?:[-\d/.]{8,10}[ T])?(\d\d?):(\d\d):(\d\d(?:\.\d+)?)"
     rb"(?(1)\] *(?![,;\t])|(?: -?> |:? (?=-?[\d.]+,[-\d.]+,)))"
 )
-PRINTED_TUPLE = re.compile(rb"(?m)^[(\[](-?\d[^()\[\]\n]*,[^()\[\]\n]*)[)\]]$")  # MicroPython's print
+# A row as Python prints a tuple, a list or the bytes from a port, or between a sketch's markers.
+WRAPPED_ROW = re.compile(rb"""(?m)^(?:[(\[<]|b')(-?\d[^(),\n]*,[^()\[\]<>'\n]*?)(?:\\[rn])*[)\]>']$""")
 JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*([\[{"\]]|[-\d.,\s]+\]\s*\Z))')
 
 
@@ -70,8 +71,8 @@ def _text_sheet(text: Text, options: ReadOptions, known: Sequence[str]) -> Sheet
     stamped = text.data if MONITOR_STAMP.search(head, 0, 4096) else None
     if stamped:
         text = Text(text.source, MONITOR_STAMP.sub(b"", text.data))
-    if PRINTED_TUPLE.search(text.data, 0, 4096):
-        text = Text(text.source, PRINTED_TUPLE.sub(rb"\1", text.data))
+    if WRAPPED_ROW.search(text.data, 0, 4096):
+        text = Text(text.source, WRAPPED_ROW.sub(rb"\1", text.data))
     if not (options.separator or options.header_line) and is_named_log(text):
         sheet = log_sheet(text, options)
     else:

@@ -89,10 +89,9 @@ class Body:
         separators = self.text.count(self.separator) - self.text.data.count(
             self.separator.encode(), 0, offset
         )
-        quoted = (
-            frame[at].astype(str).str.count(re.escape(self.separator)).astype(float).sum() for at in types
-        )
-        if separators != len(frame) * (width - 1) and separators - sum(quoted) != len(frame) * (width - 1):
+        quoted = (frame[at].astype(str).str.count(re.escape(self.separator)).sum() for at in types)
+        surplus = separators - len(frame) * (width - 1)
+        if surplus and surplus != sum(quoted):
             return None
         lines = np.arange(len(frame)) + self.heading.start
         if self.text.line_count - len(above) + (not self.text.data.endswith(b"\n")) != len(frame):
@@ -137,6 +136,5 @@ class Body:
 
 
 def _has_empty_row(frame: Any) -> bool:
-    first = frame[0]
-    suspects = frame[first.isna() if first.dtype.kind in "iuf" else first.isin(BLANKS)]
-    return bool(suspects.isin(BLANKS).all(axis=1).any())
+    suspects = frame[0].isna() if frame[0].dtype.kind in "iuf" else frame[0].isin(BLANKS)
+    return bool(suspects.any() and frame[suspects].isin(BLANKS).all(axis=1).any())

@@ -24,6 +24,7 @@ _TIME_OR_ADDRESS = re.compile(r"\b\d\d?:\d\d?:\d\d?|\dT\d\d:\d\d(:\d\d)?|^\d\d?:
 _ASSIGNMENT = re.compile(r"(?<![:=<>!])[:=]")
 _CONTROLS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 _ESP_IDF_PREFIX = re.compile(r"^[IWDV] \(\d+\) [\w.-]+: ")
+_BRACKETED = re.compile(r"(?:^|(?<=[:=]) *)[(\[] *(-?\d[-\d., ]*)[)\]]")  # `[1520] a=1` and `acc=(1, 2)`
 _PLAIN_CELL = re.compile(r"([A-Za-z]\w*) ?[:=] ?(-?[0-9]+(?:\.[0-9]+)?)()")
 _PLAIN_LINE = re.compile(rf"{_PLAIN_CELL.pattern}(?:(?:, ?| \| |\t| ){_PLAIN_CELL.pattern})*\s*")
 _JSON = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
@@ -49,6 +50,7 @@ def parse_line(line: str) -> Record | None:
     elif len(line) > LONGEST_LINE:
         return None
     else:
+        line = _BRACKETED.sub(r"\1 ", line)
         cells = [cell for part in split_cells(line) for cell in _cells(part)]
     if not (cells and line.startswith("{")) and not any(_VALUE.fullmatch(value) for _, value, _ in cells):
         return None
@@ -77,7 +79,7 @@ def _cells(part: str) -> Iterator[tuple[str, str, str]]:
         )
         return
     if lead := re.match(r"[-+]?\d[^a-zA-Z]*\s", name):  # a time or a count before the first name
-        yield from _cells(lead[0].strip(" ->"))
+        yield from _cells(lead[0].rstrip(" ->"))
         name = name[lead.end() :]
     for at, piece in enumerate(pieces, 1):
         is_last = at == len(pieces)

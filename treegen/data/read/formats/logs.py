@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,7 +23,8 @@ from treegen.errors import InputError
 from treegen.words import listed
 
 HEAD_BYTES = 20_000
-NAMED_NUMBER = re.compile(rb"""[^\d\s:=<>!]\d? *[:=]\s*[-+]?\.?\d|\{ *["']""")
+NAMED_NUMBER = re.compile(rb"""(?:[^\d\s:=<>!]\d? *[:=]|[a-z] \d+ ?(?:: |=))[\s(\[]*[-+]?\.?\d|\{ *["']""")
+NAMED_WORD = re.compile(r"\s*(\w[\w ]{0,40}?) ?[:=] *(\w[\w -]*)")
 
 
 def is_named_log(text: Text) -> bool:
@@ -50,6 +52,8 @@ def log_sheet(text: Text, options: ReadOptions) -> Sheet:
     is_json = 2 * sum(line.lstrip().startswith("{") for line in lines) > sum(map(bool, records))
     if is_json:
         records = [record if line.lstrip()[:1] == "{" else None for line, record in zip(lines, records)]
+    else:
+        _add_named_words(lines, records)
     rows, used = _assembled(text.source, records, is_json)
     names, columns = _columns(text.source, rows)
     if is_json and len(rows) < 2 and (not rows or any("." in name for name in names)):
@@ -76,6 +80,19 @@ def log_sheet(text: Text, options: ReadOptions) -> Sheet:
         if re.match(r"[^#]*\w", line)
     ]
     return without_damage(sheet, numeric, damaged, options.skip_bad_lines)
+
+
+def _add_named_words(lines: list[str], records: list[Record | None]) -> None:
+    """A line such as `Label: walk` is no message if it comes with every row, and its word varies."""
+    by_name: dict[str, dict[int, str]] = {}
+    for at, line in enumerate(lines):
+        if not records[at] and (match := NAMED_WORD.fullmatch(line)):
+            by_name.setdefault(match[1], {})[at] = match[2].strip()
+    shapes = Counter(record.names for record in records if record) if by_name else Counter()
+    for name, words in by_name.items():
+        if len(words) > 0.9 * max(shapes.values(), default=0) and len(set(words.values())) > 1:
+            for at, word in words.items():
+                records[at] = Record((name,), (word,), ("",))
 
 
 def _is_numeric(texts: Sequence[str]) -> bool:
