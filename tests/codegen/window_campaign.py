@@ -33,7 +33,7 @@ class PushCase(Case):
         used = np.isin(np.arange(x.shape[1]), list(needs.shown))
         used[len(window.inputs) :] = needs.blend is not None
         latest = np.searchsorted(starts + window.size - 1, np.arange(len(self.rows)), "right")
-        results = np.full(len(self.rows), -(2**31) if model.schema.is_regression else -1)
+        results = np.full(len(self.rows), -1 if model.schema.classes else -(2**31))
         results[starts + window.size - 1] = model.answers(x)
         statement = (
             f"out[0] = {name}_push(x); "
@@ -57,7 +57,7 @@ def check_on_avr(case, mcu, flags=ARDUINO_FLAGS, compiler="avr-g++"):
 def check_costs(case, mcu):
     """Return the real flash, worst cycles, RAM and stack as shares of those stated."""
     model, header = case.model, case.header
-    answer = "int32_t" if model.schema.is_regression else "int16_t"
+    answer = "int16_t" if model.schema.classes else "int32_t"
     built = measure(
         header.text, f"{model.name}_push(x)", model.window.sample_type.ctype, case.rows, mcu, answer=answer
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,7 +48,7 @@ class Shown:
     def value_text(self, column: int, value: float) -> str:
         """Write a coded cell as the user knows it."""
         levels = self.model.schema.inputs[column].levels
-        if np.isnan(value):
+        if math.isnan(value):
             return "missing or unknown"
         return plain(levels[int(value)]) if levels else threshold_text(self.model, column, value)
 
@@ -62,7 +63,7 @@ class Shown:
         value = axes[0].value_at(centre[places[0]], self.model.input_type)
         if described.low is not None and described.high is not None:
             value = min(max(value, described.low), described.high)
-        return self.value_text(column, round(value) if described.whole else float(f"{value:.4g}"))
+        return self.value_text(column, float(round(value)) if described.whole else float(f"{value:.4g}"))
 
     def nearest(self, x: np.ndarray) -> int:
         prototypes = self.derived.prototypes

@@ -101,7 +101,7 @@ def _links(points: np.ndarray, metric: Metric) -> tuple[tuple[int, ...], ...]:
     if not (2 <= varies.sum() <= len(metric.axes) <= MOST_LINKED_AXES and len(points) >= 10 * varies.sum()):
         return ()
     variances, components = np.linalg.eigh(np.corrcoef(points[:, varies].T))
-    weights = np.zeros((len(metric.axes), min(np.sum(variances < LINKED), MOST_LINKS)))
+    weights = np.zeros((len(metric.axes), min(int(np.sum(variances < LINKED)), MOST_LINKS)))
     weights[varies] = components[:, : weights.shape[1]] / spreads[varies, None]
     weights /= np.linalg.norm(weights, axis=0)
     weights *= STEPS * 2**MIX_BITS / np.maximum(((points - MIDDLE) @ weights).std(axis=0), LEAST_LINK_SPREAD)

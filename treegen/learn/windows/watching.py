@@ -103,4 +103,4 @@ class Cover:
         features = list(dict.fromkeys([*given, *inputs]))
         widened_row = Price(0, len(features) * pricer.window.feature_type.size, 0)
         parts = (pricer.price(features), DETECTOR, widened_row, np.multiply(self.each, len(inputs)))
-        return Price(*np.sum(parts, axis=0))
+        return Price(*np.array(parts).sum(axis=0))

@@ -100,5 +100,3 @@ class Anomaly(Classification):
 
     def score_of(self, error: float) -> float:
         return error
-
-    error_of = score_of_loss = score_of

@@ -109,8 +109,6 @@ class Classification(Task):
     def score_of(self, error: float) -> float:
         return 1 - error
 
-    error_of = score_of_loss = score_of
-
     def score_columns(self, model: Model, x: np.ndarray) -> dict[str, np.ndarray]:
         return dict(zip(map(plain, model.schema.classes), model.probabilities(x).T))
 

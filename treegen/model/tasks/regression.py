@@ -71,8 +71,6 @@ class Regression(Task):
     def score_of(self, error: float) -> float:
         return error
 
-    error_of = score_of
-
     def score_of_loss(self, loss: float) -> float:
         return loss**0.5
 

@@ -77,13 +77,13 @@ class Task(ABC):
     def score_of(self, error: float) -> float:
         """Turn an error, where less is better, into the task's measure."""
 
-    @abstractmethod
     def error_of(self, score: float) -> float:
-        """Undo `score_of`."""
+        """Undo `score_of`. For every measure so far, that is the same step again."""
+        return self.score_of(score)
 
-    @abstractmethod
     def score_of_loss(self, loss: float) -> float:
         """Turn the mean of `losses` into the task's measure."""
+        return self.score_of(loss)
 
     @abstractmethod
     def score_text(self, score: float) -> str:

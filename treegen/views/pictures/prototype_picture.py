@@ -52,7 +52,7 @@ def draw_prototypes(shown: Shown, top: int | None = None, x: np.ndarray | None =
             mark = height / lanes
             where = left + places[at] / 255 * LENGTH
             canvas.block(where - 1, y + labels[at] % lanes * mark, 2, mark, colours.get(labels[at], MUTED))
-        for at, side in ((places.argmin(), "right"), (places.argmax(), "left")):
+        for at, side in ((int(places.argmin()), "right"), (int(places.argmax()), "left")):
             value = Words(shown.centre_text(column, centres[at]), 7, MUTED)
             canvas.write(value, left + places[at] / 255 * LENGTH, y + height + 1, side)
         if x is not None:

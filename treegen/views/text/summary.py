@@ -167,7 +167,7 @@ def _two_questions(
     if validation.on_training_rows and not model.evaluation:
         good.insert(1, ("", "no rows were held out, so expect worse on new ones"))
     if validation.outside and validation.outside.rows:
-        good.append(("Range", validation.outside.sentence(_row(model))))
+        good.append(("Range", validation.outside.sentence()))
     if good:
         parts.append(f"How good is the model?\n{_aligned(good)}")
     agrees = _findings(model, validation)
