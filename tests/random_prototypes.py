@@ -11,7 +11,8 @@ from treegen.learn.options import Options
 from treegen.learn.prototypes.alarm import alarm_model
 from treegen.learn.prototypes.clusters import as_bytes
 from treegen.learn.prototypes.scales import find_scales
-from treegen.model.prototypes.distance import Distance, NearestClass, Prototypes
+from treegen.model.prototypes.centres import Prototypes
+from treegen.model.prototypes.distance import Distance, NearestClass
 from treegen.model.prototypes.metric import Metric
 from treegen.model.row_input import highest_computed
 

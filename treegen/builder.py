@@ -17,7 +17,8 @@ from treegen.data.table import UNNAMED_TARGET, Column, Label, Schema, Table, tar
 from treegen.errors import InputError
 from treegen.learn import train
 from treegen.learn.checks import check_whole
-from treegen.model.quality import ClassQuality, assess
+from treegen.model.quality import assess
+from treegen.model.tasks.figures import ClassQuality
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -13,8 +13,8 @@ from tests.random_models import random_model, random_rows
 from tests.random_networks import random_network
 from tests.random_prototypes import random_prototype_model
 from treegen import from_sklearn, generate, validate
-from treegen.codegen.backends.micropython.module import render_module
 from treegen.codegen.probes.rows import probe_rows
+from treegen.codegen.python_module import render_module
 from treegen.data.input_types import INPUT_TYPES, to_board
 from treegen.data.table import Column, Table
 from treegen.device.export.noise import Noise

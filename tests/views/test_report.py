@@ -26,7 +26,7 @@ from treegen.codegen.header.assemble import render_header
 from treegen.data.table import Table
 from treegen.device.validate.result import Mismatch
 from treegen.errors import InputError
-from treegen.model.quality import Evaluation
+from treegen.model.tasks.figures import Evaluation
 from treegen.views.report import report_html
 
 FLAGS = [

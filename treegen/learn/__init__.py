@@ -53,6 +53,7 @@ def train(
     from treegen.learn.judging.streams import steadiness_on
     from treegen.learn.trainer import EventTrainer, Trainer, rows_for
     from treegen.learn.trees.gains import with_working
+    from treegen.model.tasks import TASKS
 
     if not isinstance(table, Table):
         raise InputError(
@@ -60,7 +61,8 @@ def train(
         )
     task = check_task(table, task, normal, spell)
     kind = choose_learner(model, options, task, spell)
-    if task == "anomaly":
+    is_supervised = TASKS[task].is_supervised
+    if not is_supervised:
         table = as_normal_or_not(table, normal, spell)
     if scheduler:
         check_heeded(kind, "scheduler", spell)
@@ -71,7 +73,7 @@ def train(
     else:
         trainer, table = Trainer.for_table(table, kind, options, window, stride, spell)
     with _cluster(scheduler) if scheduler else contextlib.nullcontext():
-        judge = learn_and_judge_detector if task == "anomaly" else learn_and_judge
+        judge = learn_and_judge if is_supervised else learn_and_judge_detector
         judged = judge(trainer, table, holdout, leave_out, check_options(kind, options).seed)
 
     learned = with_working(judged.fitted.model, judged.fitted.rows)

@@ -16,7 +16,7 @@ from treegen.errors import InputError
 from treegen.learn.learners import LEARNERS, find_learner, learners_that_heed
 from treegen.learn.options import Options
 from treegen.model.model import check_name
-from treegen.model.tasks import task_of
+from treegen.model.tasks import TASKS, task_of
 from treegen.signals.features import kinds_named
 from treegen.words import either
 
@@ -51,7 +51,8 @@ def choose_learner(
     kind: str | None, given: Mapping[str, Any], task: str | None = None, spell: Spell = str
 ) -> str:
     """Return the named learner; else the search when there is a budget, and a tree when there is none."""
-    if task == "anomaly":
+    is_supervised = task is None or TASKS[task].is_supervised
+    if not is_supervised:
         if given.get("unknown") is not None:
             raise InputError(
                 f"An anomaly detector has no classes, so {spell('unknown')} means nothing. Drop it."
@@ -61,7 +62,7 @@ def choose_learner(
         raise InputError(f"{spell('false_alarms')} is for anomaly detectors. Add {spell('task')} anomaly.")
     if kind is None:
         return "tree" if given.get("flash") is None and given.get("max_cycles") is None else "auto"
-    if find_learner(kind).detects != (task == "anomaly"):
+    if find_learner(kind).detects == is_supervised:
         detectors = either(name for name, learner in LEARNERS.items() if learner.detects)
         raise InputError(f"{spell('task')} anomaly and {spell('model')} {detectors} go only with each other.")
     return kind
@@ -137,7 +138,7 @@ def check_task(table: Table, task: str | None, normal: Label | None, spell: Spel
     usual = task_of(table.schema).name if table.labelled else "anomaly"
     if task not in (None, usual, "anomaly"):
         raise InputError(f"The table suits {usual}, not {task!r}. Give the task to read_table too.")
-    if normal is not None and (task or usual) != "anomaly":
+    if normal is not None and TASKS[task or usual].is_supervised:
         raise InputError(f"{spell('normal')} is for anomaly detectors. Add {spell('task')} anomaly.")
     if task is None and table.labelled:
         check_classes(table, spell)

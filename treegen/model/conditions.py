@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from treegen.model.score_trees import ScoreTrees
 from treegen.model.tree import LEAF, Tree
-
-if TYPE_CHECKING:
-    from treegen.model.model import Model
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,7 @@ class Condition:
         return self.low is not None and self.low >= self.high
 
 
-def sides(model: Model, tree: Tree, node: int) -> tuple[Condition, Condition]:
+def sides(model: ScoreTrees, tree: Tree, node: int) -> tuple[Condition, Condition]:
     """Return what sends a row left, and what sends it right."""
     feature = int(tree.feature[node])
     missing_left = bool(tree.missing_left[node])
@@ -68,7 +65,7 @@ def sides(model: Model, tree: Tree, node: int) -> tuple[Condition, Condition]:
     )
 
 
-def branches(model: Model, tree: Tree, node: int) -> list[tuple[Condition, int]]:
+def branches(model: ScoreTrees, tree: Tree, node: int) -> list[tuple[Condition, int]]:
     """Return the ways out of a split, each with its child. A chain of tests counts as one many-way split."""
     yes, rest = sides(model, tree, node)
     found = [(yes, int(tree.left[node]))]
@@ -79,7 +76,7 @@ def branches(model: Model, tree: Tree, node: int) -> list[tuple[Condition, int]]
     return [*found, (rest, node)]
 
 
-def spare_leaves(model: Model, tree: Tree) -> set[int]:
+def spare_leaves(model: ScoreTrees, tree: Tree) -> set[int]:
     """Return the leaves that only catch a many-way split's unknown levels, and had no training row."""
     chained = list(tree.chained)
     heads = set(np.flatnonzero(np.isin(tree.right, chained)).tolist()) - tree.chained if chained else ()
@@ -91,7 +88,7 @@ def spare_leaves(model: Model, tree: Tree) -> set[int]:
     }
 
 
-def feature_name(model: Model, feature: int) -> str:
+def feature_name(model: ScoreTrees, feature: int) -> str:
     inputs = model.schema.inputs
     if model.window and feature < len(model.window.inputs):  # a version 1 file names it by its scale
         return model.window.title(model.window.inputs[feature], model.schema.rate)
@@ -100,7 +97,7 @@ def feature_name(model: Model, feature: int) -> str:
     return model.derived[feature - len(inputs)].title(inputs)
 
 
-def threshold_text(model: Model, feature: int, threshold: float) -> str:
+def threshold_text(model: ScoreTrees, feature: int, threshold: float) -> str:
     """Return the shortest number that means this threshold, in the units of `feature_name`."""
     if (at := feature - len(model.schema.inputs)) >= 0:
         return model.derived[at].threshold_text(threshold)
@@ -109,7 +106,7 @@ def threshold_text(model: Model, feature: int, threshold: float) -> str:
     return str(np.float32(threshold) if model.input_type.is_float else int(threshold)).removesuffix(".0")
 
 
-def answer_text(model: Model, condition: Condition) -> str:
+def answer_text(model: ScoreTrees, condition: Condition) -> str:
     """Return a condition without its feature's name: `= sunny`, `≤ 3`, `in (3, 7]`."""
     feature = condition.feature
     low = condition.low
@@ -139,5 +136,5 @@ def answer_text(model: Model, condition: Condition) -> str:
     return f"{text} or missing" if condition.missing and column and column.optional else text
 
 
-def describe(model: Model, condition: Condition) -> str:
+def describe(model: ScoreTrees, condition: Condition) -> str:
     return f"{feature_name(model, condition.feature)} {answer_text(model, condition)}"

@@ -4,32 +4,28 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Literal, NamedTuple, cast
+from dataclasses import dataclass
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from treegen.boards import headers
-from treegen.data.input_types import InputType, check_fit
-from treegen.data.table import Schema, Table
+from treegen.data.input_types import check_fit
+from treegen.data.table import Table
 from treegen.errors import InputError
 from treegen.model import predictor, services
 from treegen.model.conditions import spare_leaves
-from treegen.model.derived import AnyRowInput
-from treegen.model.network import Network
 from treegen.model.prototypes.distance import OnPrototypes
-from treegen.model.prototypes.relearning import Normal, relearn
-from treegen.model.quality import Evaluation
+from treegen.model.prototypes.relearning import Normal
 from treegen.model.rules import Rule
+from treegen.model.score_trees import ScoreTrees
 from treegen.model.sums import Sum, WeightedSum
 from treegen.model.tasks import task_of
-from treegen.model.tasks.anomaly import Anomaly
+from treegen.model.tasks.alarm import Alarm
+from treegen.model.tasks.figures import Evaluation
 from treegen.model.tasks.task import Task
-from treegen.model.tree import Tree
 from treegen.signals.events.trigger import Trigger
 from treegen.signals.smoothing import Steadiness, smoothed
-from treegen.signals.windows import Window
 from treegen.words import counted
 
 MAX_NAME = 48
@@ -56,23 +52,9 @@ class Working(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
-    """Each tree adds one leaf's scores to `bias`.
+class Model(ScoreTrees):
+    """Score trees with their task, what is known of how they were made, and the methods that users call."""
 
-    A classifier answers with the class of the highest total, the lowest class on a tie. A regressor
-    has one total, and answers with it times `scale`. Totals always fit 32 bits.
-    """
-
-    name: str
-    kind: str  # what made it: "id3", "forest", "imported forest", ...
-    schema: Schema
-    input_type: InputType
-    trees: tuple[Tree, ...]
-    bias: tuple[int, ...]
-    scale: float = 1.0  # what one unit of a total is worth
-    link: Literal["share", "softmax"] = "share"  # how totals become probabilities
-    derived: tuple[AnyRowInput, ...] = ()  # trees number these on from the last input
-    network: Network | None = None  # gives the totals in place of trees
     rules: tuple[Rule, ...] = ()  # in a rule set, what the trees stand for
     tolerance: float = 0.0  # the most that a scaled total can differ from a floating-point source's
     board: str | None = None  # the board that it was sized for
@@ -87,13 +69,7 @@ class Model:
 
     def __post_init__(self) -> None:
         check_name(self.name)
-        object.__setattr__(self, "trees", tuple(map(self._rounded, self.trees)))
-
-    def _rounded(self, tree: Tree) -> Tree:
-        """Thresholds are rounded once, here, so that host and board compare the same numbers."""
-        on_derived = tree.feature >= len(self.schema.inputs)
-        rounded = np.where(on_derived, np.floor(tree.threshold), self.input_type.round_down(tree.threshold))
-        return tree if (rounded == tree.threshold).all() else replace(tree, threshold=rounded)
+        super().__post_init__()
 
     def __repr__(self) -> str:
         return f"<treegen {self.kind} {self.name!r}: {self.size_text}>"
@@ -101,6 +77,10 @@ class Model:
     @property
     def task(self) -> Task:
         return task_of(self.schema)
+
+    @property
+    def alarm(self) -> Alarm | None:
+        return self.task.alarm(self)
 
     @property
     def is_prototypes(self) -> bool:
@@ -139,10 +119,6 @@ class Model:
         return tuple(derived.terms for derived in self.derived if isinstance(derived, WeightedSum))
 
     @property
-    def window(self) -> Window | None:
-        return cast("Window | None", self.schema.window)
-
-    @property
     def used_channels(self) -> list[int]:
         """Return the channels of a window that the model reads."""
         used = self.window.channels_behind(self.used_inputs) if self.window else []
@@ -152,10 +128,6 @@ class Model:
     @property
     def trigger(self) -> Trigger | None:
         return cast("Trigger | None", self.schema.trigger)
-
-    @cached_property
-    def tree_arrays(self) -> list[predictor.TreeArrays]:
-        return [predictor.tree_arrays(self, tree) for tree in self.trees]
 
     def answers(self, x: np.ndarray) -> np.ndarray:
         """Return what `NAME_predict` returns for coded rows: class indexes, or a regressor's totals."""
@@ -195,22 +167,20 @@ class Model:
 
     def anomaly_scores(self, rows: Any) -> np.ndarray:
         """Return how odd each row is. The alarm is raised above 1."""
-        return self._detector().score_columns(self, self.encode(rows))["score"]
+        return self._required_alarm().relative_scores(self.encode(rows))
 
     def blame(self, rows: Any) -> np.ndarray:
         """Return the name of the input that is most to blame for each row's anomaly score."""
-        return np.array(self.schema.names)[
-            self._detector().distance(self).blame(self.encode(rows), self.input_type)
-        ]
+        return np.array(self.schema.names)[self._required_alarm().blame(self.encode(rows))]
 
     def relearn(self, rows: Any) -> Normal:
         """Learn afresh from these rows what is normal, exactly as `NAME_relearn` does on the board."""
-        return relearn(self._detector().distance(self), self.input_type, self.encode(rows))
+        return self._required_alarm().relearn(self.encode(rows))
 
-    def _detector(self) -> Anomaly:
-        if not isinstance(task := self.task, Anomaly):
+    def _required_alarm(self) -> Alarm:
+        if not (alarm := self.alarm):
             raise InputError("This model is no anomaly detector. Train one with --task anomaly.")
-        return task
+        return alarm
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, and any held-out rows to a file of their own beside it."""

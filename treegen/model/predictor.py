@@ -3,47 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from treegen.jit import job_of, kernel
-
-if TYPE_CHECKING:
-    from treegen.model.model import Model
-    from treegen.model.tree import Tree
+from treegen.model.score_trees import ScoreTrees
+from treegen.model.tree import Tree
 
 BLOCK_CELLS = 1 << 17  # rows go through all trees a block at a time, to stay in the cache
 MIN_BLOCK = 512
 
 
-class TreeArrays(NamedTuple):
-    """A tree as `_walk` takes it."""
-
-    feature: np.ndarray
-    threshold: np.ndarray
-    missing_left: np.ndarray
-    children: np.ndarray  # (nodes, 2): right, then left
-    starts: np.ndarray  # of a nominal split's run of flags in `members`; else -1
-    members: np.ndarray
-    scores: np.ndarray
-
-
-def tree_arrays(model: Model, tree: Tree) -> TreeArrays:
-    starts = np.full(len(tree), -1, "i4")
-    flags = bytearray()
-    for node, levels in tree.levels.items():
-        starts[node] = len(flags)
-        flags += bytes(len(model.schema.inputs[tree.feature[node]].levels or ()))
-        for level in levels:
-            flags[starts[node] + level] = 1
-    children = np.stack([tree.right, tree.left], axis=1)
-    members = np.frombuffer(flags, "u1")
-    return TreeArrays(tree.feature, tree.threshold, tree.missing_left, children, starts, members, tree.scores)
-
-
 @np.errstate(all="ignore")  # as on the board, a value too small for float32 is zero
-def feature_values(model: Model, x: np.ndarray) -> np.ndarray:
+def feature_values(model: ScoreTrees, x: np.ndarray) -> np.ndarray:
     """Return each row's inputs as the board sees them, then its derived ones. NaN is missing or unknown."""
     inputs = model.schema.inputs
     input_type = model.input_type
@@ -61,7 +33,7 @@ def feature_values(model: Model, x: np.ndarray) -> np.ndarray:
     return values
 
 
-def leaves_reached(model: Model, x: np.ndarray) -> np.ndarray:
+def leaves_reached(model: ScoreTrees, x: np.ndarray) -> np.ndarray:
     """Return (rows, trees): the leaf at which each row ends in each tree."""
     reached = np.empty((len(model.trees), len(x)), "i4")
     with job_of(_steps(model, x)):
@@ -71,7 +43,7 @@ def leaves_reached(model: Model, x: np.ndarray) -> np.ndarray:
     return reached.T
 
 
-def totals(model: Model, x: np.ndarray) -> np.ndarray:
+def totals(model: ScoreTrees, x: np.ndarray) -> np.ndarray:
     """Return (rows, outputs): the bias plus the scores of the leaves reached, or the network's totals."""
     if model.network:
         return model.network.totals(x, model.input_type) + np.array(model.bias, "i8")
@@ -84,13 +56,13 @@ def totals(model: Model, x: np.ndarray) -> np.ndarray:
     return result + np.array(model.bias, "i8")
 
 
-def _blocks(model: Model, x: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+def _blocks(model: ScoreTrees, x: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
     step = max(MIN_BLOCK, BLOCK_CELLS // max(1, x.shape[1] + len(model.derived)))
     for block in (slice(start, start + step) for start in range(0, len(x), step)):
         yield block, feature_values(model, x[block])
 
 
-def _steps(model: Model, x: np.ndarray) -> float:
+def _steps(model: ScoreTrees, x: np.ndarray) -> float:
     return len(x) * sum(_usual_depth(tree) + len(model.bias) / 4 for tree in model.trees)
 
 

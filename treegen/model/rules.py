@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from treegen.model.conditions import Condition, describe
-
-if TYPE_CHECKING:
-    from treegen.model.model import Model
+from treegen.model.score_trees import ScoreTrees
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class Rule:
         return self.counts[self.answer] / (self.support or 1)
 
 
-def rule_text(model: Model, rule: Rule) -> str:
+def rule_text(model: ScoreTrees, rule: Rule) -> str:
     """Return text such as `IF outlook = sunny AND humidity > 75 THEN play = no`."""
     tests = " AND ".join(describe(model, condition) for condition in rule.conditions) or "true"
     label = model.schema.classes[rule.answer]

@@ -13,7 +13,7 @@ if TYPE_CHECKING:  # the command line imports this module for --help
 
     from treegen.data.table import Table
     from treegen.model.model import Model
-    from treegen.model.quality import ClassQuality
+    from treegen.model.tasks.figures import ClassQuality
     from treegen.views.pictures.canvas import Picture
     from treegen.views.prototypes import Shown
     from treegen.views.signals import Signals
@@ -125,7 +125,8 @@ class Request:
         return shown
 
     def _quality(self) -> ClassQuality:
-        from treegen.model.quality import ClassQuality, assess
+        from treegen.model.quality import assess
+        from treegen.model.tasks.figures import ClassQuality
 
         if not (table := self.model.holdout if self.table is None else self.table):
             raise InputError("A confusion matrix needs labelled rows, and none were held out. Give --data.")

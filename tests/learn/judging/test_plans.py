@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 import treegen
 from treegen.cli import main
-from treegen.model.uncertainty import share_interval
+from treegen.model.tasks.uncertainty import share_interval
 from treegen.views.text.summary import model_summary
 
 

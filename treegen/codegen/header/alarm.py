@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from treegen.model.model import Model
-from treegen.model.tasks.anomaly import Anomaly
 
 
 def alarm_values(model: Model) -> dict[str, object] | None:
     """Return what header/alarm.h.j2 and header/alarm_interface.h.j2 print, if the model is a detector."""
-    task = model.task
-    if not isinstance(task, Anomaly):
+    if not (alarm := model.alarm):
         return None
-    distance = task.distance(model)
+    distance = alarm.distance
     metric = distance.prototypes.metric
     return {
-        "level": task.level(model),
-        "by_trees": task.is_by_trees(model),
+        "level": alarm.level,
+        "by_trees": alarm.is_by_trees,
         "limit": distance.limit,
         "axes": len(metric.axes),
         "coordinates": metric.size,

@@ -9,8 +9,8 @@ from typing import Any
 
 from treegen.boards import Board, find_board
 from treegen.codegen import FORMATS, MODES
-from treegen.codegen.backends.micropython.module import render_module
 from treegen.codegen.header.assemble import Header
+from treegen.codegen.python_module import render_module
 from treegen.device.export.library import write_library
 from treegen.device.export.single_file import write_single_file
 from treegen.device.project import write_project

@@ -22,7 +22,7 @@ from treegen.device.platformio import last_upload
 from treegen.device.project import Folder, Project, read_project
 from treegen.device.project.generated import edited_headers
 from treegen.device.project.settings import read_settings
-from treegen.device.simulate.stand_in import Device, NothingToRunOn, virtual_device
+from treegen.device.stand_in import Device, NothingToRunOn, virtual_device
 from treegen.device.validate.checks import list_checks
 from treegen.device.validate.checks.check import Check
 from treegen.device.validate.figures import model_figures

@@ -16,9 +16,9 @@ from typing import Any
 
 import numpy as np
 
-from treegen.codegen.backends.micropython.module import ANY_BOARD
 from treegen.codegen.probes.deciding import deciding_rows
 from treegen.codegen.probes.rows import probe_rows
+from treegen.codegen.python_module import ANY_BOARD
 from treegen.data.input_types import to_board
 from treegen.data.splits.stretches import runs
 from treegen.data.table import Table
@@ -33,10 +33,9 @@ from treegen.errors import DeviceError, InputError
 from treegen.files import bundled
 from treegen.model.file import FORMAT, fingerprint, load
 from treegen.model.model import Model
-from treegen.model.prototypes.relearning import relearn
 from treegen.model.quality import assess
 from treegen.model.streams import pushed
-from treegen.model.tasks.anomaly import Anomaly
+from treegen.model.tasks.alarm import Alarm
 from treegen.progress import log
 
 HEAP = "512M"
@@ -68,8 +67,8 @@ def validate_module(
     checks = [_check_constant(model, constant, device)]
     if streams:
         checks.append(_check_streams(model, streams, streamed, device))
-    if isinstance(model.task, Anomaly):
-        checks += _check_alarm(model, model.task, text, records[:ALARM_ROWS], device)
+    if model.alarm:
+        checks += _check_alarm(model.alarm, text, records[:ALARM_ROWS], device)
     return Validation(
         model=model,
         board=ANY_BOARD,
@@ -162,17 +161,17 @@ def _check_streams(
     return Outcome(jobs[0][0], device, sum(map(len, results)), len(wrong), wrong[0] if wrong else None)
 
 
-def _check_alarm(model: Model, task: Anomaly, text: str, records: np.ndarray, device: str) -> list[Outcome]:
+def _check_alarm(alarm: Alarm, text: str, records: np.ndarray, device: str) -> list[Outcome]:
     """Check a detector's score and blame, and then its answers and scores once it has relearned."""
     x = records.astype("f8")
     taught = np.resize(records, (RELEARNED_ROWS, records.shape[1]))
-    normal = relearn(task.distance(model), model.input_type, taught.astype("f8"))
+    normal = alarm.relearn(taught.astype("f8"))
     jobs = [("score", records), ("blame", records), ("relearn", np.array([[len(taught)]], "u1"))]
     jobs += [("predict", taught), ("predict", records), ("score", records)]
     scores, blames, _, _, *relearned = run_module(text, jobs)[3:]
     pairs = {
-        "score": (scores, task.scores(model, x)),
-        "blame": (blames, task.distance(model).blame(x, model.input_type)),
+        "score": (scores, alarm.scores(x)),
+        "blame": (blames, alarm.blame(x)),
         "relearn": (np.ravel(relearned), np.r_[normal.answers(x), normal.scores(x)]),
     }
     return [

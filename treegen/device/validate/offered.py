@@ -20,7 +20,7 @@ from treegen.device.link.ports import Port
 from treegen.device.link.protocol import VIRTUAL_GIVE_UP, Link
 from treegen.device.link.streaming import busy_time
 from treegen.device.project import HARNESS, Project
-from treegen.device.simulate.stand_in import bare_device
+from treegen.device.stand_in import bare_device
 from treegen.device.validate.checks.check import MULTIPLIER, Check
 from treegen.device.validate.result import Outcome
 from treegen.files import bundled

@@ -9,7 +9,7 @@ from treegen.boards import Board
 from treegen.data.ranges import Outside
 from treegen.data.table import Label
 from treegen.model.model import Model
-from treegen.model.quality import ClassQuality, Evaluation, Quality, ValueQuality
+from treegen.model.tasks.figures import ClassQuality, Evaluation, Quality, ValueQuality
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,8 @@ from treegen.interop.importers.scores import whole_scores
 from treegen.interop.importers.source import Source
 from treegen.interop.importers.thresholds import on_raw_inputs
 from treegen.model.model import Model
-from treegen.model.quality import ClassQuality, assess
+from treegen.model.quality import assess
+from treegen.model.tasks.figures import ClassQuality
 
 
 def to_model(

@@ -13,6 +13,7 @@ from treegen.learn.checks import Spell, find_class
 from treegen.learn.judging.plans import Judged, learn_and_judge
 from treegen.learn.trainer import Trainer, rows_for
 from treegen.model.quality import evaluate_on
+from treegen.model.tasks.alarm import Alarm
 from treegen.model.tasks.anomaly import ANSWERS, Anomaly
 from treegen.progress import log
 from treegen.words import counted, listed
@@ -74,7 +75,7 @@ def learn_and_judge_detector(
     if 0 < rows.y.mean() < 1:
         from sklearn.metrics import roc_auc_score
 
-        found.figures["auc"] = float(roc_auc_score(rows.y, Anomaly().scores(model, rows.x)))
+        found.figures["auc"] = float(roc_auc_score(rows.y, Alarm(model).scores(rows.x)))
     if normal := judged.evaluation:
         confusion = (normal.confusion[0], found.confusion[1])
         found = replace(normal, rows=normal.rows + len(faults), confusion=confusion, figures=found.figures)

@@ -12,7 +12,7 @@ from treegen.learn.checks import Spell
 from treegen.learn.learners import LEARNERS
 from treegen.learn.trainer import Fitted
 from treegen.model.model import Model
-from treegen.model.quality import Evaluation
+from treegen.model.tasks.figures import Evaluation
 from treegen.progress import quietly
 from treegen.words import plain
 

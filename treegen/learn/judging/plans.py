@@ -19,7 +19,7 @@ from treegen.learn.judging.streams import event_trial
 from treegen.learn.learners import learners_that_heed
 from treegen.learn.trainer import EventTrainer, Fitted, Trainer, rows_for
 from treegen.model.model import Model
-from treegen.model.quality import Evaluation, Trial
+from treegen.model.tasks.figures import Evaluation, Trial
 from treegen.progress import log, quietly
 from treegen.words import counted
 

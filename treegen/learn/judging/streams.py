@@ -8,7 +8,7 @@ from treegen.data.splits.stretches import runs
 from treegen.data.table import Table
 from treegen.learn.events import event_counts
 from treegen.model.model import Model
-from treegen.model.quality import Trial
+from treegen.model.tasks.figures import Trial
 from treegen.signals.smoothing import Steadiness, steadiness
 
 NO_CLASS = -1

@@ -12,7 +12,8 @@ from treegen.data.splits.folds import folds_of
 from treegen.data.splits.units import find_units
 from treegen.data.table import Table
 from treegen.learn.prototypes.clusters import thinned
-from treegen.model.prototypes.distance import Distance, Prototypes
+from treegen.model.prototypes.centres import Prototypes
+from treegen.model.prototypes.distance import Distance
 from treegen.model.row_input import highest_computed
 
 FOLDS = 5

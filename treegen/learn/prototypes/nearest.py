@@ -30,7 +30,8 @@ from treegen.learn.prototypes.scales import Scale, find_scales, standard_scores
 from treegen.learn.recipe import Effort, Recipe
 from treegen.learn.trees.tree import whole_scores
 from treegen.model.model import Model
-from treegen.model.prototypes.distance import MAX_PROTOTYPES, NearestClass, Prototypes
+from treegen.model.prototypes.centres import MAX_PROTOTYPES, Prototypes
+from treegen.model.prototypes.distance import NearestClass
 from treegen.model.prototypes.metric import MAX_COORDINATES, MIDDLE, MIX_BITS, Metric
 from treegen.model.row_input import highest_computed
 from treegen.model.tree import Tree, TreeBuilder

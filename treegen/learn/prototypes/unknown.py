@@ -32,7 +32,8 @@ from treegen.learn.prototypes.clusters import (
 from treegen.learn.prototypes.levels import alarm_level, distances, with_level
 from treegen.learn.prototypes.scales import find_scales, standard_scores
 from treegen.model.model import Model
-from treegen.model.prototypes.distance import MAX_HANDICAP, WEIGHT_BITS, Distance, Prototypes
+from treegen.model.prototypes.centres import MAX_HANDICAP, WEIGHT_BITS, Prototypes
+from treegen.model.prototypes.distance import Distance
 from treegen.model.prototypes.metric import MIX_BITS, Metric
 from treegen.model.tasks.open_set import UNKNOWN, OpenSet
 from treegen.model.tree import LEAF, Tree, TreeBuilder

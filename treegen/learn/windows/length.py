@@ -12,6 +12,7 @@ from treegen.learn.windows.choice import choose_features
 from treegen.learn.windows.discriminant import solve_ridge, standardized
 from treegen.learn.windows.pool import Pool, make_pool
 from treegen.learn.windows.pricing import paced
+from treegen.model.tasks import task_of
 from treegen.progress import log
 from treegen.signals.planning import plan_window
 from treegen.signals.windows import MAX_BYTE_SIZE, MAX_SIZE
@@ -30,7 +31,7 @@ def choose_length(samples: Table, stride: int | None, options: Options) -> int:
     lengths = _possible_lengths(samples)
     if (options.input_type or "").endswith("int8"):
         lengths = [size for size in lengths if size <= MAX_BYTE_SIZE] or [MAX_BYTE_SIZE]
-    if samples.schema.task == "anomaly":  # there are no labels to judge by
+    if not task_of(samples.schema).is_supervised:  # there are no labels to judge by
         lengths = [size for size in lengths if size <= UNLABELLED_LENGTH][-1:] or lengths[:1]
     errors = {}
     refusal = None

@@ -22,11 +22,7 @@ def without_unused(model: Model, rows: Table, limits: Limits) -> tuple[Model, Ta
     places = {old: new for new, old in enumerate(used)}
     tested = {int(at) for tree in model.trees for at in tree.feature[tree.splits]}
     # An anomaly detector keeps its distance for the blame, even where no tree tests it.
-    derived = [
-        at
-        for at in range(width, width + len(model.derived))
-        if at in tested or model.schema.task == "anomaly"
-    ]
+    derived = [at for at in range(width, width + len(model.derived)) if at in tested or model.alarm]
     numbers = np.full(width + len(model.derived) + 1, LEAF, "i4")
     numbers[[*used, *derived]] = np.arange(len(used) + len(derived))
 

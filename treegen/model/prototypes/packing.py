@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import struct
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from treegen.boards import Board
 from treegen.data.derived import Price
 from treegen.data.input_types import InputType
+from treegen.model.prototypes.centres import Prototypes
 from treegen.model.prototypes.metric import Metric
-
-if TYPE_CHECKING:
-    from treegen.model.prototypes.distance import Prototypes
 
 AXIS = struct.Struct("<HBbiHh")  # column, form, exponent, least, gain, base
 FORMS = {"line": 0, "log": 1, "levels": 2}

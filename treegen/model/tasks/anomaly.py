@@ -1,25 +1,17 @@
-"""Anomaly detection: the answer is "normal" or "anomaly", by whether a score is above an alarm level.
-
-The model's first derived input is a distance to prototypes of normal rows, which gives the blame. Where no
-tree tests it, as in an isolation forest, the score is the total of "anomaly" and the level that of "normal".
-"""
+"""Anomaly detection: the answer is "normal" or "anomaly", by whether a score is above an alarm level."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from treegen.model.predictor import totals
 from treegen.model.prototypes.distance import Distance
-from treegen.model.quality import Evaluation, Trial
+from treegen.model.score_trees import ScoreTrees
+from treegen.model.tasks.alarm import Alarm
 from treegen.model.tasks.classification import Classification
+from treegen.model.tasks.figures import Evaluation, Trial
 from treegen.model.tasks.task import Fact, Task
-from treegen.model.uncertainty import share_interval
+from treegen.model.tasks.uncertainty import share_interval
 from treegen.words import counted, percent
-
-if TYPE_CHECKING:
-    from treegen.model.model import Model
 
 ANSWERS = ("normal", "anomaly")
 
@@ -28,44 +20,32 @@ class Anomaly(Classification):
     name = "anomaly"
     measure = "false_alarms"
     measure_title = "False alarms"
+    is_supervised = False
 
-    def describe(self, model: Model) -> str:
+    def describe(self, model: ScoreTrees) -> str:
         return "normal, or anomaly where the score is above 1"
 
-    def suits(self, model: Model) -> bool:
+    def suits(self, model: ScoreTrees) -> bool:
         has_distance = [type(derived) for derived in model.derived] == [Distance]
         return (
             has_distance
             and model.schema.classes == ANSWERS
-            and not self.distance(model).prototypes.metric.only_mixes
+            and not self.alarm(model).distance.prototypes.metric.only_mixes
         )
 
-    def distance(self, model: Model) -> Distance:
-        assert isinstance(model.derived[0], Distance)
-        return model.derived[0]
+    def alarm(self, model: ScoreTrees) -> Alarm:
+        return Alarm(model)
 
-    def is_by_trees(self, model: Model) -> bool:
-        return not any(len(model.schema.inputs) in tree.feature for tree in model.trees)
+    def leaf_text(self, model: ScoreTrees, scores: np.ndarray) -> str | None:
+        alarm = self.alarm(model)
+        return f"score {scores[1] / max(alarm.level, 1):+.3g}" if alarm.is_by_trees else None
 
-    def level(self, model: Model) -> int:
-        """Return `NAME_ALARM_SCORE`."""
-        return model.bias[0] if self.is_by_trees(model) else self.distance(model).limit
-
-    def scores(self, model: Model, x: np.ndarray) -> np.ndarray:
-        """Return what `NAME_score` does."""
-        if self.is_by_trees(model):
-            return totals(model, x)[:, 1]
-        return self.distance(model).values(x, model.input_type)
-
-    def leaf_text(self, model: Model, scores: np.ndarray) -> str | None:
-        return f"score {scores[1] / max(self.level(model), 1):+.3g}" if self.is_by_trees(model) else None
-
-    def score_columns(self, model: Model, x: np.ndarray) -> dict[str, np.ndarray]:
-        return {"score": self.scores(model, x) / max(self.level(model), 1)}
+    def score_columns(self, model: ScoreTrees, x: np.ndarray) -> dict[str, np.ndarray]:
+        return {"score": self.alarm(model).relative_scores(x)}
 
     probabilities = Task.probabilities
 
-    def evaluate(self, model: Model, trial: Trial, method: str) -> Evaluation:
+    def evaluate(self, model: ScoreTrees, trial: Trial, method: str) -> Evaluation:
         """The score is the share of normal rows that raise the alarm."""
         quality = self.assess(model, trial.estimates, trial.truth)
         is_normal = trial.truth == 0
@@ -76,7 +56,7 @@ class Anomaly(Classification):
         share = float(alarms.mean()) if len(alarms) else 0.0
         return Evaluation(method, quality.rows, share, low, high, 0.0, confusion, figures)
 
-    def facts(self, model: Model, evaluation: Evaluation) -> list[Fact]:
+    def facts(self, model: ScoreTrees, evaluation: Evaluation) -> list[Fact]:
         normal, faults = map(sum, evaluation.confusion)
         noun = "window" if model.window else "row"
         found: list[Fact] = []

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from treegen.model.quality import ClassQuality, Evaluation, Trial
+from treegen.data.table import Label
+from treegen.model import predictor
+from treegen.model.score_trees import ScoreTrees
+from treegen.model.tasks.figures import ClassQuality, Evaluation, Trial
 from treegen.model.tasks.task import Fact, Task
-from treegen.model.uncertainty import share_interval
+from treegen.model.tasks.uncertainty import share_interval
 from treegen.words import listing, percent, plain, unbroken
-
-if TYPE_CHECKING:
-    from treegen.data.table import Label
-    from treegen.model.model import Model
 
 FEW_CLASSES = 8  # more than this are not all listed
 RARE_RECALL = 0.25  # finding this much of every class is far from a constant answer
@@ -29,24 +26,24 @@ class Classification(Task):
     def answers(self, totals: np.ndarray) -> np.ndarray:
         return totals.argmax(axis=1)
 
-    def labels(self, model: Model, answers: np.ndarray) -> np.ndarray:
+    def labels(self, model: ScoreTrees, answers: np.ndarray) -> np.ndarray:
         return np.array(model.schema.classes)[answers]
 
-    def label(self, model: Model, answer: int) -> Label:
+    def label(self, model: ScoreTrees, answer: int) -> Label:
         classes = model.schema.classes
         return classes[answer] if 0 <= answer < len(classes) else f"no class (index {answer})"
 
-    def texts(self, model: Model, answers: np.ndarray) -> list[str]:
+    def texts(self, model: ScoreTrees, answers: np.ndarray) -> list[str]:
         names = [plain(label) for label in model.schema.classes]
         return [names[answer] for answer in answers.tolist()]
 
-    def short_text(self, model: Model, answer: int) -> str:
+    def short_text(self, model: ScoreTrees, answer: int) -> str:
         return plain(self.label(model, answer))
 
-    def describe(self, model: Model) -> str:
+    def describe(self, model: ScoreTrees) -> str:
         return listing([plain(label) for label in model.schema.classes], FEW_CLASSES)
 
-    def estimates(self, model: Model, answers: np.ndarray) -> np.ndarray:
+    def estimates(self, model: ScoreTrees, answers: np.ndarray) -> np.ndarray:
         return answers
 
     def losses(self, estimates: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -55,7 +52,7 @@ class Classification(Task):
     def best_constant(self, truth: np.ndarray) -> np.ndarray:
         return np.full(len(truth), np.bincount(truth[truth >= 0], minlength=1).argmax())
 
-    def assess(self, model: Model, estimates: np.ndarray, truth: np.ndarray) -> ClassQuality:
+    def assess(self, model: ScoreTrees, estimates: np.ndarray, truth: np.ndarray) -> ClassQuality:
         """A true class of -1 is one that the model does not know, so the answer is always wrong."""
         classes = len(model.schema.classes)
         known = (truth >= 0) & (estimates >= 0) & (estimates < classes)
@@ -63,14 +60,14 @@ class Classification(Task):
         np.add.at(confusion, (truth[known], estimates[known]), 1)
         return ClassQuality(confusion, len(truth))
 
-    def evaluate(self, model: Model, trial: Trial, method: str) -> Evaluation:
+    def evaluate(self, model: ScoreTrees, trial: Trial, method: str) -> Evaluation:
         quality = self.assess(model, trial.estimates, trial.truth)
         low, high = share_interval(trial.estimates == trial.truth, trial.clusters)
         baseline = float(np.mean(self.best_constant(trial.truth) == trial.truth))
         confusion = tuple(map(tuple, quality.confusion.tolist()))
         return Evaluation(method, quality.rows, quality.accuracy, low, high, baseline, confusion)
 
-    def facts(self, model: Model, evaluation: Evaluation) -> list[Fact]:
+    def facts(self, model: ScoreTrees, evaluation: Evaluation) -> list[Fact]:
         names = [plain(label) for label in model.schema.classes]
         quality = ClassQuality(np.array(evaluation.confusion), evaluation.rows)
         sizes = quality.confusion.sum(axis=1)
@@ -84,11 +81,11 @@ class Classification(Task):
             ]
         return found + self._recalls(model, quality, names)
 
-    def taught(self, model: Model) -> int:
+    def taught(self, model: ScoreTrees) -> int:
         """Count the classes, from the first, that the model had examples of."""
         return len(model.schema.classes)
 
-    def _recalls(self, model: Model, quality: ClassQuality, names: list[str]) -> list[Fact]:
+    def _recalls(self, model: ScoreTrees, quality: ClassQuality, names: list[str]) -> list[Fact]:
         recall = quality.recall
         sizes = quality.confusion.sum(axis=1)
         tested = np.flatnonzero(sizes)
@@ -109,14 +106,15 @@ class Classification(Task):
     def score_of(self, error: float) -> float:
         return 1 - error
 
-    def score_columns(self, model: Model, x: np.ndarray) -> dict[str, np.ndarray]:
-        return dict(zip(map(plain, model.schema.classes), model.probabilities(x).T))
+    def score_columns(self, model: ScoreTrees, x: np.ndarray) -> dict[str, np.ndarray]:
+        probabilities = self.probabilities(model, predictor.totals(model, x))
+        return dict(zip(map(plain, model.schema.classes), probabilities.T))
 
     def score_text(self, score: float) -> str:
         return percent(score)
 
     @np.errstate(under="ignore")
-    def probabilities(self, model: Model, totals: np.ndarray) -> np.ndarray:
+    def probabilities(self, model: ScoreTrees, totals: np.ndarray) -> np.ndarray:
         """Return each class's share of the totals, or their softmax for boosted models."""
         weights = totals.astype("f8")
         if model.link == "softmax":

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
+from treegen.data.table import Label
 from treegen.errors import InputError
-
-if TYPE_CHECKING:
-    from treegen.data.table import Label
-    from treegen.model.model import Model
-    from treegen.model.quality import Evaluation, Quality, Trial
+from treegen.model.score_trees import ScoreTrees
+from treegen.model.tasks.alarm import Alarm
+from treegen.model.tasks.figures import Evaluation, Quality, Trial
 
 Fact = tuple[str, str]  # a title, or "" to go on with the one before, and a text
 
@@ -24,33 +23,34 @@ class Task(ABC):
     loss: Literal["log", "squared"]  # what a learner makes small
     measure: str  # the main figure of quality, as JSON and CSV name it
     measure_title: str
+    is_supervised = True  # if not, it learns from normal rows alone, and any labels only judge it
 
     @abstractmethod
     def answers(self, totals: np.ndarray) -> np.ndarray:
         """Turn (rows, outputs) totals into what `NAME_predict` returns."""
 
     @abstractmethod
-    def labels(self, model: Model, answers: np.ndarray) -> np.ndarray:
+    def labels(self, model: ScoreTrees, answers: np.ndarray) -> np.ndarray:
         """Put answers in the user's terms."""
 
     @abstractmethod
-    def label(self, model: Model, answer: int) -> Label:
+    def label(self, model: ScoreTrees, answer: int) -> Label:
         """Put one answer in the user's terms, even an impossible one from a faulty board."""
 
     @abstractmethod
-    def texts(self, model: Model, answers: np.ndarray) -> list[str]:
+    def texts(self, model: ScoreTrees, answers: np.ndarray) -> list[str]:
         """Write answers in full, as `predict` prints them."""
 
     @abstractmethod
-    def short_text(self, model: Model, answer: int) -> str:
+    def short_text(self, model: ScoreTrees, answer: int) -> str:
         """Write an answer for a sentence or a picture."""
 
     @abstractmethod
-    def describe(self, model: Model) -> str:
+    def describe(self, model: ScoreTrees) -> str:
         """Say in a few words which answers the model can give."""
 
     @abstractmethod
-    def estimates(self, model: Model, answers: np.ndarray) -> np.ndarray:
+    def estimates(self, model: ScoreTrees, answers: np.ndarray) -> np.ndarray:
         """Code answers as a table codes its targets."""
 
     @abstractmethod
@@ -62,15 +62,15 @@ class Task(ABC):
         """Return the estimates of the best model that ignores its inputs."""
 
     @abstractmethod
-    def assess(self, model: Model, estimates: np.ndarray, truth: np.ndarray) -> Quality:
+    def assess(self, model: ScoreTrees, estimates: np.ndarray, truth: np.ndarray) -> Quality:
         """Score estimates against the true targets."""
 
     @abstractmethod
-    def evaluate(self, model: Model, trial: Trial, method: str) -> Evaluation:
+    def evaluate(self, model: ScoreTrees, trial: Trial, method: str) -> Evaluation:
         """Score a trial, with the score's uncertainty and baseline."""
 
     @abstractmethod
-    def facts(self, model: Model, evaluation: Evaluation) -> list[Fact]:
+    def facts(self, model: ScoreTrees, evaluation: Evaluation) -> list[Fact]:
         """Write an evaluation as the lines of a summary."""
 
     @abstractmethod
@@ -89,11 +89,19 @@ class Task(ABC):
     def score_text(self, score: float) -> str:
         """Write a value of the task's measure."""
 
-    def leaf_text(self, model: Model, scores: np.ndarray) -> str | None:
+    def alarm(self, model: ScoreTrees) -> Alarm | None:
+        """Return the score and level that decide the model's answers, if they do."""
+        return None
+
+    def unknown_answer(self, model: ScoreTrees) -> int | None:
+        """Return the answer that stands for a row unlike any class, if there is one."""
+        return None
+
+    def leaf_text(self, model: ScoreTrees, scores: np.ndarray) -> str | None:
         """Write what a leaf adds to the totals, where that is neither a vote for a class nor a quantity."""
         return None
 
-    def suits(self, model: Model) -> bool:
+    def suits(self, model: ScoreTrees) -> bool:
         """Say whether a model, which may come from a damaged file, has the parts that this task needs."""
         return model.schema.target.is_nominal == (self.answer == "class")
 
@@ -102,7 +110,7 @@ class Task(ABC):
         worst = max(self.error_of(evaluation.low), self.error_of(evaluation.high))
         return worst < self.error_of(evaluation.baseline)
 
-    def score_columns(self, model: Model, x: np.ndarray) -> dict[str, np.ndarray]:
+    def score_columns(self, model: ScoreTrees, x: np.ndarray) -> dict[str, np.ndarray]:
         """Return what `predict --scores` prints after the answer, by heading."""
         return {}
 
@@ -121,5 +129,5 @@ class Task(ABC):
             found.append(("Warning", f"the model may be no better than always answering {constant}"))
         return found
 
-    def probabilities(self, model: Model, totals: np.ndarray) -> np.ndarray:
+    def probabilities(self, model: ScoreTrees, totals: np.ndarray) -> np.ndarray:
         raise InputError(f"A model for {self.name} has no class probabilities. Use predict.")

@@ -8,8 +8,8 @@ from itertools import zip_longest
 import numpy as np
 
 from treegen.model.model import Model
-from treegen.model.quality import ClassQuality
 from treegen.model.rules import Rule
+from treegen.model.tasks.figures import ClassQuality
 from treegen.views import facts
 from treegen.views.palette import ACCENT, FAINT, INK, MUTED, PAPER, WARNING, class_colours, tint
 from treegen.views.pictures.canvas import Canvas, Picture, Words

@@ -23,7 +23,7 @@ from treegen.device.sizing import sized_header
 from treegen.errors import DoesNotFit, InputError
 from treegen.files import bundled, write_atomically
 from treegen.model.model import Model, Working
-from treegen.model.quality import ClassQuality
+from treegen.model.tasks.figures import ClassQuality
 from treegen.views import facts
 from treegen.views.outline import Outline
 from treegen.views.palette import LINE, class_colours

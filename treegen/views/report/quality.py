@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treegen.model.model import Model
-from treegen.model.quality import ClassQuality, Quality, ValueQuality, assess
+from treegen.model.quality import assess
+from treegen.model.tasks.figures import ClassQuality, Quality, ValueQuality
 from treegen.views import facts
 from treegen.views.palette import LINE
 from treegen.views.text.streams import stream_facts

@@ -6,8 +6,6 @@ import numpy as np
 
 from treegen.model.model import Model
 from treegen.model.prototypes.distance import Distance, NearestClass
-from treegen.model.tasks.anomaly import Anomaly
-from treegen.model.tasks.open_set import OpenSet
 from treegen.views import facts
 from treegen.views.prototypes import Shown
 from treegen.words import columns, counted
@@ -42,13 +40,13 @@ def by_prototypes(model: Model, x: np.ndarray, answer: int, top: int | None) -> 
     task = model.task
     last = model.derived[-1] if model.derived else None
     first = model.derived[0] if model.derived else None
-    if isinstance(task, Anomaly):
-        shown = Shown(model, task.distance(model))
-        score = task.score_columns(model, x[None])["score"][0]
+    if alarm := model.alarm:
+        shown = Shown(model, alarm.distance)
+        score = alarm.relative_scores(x[None])[0]
         lead = f"Its score is {score:.2f}, and the alarm is raised above 1."
         if answer:
             lead += f" Most to blame is {shown.name(shown.furthest_inputs(x)[0])}."
-    elif isinstance(task, OpenSet) and isinstance(last, Distance) and answer == task.taught(model):
+    elif isinstance(last, Distance) and answer == task.unknown_answer(model):
         shown = Shown(model, last)
         ratio = last.values(x[None], model.input_type)[0] / last.limit
         lead = f"It is unlike every class: its distance is {ratio:.2f} times the most that is ordinary."

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from treegen.model.model import Model
-from treegen.model.quality import ClassQuality, Evaluation, evaluate_on
+from treegen.model.quality import evaluate_on
 from treegen.model.tasks.classification import FEW_CLASSES
+from treegen.model.tasks.figures import ClassQuality, Evaluation
 from treegen.model.tasks.task import Fact
 from treegen.views.text.trees import confusion_text
 

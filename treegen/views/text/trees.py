@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from treegen.model.model import Model
-from treegen.model.quality import ClassQuality
 from treegen.model.rules import rule_text
+from treegen.model.tasks.figures import ClassQuality
 from treegen.views import facts
 from treegen.views.outline import Item, Outline
 from treegen.views.prototypes import Shown

@@ -8,11 +8,10 @@ from treegen.codegen.render import render
 from treegen.data.table import Column
 from treegen.model.model import Model
 from treegen.model.prototypes import metric, packing, relearning
-from treegen.model.prototypes.distance import WEIGHT_BITS, OnPrototypes
+from treegen.model.prototypes.centres import WEIGHT_BITS
+from treegen.model.prototypes.distance import OnPrototypes
 from treegen.model.row_input import highest_computed
-from treegen.model.tasks.anomaly import Anomaly
-
-TASK = Anomaly()
+from treegen.model.tasks.alarm import Alarm
 
 
 def prototype_code(model: Model, derived: OnPrototypes, function: str) -> str:
@@ -23,7 +22,7 @@ def prototype_code(model: Model, derived: OnPrototypes, function: str) -> str:
         "micropython/prototypes.py.j2",
         f=function,
         own=derived,
-        blames=is_detector(model),
+        blames=bool(model.alarm),
         input_type=model.input_type,
         highest=highest_computed(model.input_type),
         metric=metric,
@@ -33,13 +32,9 @@ def prototype_code(model: Model, derived: OnPrototypes, function: str) -> str:
     )
 
 
-def is_detector(model: Model) -> bool:
-    return isinstance(model.task, Anomaly)
-
-
-def as_scorer(model: Model) -> Model | None:
+def as_scorer(model: Model, alarm: Alarm) -> Model | None:
     """Return an isolation forest as a regressor of its score. Any other detector needs no trees."""
-    if not TASK.is_by_trees(model):
+    if not alarm.is_by_trees:
         return None
     return replace(
         model,
@@ -50,13 +45,13 @@ def as_scorer(model: Model) -> Model | None:
     )
 
 
-def alarm_code(model: Model) -> str:
+def alarm_code(alarm: Alarm) -> str:
     """Return a detector's `predict`, `score`, `blame` and `relearn`."""
-    distance = TASK.distance(model)
+    distance = alarm.distance
     return render(
         "micropython/alarm.py.j2",
-        level=TASK.level(model),
-        by_trees=TASK.is_by_trees(model),
+        level=alarm.level,
+        by_trees=alarm.is_by_trees,
         limit=distance.limit,
         is_number=[int(axis.curve != "levels") for axis in distance.prototypes.metric.axes],
         middle=metric.MIDDLE,

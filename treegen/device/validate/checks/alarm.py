@@ -8,47 +8,44 @@ import numpy as np
 
 from treegen.device.validate.checks.check import Check, Subject, digest
 from treegen.device.validate.mismatches import row_text
-from treegen.model.prototypes.relearning import relearn
-from treegen.model.tasks.anomaly import Anomaly
 
 MOST_ROWS = 300
-LESSON_ROWS = 4  # that each call relearns from
+RELEARNED_ROWS = 4  # that each call relearns from
 
 
 def check_alarm(subject: Subject) -> Iterator[Check]:
     model = subject.model
     name = model.name
-    task = model.task
-    if not (isinstance(task, Anomaly) and subject.offers("score")):
+    alarm = model.alarm
+    if not (alarm and subject.offers("score")):
         return
-    distance = task.distance(model)
     x = _rows(subject)
-    scores = task.scores(model, x)
-    blames = distance.blame(x, model.input_type)
+    scores = alarm.scores(x)
+    blames = alarm.blame(x)
     yield Check(
         f"{name}_score and {name}_blame",
         f"return fold(fold({name}_ALARM_SCORE, {name}_score(record.x)), {name}_blame(record.x));",
         subject.records(x),
-        digest(np.c_[np.full(len(x), task.level(model)), scores, blames]),
+        digest(np.c_[np.full(len(x), alarm.level), scores, blames]),
         lambda at: f"they should give {scores[at]} and input {blames[at]} for {row_text(model, x[at])}",
     )
 
-    # A call may be repeated after a fault on the line, so each one is a whole lesson made from its one row.
-    x = x[:: LESSON_ROWS + 1]
+    # A call may be repeated after a fault on the line, so each one relearns from rows made of its own.
+    x = x[:: RELEARNED_ROWS + 1]
     expected = []
     for row in x:
-        lesson = np.array([row, np.zeros_like(row), np.zeros_like(row), row])
-        normal = relearn(distance, model.input_type, lesson)
-        test = lesson[:1]
+        normal_rows = np.array([row, np.zeros_like(row), np.zeros_like(row), row])
+        normal = alarm.relearn(normal_rows)
+        test = normal_rows[:1]
         found = (normal.answers(test)[0], normal.scores(test)[0], normal.blame(test)[0])
-        expected.append([*range(LESSON_ROWS)[::-1], normal.limit, *found])
+        expected.append([*range(RELEARNED_ROWS)[::-1], normal.limit, *found])
     yield Check(
         f"{name}_relearn",
         f"const {name}_input_t zeros[{name}_INPUTS] = {{0}};\n"
         f"{name}_normal_t normal;\n"
         "uint32_t digest = 0;\n"
-        f"{name}_relearn_start(&normal, {LESSON_ROWS});\n"
-        f"for (int at = 0; at < {LESSON_ROWS}; at++) {{\n"
+        f"{name}_relearn_start(&normal, {RELEARNED_ROWS});\n"
+        f"for (int at = 0; at < {RELEARNED_ROWS}; at++) {{\n"
         f"  digest = fold(digest, {name}_relearn(&normal, at % 3 ? zeros : record.x));\n"
         "}\n"
         f"digest = fold(fold(digest, normal.limit), {name}_predict_with(&normal, record.x));\n"
@@ -57,9 +54,9 @@ def check_alarm(subject: Subject) -> Iterator[Check]:
         subject.records(x),
         digest(np.array(expected)),
         lambda at: (
-            f"the level, answer, score and blame should be {list(map(int, expected[at][LESSON_ROWS:]))}"
+            f"the level, answer, score and blame should be {list(map(int, expected[at][RELEARNED_ROWS:]))}"
         ),
-        stack=4 * len(distance.prototypes.metric.axes) + x.shape[1] * model.input_type.size + 32,
+        stack=4 * len(alarm.distance.prototypes.metric.axes) + x.shape[1] * model.input_type.size + 32,
     )
 
 

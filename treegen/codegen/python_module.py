@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from treegen.boards import Board
-from treegen.codegen.backends.micropython.prototypes import alarm_code, as_scorer, is_detector, prototype_code
+from treegen.codegen.backends.micropython.prototypes import alarm_code, as_scorer, prototype_code
 from treegen.codegen.backends.micropython.windows import stream_code
 from treegen.codegen.computed import computed_places
 from treegen.codegen.fit import Plan, Planner
@@ -31,7 +31,8 @@ def render_module(model: Model, module: str, optimize: str = "balanced") -> str:
     tag = f"{fingerprint(model):08x}"
     computed = {f"_derived_{at}": model.derived[place] for at, place in enumerate(computed_places(model))}
     code = "".join(COMPUTED[derived.kind](model, derived, function) for function, derived in computed.items())
-    if trees := as_scorer(model) if is_detector(model) else model:
+    alarm = model.alarm
+    if trees := as_scorer(model, alarm) if alarm else model:
         code += _plan(trees, optimize).code.text("_answer", tag)
     kind = model.input_type
     inputs = model.schema.inputs
@@ -55,7 +56,7 @@ def render_module(model: Model, module: str, optimize: str = "balanced") -> str:
         whole=render("micropython/whole.py.j2") if "_whole(" in code + stream else "",
         code=code,
         computed=list(computed),
-        alarm=alarm_code(model) if is_detector(model) else None,
+        alarm=alarm_code(alarm) if alarm else None,
         window=window,
         stream=stream,
         inputs=len(inputs),
