@@ -57,7 +57,8 @@ def command(
     table = read_data(data, options)
     if complete:
         table = learn_completion(table, complete).apply(table)
-    points, names = cut_points(table, method, **settings), table.schema.names
+    points = cut_points(table, method, **settings)
+    names = table.schema.names
     if not points:
         log.info("The table has no numeric input to cut.")
     if as_table:

@@ -49,7 +49,8 @@ def command(
     if tree:
         raise click.UsageError("--tree says which tree to work. Give --working DATA too.")
     if len(values) == 1 and not data and os.path.isfile(values[0]):
-        data, values = Path(values[0]), ()
+        data = Path(values[0])
+        values = ()
     if values and row:
         raise click.UsageError(f"{values[0]} is not a file, and --row already gives the row.")
     model = load(model_path)

@@ -75,14 +75,15 @@ def _translate(source: Path, output: Path | None, step: int | None, values: dict
     from treegen.views.membranes import system_text, trace_text
 
     model = load(source)
-    classifier, x = translate(model), None
+    classifier = translate(model)
+    x = None
     if values["row"] is not None or values["data"]:
         x = read_row(model, [values["row"] or "1"], values["data"])
     elif step:
         raise InputError("The system has no steps without a row. Give --row.")
     if values["predict"]:
-        spelling = {name: value for name, value in take_data_options(values).items() if name in SPELLING}
-        print_answers(model, classifier.answers(read_all_rows(model, values["predict"], spelling)))
+        read_options = {name: value for name, value in take_data_options(values).items() if name in SPELLING}
+        print_answers(model, classifier.answers(read_all_rows(model, values["predict"], read_options)))
     elif not output:
         click.echo(system_text(classifier.system) if x is None else trace_text(classifier.run(x)))
     if output and output.suffix.lower() == ".pli":
@@ -101,7 +102,9 @@ def _learn(source: Path, output: Path | None, step: int | None, values: dict[str
     from treegen.views.membranes import trace_text
     from treegen.views.text.summary import model_summary
 
-    table, seed, run = read_data(str(source), values), values["seed"] or 0, list["Configuration"]()
+    table = read_data(str(source), values)
+    seed = values["seed"] or 0
+    run = list["Configuration"]()
     rows, held = hold_out(table, 0.2 if values["holdout"] is None else values["holdout"], None, seed)
     drawing = output is not None and output.suffix.lower() in PICTURES
     model = learn(

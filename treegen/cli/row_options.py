@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 ROW_HELP = "Values in column order (sunny,hot), pairs (outlook=sunny,wind=weak), or a row number in --data."
 
 
-def read_all_rows(model: Model, data: str | Sequence[str], spelling: dict[str, Any]) -> np.ndarray:
+def read_all_rows(model: Model, data: str | Sequence[str], read_options: dict[str, Any]) -> np.ndarray:
     """The coded rows of a file, which must fit the board's type."""
     from treegen.data.input_types import check_fit
     from treegen.data.read.rows import read_rows
 
-    x = read_rows(model.schema, data, **spelling)
+    x = read_rows(model.schema, data, **read_options)
     check_fit(model.schema, x, model.input_type)
     return x
 
@@ -41,7 +41,8 @@ def read_row(model: Model, words: Sequence[str], data: Path | None = None) -> np
     from treegen.views.plot import one_row
 
     if data:
-        x, place = read_rows(model.schema, data), " ".join(words) or "1"
+        x = read_rows(model.schema, data)
+        place = " ".join(words) or "1"
         if not (place.isdecimal() and len(place) < 20 and 1 <= int(place) <= len(x)):
             raise InputError(f"{data} has no row {place!r}. Give a number from 1 to {len(x)}.")
         check_fit(model.schema, x[: int(place)], model.input_type)

@@ -12,7 +12,8 @@ from treegen.signals.windows import Window
 
 
 def choose(model: Model, planner: Planner, optimize: str | None) -> tuple[str, Plan]:
-    board, room = planner.board, planner.board.free_flash
+    board = planner.board
+    room = planner.board.free_flash
     if optimize:
         plan = {"speed": planner.fastest, "balanced": planner.balanced, "size": planner.smallest}[optimize]()
         check_flash(board, plan.flash, planner, optimize)
@@ -23,11 +24,14 @@ def choose(model: Model, planner: Planner, optimize: str | None) -> tuple[str, P
         optimize = "the fastest within the budget"
         plan = planner.fastest_within(min(model.flash, room or model.flash))
     elif room and planner.least_as_code > 4 * room:  # no balance can fit, so spare the search for one
-        optimize, plan = "the fastest that fits", planner.fastest_within(room)
+        optimize = "the fastest that fits"
+        plan = planner.fastest_within(room)
     else:
-        optimize, plan = "balanced", planner.balanced(room)
+        optimize = "balanced"
+        plan = planner.balanced(room)
         if room and plan.flash > room:
-            optimize, plan = "the fastest that fits", planner.fastest_within(room)
+            optimize = "the fastest that fits"
+            plan = planner.fastest_within(room)
     if model.max_cycles and plan.cost.cycles > model.max_cycles:
         optimize = "the smallest within the cycle limit"
         plan = planner.smallest_within(model.max_cycles) or plan
@@ -55,8 +59,9 @@ def check_flash(board: Board, needed: int, planner: Planner, mode: str | None = 
         )
     else:
         way_out = f"Learn one that fits with `treegen train --flash {room}`, or choose a bigger --board"
+    at_least = "at least " if mode == "readable" else ""
     raise DoesNotFit(
-        f"The model needs {'at least ' * (mode == 'readable')}{needed:,} bytes of flash "
+        f"The model needs {at_least}{needed:,} bytes of flash "
         f"{f'with --optimize {mode}' if mode else 'at its smallest'}, and the {board.title} has {room:,} "
         f"available beside the sketch. {way_out}."
     )

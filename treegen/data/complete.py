@@ -25,10 +25,12 @@ class Completion:
 
     def _from_donors(self, x: np.ndarray, donors: np.ndarray) -> np.ndarray:
         """Each gap gets the usual value among the donors that differ from its row in no known cell."""
-        filled, by_column = x.copy(), donors.T.copy()
+        filled = x.copy()
+        by_column = donors.T.copy()
         known = ~np.isnan(by_column)
         for row in np.flatnonzero(np.isnan(x).any(axis=1)):
-            gaps, alike = np.isnan(x[row]), np.arange(len(donors))
+            gaps = np.isnan(x[row])
+            alike = np.arange(len(donors))
             for at in np.flatnonzero(~gaps):
                 alike = alike[(by_column[at, alike] == x[row, at]) | ~known[at, alike]]
             for at in np.flatnonzero(gaps):

@@ -93,7 +93,7 @@ def _roomy_type(table: Table) -> InputType:
 
 
 def _largest_size(x: np.ndarray) -> float:
-    """Of the known values, without the copy that `abs` would make."""
+    """Return the largest magnitude of the known values, without the copy that `abs` would make."""
     return max(np.fmax.reduce(x, None, initial=0), -np.fmin.reduce(x, None, initial=0))
 
 

@@ -105,5 +105,5 @@ class Table:
         return replace(self, **{name: values[rows] for name, values in by_row.items() if values is not None})
 
     def timed(self) -> Table:
-        """With `ticks`, so that leaving rows out makes breaks."""
+        """Return the table with `ticks`, so that leaving rows out makes breaks."""
         return replace(self, ticks=np.arange(len(self))) if self.ticks is None else self

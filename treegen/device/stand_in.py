@@ -22,7 +22,8 @@ from treegen.files import write_atomically
 from treegen.model.model import Model
 from treegen.progress import log
 
-UNO, MEGA = BOARDS["uno"], BOARDS["megaatmega2560"]
+UNO = BOARDS["uno"]
+MEGA = BOARDS["megaatmega2560"]
 
 
 class NothingToRunOn(DeviceError):

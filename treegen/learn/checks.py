@@ -209,7 +209,7 @@ def find_class(schema: Schema, label: Label, option: str) -> Label:
     for known in schema.classes:
         if known == label or str(known) == label:
             return known
-    shown = ", ".join(map(repr, schema.classes[:20])) + ", ..." * (len(schema.classes) > 20)
+    shown = ", ".join(map(repr, schema.classes[:20])) + (", ..." if len(schema.classes) > 20 else "")
     raise InputError(f"{option} names {label!r}, which is no class. The classes are {shown}.")
 
 

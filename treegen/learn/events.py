@@ -25,7 +25,8 @@ from treegen.signals.windows import MAX_BYTE_SIZE, MAX_SIZE
 from treegen.words import counted, listed
 
 ENOUGH_EVENTS = 1000  # with fewer recordings, more variants make up the number
-FEWEST_VARIANTS, MOST_VARIANTS = 2, 6  # of one recording, itself included
+FEWEST_VARIANTS = 2  # of one recording, itself included
+MOST_VARIANTS = 6
 SPEED_CHANGE = 0.12
 STRENGTH_CHANGE = 0.15
 TILT = 0.1  # of a channel's swing in a strong event
@@ -87,7 +88,8 @@ def events_to_learn(samples: Table, size: int | None, sample_type: InputType, se
         if samples.schema.classes
         else 1
     )
-    events, sources = [], []
+    events = []
+    sources = []
     for recording, (_, end) in zip(recordings, found):
         for at, played in enumerate(_variants(recording, variants, tilts, rng)):
             stream = _in_stillness(played, trigger.lead, size, is_abrupt & bool(at % 2), noise, rng)

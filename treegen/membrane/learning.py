@@ -185,9 +185,11 @@ class _Splitter:
         features = sorted(feature for feature, values in tallies.items() if feature >= 0 and len(values) > 1)
         if self.mtry:
             features = sorted(self.random.permutation(features)[: self.mtry].tolist())
-        chosen, best = None, -math.inf
+        chosen = None
+        best = -math.inf
         for feature in features:
             value = self.score(np.array([counts for _, counts in sorted(tallies[feature].items())]))
             if value > best + TIE:
-                chosen, best = feature, value
+                chosen = feature
+                best = value
         return chosen

@@ -69,7 +69,9 @@ def to_plingua(classifier: Classifier, x: np.ndarray | None = None) -> str:
         w = multiset(rule.gives)
         h = name(rule.region)
         if isinstance(rule, SendIn):
-            lines.append(f"[{u} []'{name(rule.target)} --> {v}{' ' * bool(v)}[{w}]'{name(rule.target)}]'{h};")
+            inner = name(rule.target)
+            outside = f"{v} " if v else ""
+            lines.append(f"[{u} []'{inner} --> {outside}[{w}]'{inner}]'{h};")
         else:
             lines.append(f"[{u}]'{h} --> {w} []'{h};")
     return "\n  ".join([PREAMBLE, *lines]) + "\n}\n"

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 ENVIRONMENT = "environment"
-CLASS, SIGNAL = -1, -2  # in place of a feature
+# These stand in place of a feature.
+CLASS = -1
+SIGNAL = -2
 MISSING = -1  # in place of a code
 
 
@@ -84,7 +86,7 @@ class SendOut(Rule):
 
 
 class Communicate(Rule):
-    """From one cell of a tissue to another."""
+    """This rule sends objects from one cell of a tissue to another."""
 
     NOTATION = "[{u}]{h} → ({w}){k}"
 

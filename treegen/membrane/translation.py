@@ -17,7 +17,8 @@ from treegen.model.conditions import Condition, answer_text, branches
 from treegen.model.model import Model
 from treegen.model.tree import LEAF, Tree
 
-SKIN, COLLECTOR = "skin", "collector"
+SKIN = "skin"
+COLLECTOR = "collector"
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Classifier:
         )
 
     def answers(self, x: np.ndarray) -> np.ndarray:
-        """For each coded row, the code of the one object in the environment when the system halts."""
+        """Return for each coded row the code of the one object in the environment when the system halts."""
         found = []
         for row in self.alphabet.encode(x):
             *_, last = self._run(row)
@@ -137,7 +138,7 @@ class _Parts:
     def _below(
         self, tree: Tree, ways: dict[int, list[tuple[Condition, int]]]
     ) -> tuple[dict[int, set[int]], dict[int, set[Symbol]]]:
-        """For each node, the features tested and the classes answered from there down."""
+        """Return for each node the features tested and the classes answered from there down."""
         needs: dict[int, set[int]] = {}
         classes: dict[int, set[Symbol]] = {}
         for node in reversed(range(len(tree))):

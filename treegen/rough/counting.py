@@ -41,7 +41,7 @@ class BlockCounter:
         self.total = self._pairs(groupings) - self._empty
 
     def left_after(self, chosen: Sequence[int], attributes: Sequence[int]) -> np.ndarray:
-        """For each of `attributes`: the fields that hold neither it nor any of `chosen`."""
+        """Count for each of `attributes` the fields that hold neither it nor any of `chosen`."""
         codes = self._objects.codes
         weights = self._objects.weights
         wanted = np.array(attributes, "i8")
@@ -98,7 +98,7 @@ class ScanCounter:
 
 @kernel
 def tally(fields: np.ndarray, weights: np.ndarray, chosen: np.ndarray, width: int) -> np.ndarray:
-    """Of the non-empty fields that miss `chosen`: the weight of those with each attribute, then of all."""
+    """Weigh the non-empty fields that miss `chosen`: those with each attribute, and then all."""
     words, count = fields.shape
     held = np.zeros(count, np.uint32)
     hit = np.zeros(count, np.uint32)

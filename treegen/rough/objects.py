@@ -78,7 +78,7 @@ class Objects:
 
     @cached_property
     def merged_label(self) -> np.ndarray:
-        """For a partition: a label that differs for two objects just when reducts must tell them apart."""
+        """Return a label that differs for two objects just when reducts must tell them apart."""
         if self.matrix == "all":
             return self.look
         if self.matrix != "decision":  # different sets of decisions always hold two different decisions
@@ -135,7 +135,8 @@ def group_numbers(codes: np.ndarray, count: int | None = None) -> np.ndarray:
     for column in codes:
         base = int(column.max(initial=0)) + 1
         if bound * base >= 2**63:
-            key, bound = np.unique(key, return_inverse=True)[1], len(key)
+            key = np.unique(key, return_inverse=True)[1]
+            bound = len(key)
         key = key * base + column
         bound = bound * base
     return np.unique(key, return_inverse=True)[1]

@@ -74,7 +74,7 @@ def pairs_after(
     weights: np.ndarray,
     scratch: np.ndarray,
 ) -> np.ndarray:
-    """For each of `attributes`: the pairs of rows in one block that agree on it too."""
+    """Count for each of `attributes` the pairs of rows in one block that agree on it too."""
     pairs = np.zeros(len(attributes), np.int64)
     seen = scratch[0]
     for index in range(len(attributes)):

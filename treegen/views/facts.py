@@ -39,7 +39,7 @@ def _input_weights(network: Network) -> np.ndarray:
 
 
 def _separation(tree: Tree, by_class: bool) -> np.ndarray:
-    """For each split, the sum of squares between its two sides."""
+    """Return the sum of squares between the two sides of each split."""
     splits = tree.splits
     left, right = tree.left[splits], tree.right[splits]
     if by_class and tree.counts is not None:

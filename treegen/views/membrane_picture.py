@@ -15,7 +15,8 @@ from treegen.words import counted, plain
 
 MAX_MEMBRANES = 120
 MAX_RULES = 12  # listed under the picture
-PAD, GAP = 8, 7
+PAD = 8
+GAP = 7
 
 
 @dataclass(eq=False)
@@ -110,7 +111,9 @@ def _pack(region: Region) -> None:
         for inner in region.inside:
             if x and x + inner.width > limit:
                 x, y = 0, region.height
-            inner.x, inner.y, x = PAD + x, y, x + inner.width + GAP
+            inner.x = PAD + x
+            inner.y = y
+            x = x + inner.width + GAP
             region.width = max(region.width, x - GAP + 2 * PAD)
             region.height = max(region.height, y + inner.height + GAP)
         region.height = max(region.height + 1, 38)

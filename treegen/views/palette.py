@@ -4,8 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-INK, MUTED, LINE, FAINT, PAPER = "#1F2933", "#5B6673", "#C9CED6", "#F3F5F7", "#FFFFFF"
-ACCENT, WARNING = "#0072B2", "#D55E00"
+INK = "#1F2933"
+MUTED = "#5B6673"
+LINE = "#C9CED6"
+FAINT = "#F3F5F7"
+PAPER = "#FFFFFF"
+ACCENT = "#0072B2"
+WARNING = "#D55E00"
 
 # Okabe and Ito's seven. Each later one is as far as can be from those before it, in normal sight and in
 # the three kinds of colour blindness.

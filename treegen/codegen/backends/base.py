@@ -48,7 +48,7 @@ class BackEnd(ABC):
     @staticmethod
     @abstractmethod
     def serves(board: Board) -> bool:
-        """Whether the code of this back end runs on the board."""
+        """Say whether the code of this back end runs on the board."""
 
     @property
     @abstractmethod

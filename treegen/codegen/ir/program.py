@@ -99,7 +99,7 @@ class Program:
 
     @cached_property
     def gains(self) -> list[set[Gain]]:
-        """For each tree, what its leaves can add."""
+        """List for each tree what its leaves can add."""
         return [{node.gain for node in tree.walk() if not node.test} for tree in self.trees]
 
     def terms(self, feature: int) -> Sum:

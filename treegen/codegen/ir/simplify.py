@@ -61,7 +61,7 @@ class Simplifier:
                 done.append(Node(self.shapes.setdefault(gains[node], len(self.shapes)), share, gains[node]))
                 continue
             domain = path.get(feature, self.domains[feature])
-            (yes, no) = (left[node], right[node])
+            yes, no = left[node], right[node]
             inside: Domain
             outside: Domain
             if isinstance(domain, Span):
@@ -123,7 +123,8 @@ class Simplifier:
         domain = self.domains[test.feature]
         if isinstance(domain, frozenset):
             if test.levels and UNKNOWN in test.levels:
-                test, yes, no = Test(test.feature, levels=domain - test.levels), no, yes
+                test = Test(test.feature, levels=domain - test.levels)
+                yes, no = no, yes
         elif not self.kind.is_float and not domain.low <= test.limit < domain.high:
             # All that is left to ask is whether the value is missing, and that is at one end of the type.
             at_bottom = self.kind.missing < domain.low

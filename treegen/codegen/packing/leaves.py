@@ -60,7 +60,7 @@ class Leaves:
 
     @cached_property
     def most(self) -> list[int]:
-        """For each tree, the most that it adds to all totals together."""
+        """List for each tree the most that it adds to all totals together."""
         return [max(sum(amount for _, amount in gain) for gain in gains) for gains in self.program.gains]
 
     @cached_property

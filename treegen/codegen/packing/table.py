@@ -37,7 +37,7 @@ class Shapes:
         self.under_no = np.array([node.splits for node in splits]) - 1 - self.under_yes
 
     def kinds(self, has_twigs: bool) -> np.ndarray:
-        """For each split, its place in KINDS."""
+        """Return each split's place in KINDS."""
         kinds = (self.under_yes > 0).astype(int) + (self.under_no > 0)
         is_twig = (self.under_yes == 1) & has_twigs
         return kinds + ((kinds == 2) & ~is_twig)

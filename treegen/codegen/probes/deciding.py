@@ -121,7 +121,7 @@ class _Search:
         return cost
 
     def _served(self, rows: np.ndarray, winning: bool) -> np.ndarray:
-        """By node: whether one of the rows already does for this leaf."""
+        """Say for each leaf, by node, whether one of the rows already probes it."""
         served = np.zeros(len(self.nodes.scores), bool)
         totals = predictor.totals(self.model, coded(rows))
         reached = predictor.leaves_reached(self.model, coded(rows)) + self.nodes.roots

@@ -48,7 +48,7 @@ class SumSolver:
         return inputs | {at: (value, value) for at, value in values.items()}
 
     def _room(self, at: int, low: float, high: float) -> tuple[int, int]:
-        """In steps. Float32 holds every step up to 2**24."""
+        """Return the range in steps of the term. Float32 holds every step up to 2**24."""
         first, last = (
             int(np.clip(math.ldexp(end, self.exponent[at]), -(2**24), 2**24)) for end in (low, high)
         )

@@ -55,7 +55,8 @@ def cut_points(
         raise InputError(f"The confidence must lie between 0 and 1, as in 0.9, not {confidence}.")
 
     numeric = [at for at, column in enumerate(table.schema.inputs) if not column.is_nominal]
-    x, y = table.x[:, numeric].clip(-FLOAT_MAX, FLOAT_MAX), table.y
+    x = table.x[:, numeric].clip(-FLOAT_MAX, FLOAT_MAX)
+    y = table.y
     together = {
         "entropy-dynamic": top_down.entropy,
         "discernibility-global": top_down.global_discernibility,
@@ -88,7 +89,9 @@ def as_thresholds(table: Table, points: Mapping[int, np.ndarray]) -> Cuts:
         values = np.unique(table.x[~np.isnan(table.x[:, at]), at].clip(-FLOAT_MAX, FLOAT_MAX))
         cuts = cuts[np.searchsorted(values, cuts) > 0]
         gap = np.searchsorted(values, cuts)
-        below, above, near = values[gap - 1], values[gap], cuts.astype("f4")
+        below = values[gap - 1]
+        above = values[gap]
+        near = cuts.astype("f4")
         touches = (near == below.astype("f4")) | (near == above.astype("f4"))
         middle = np.minimum((below + above) / 2, np.nextafter(above, -np.inf))
         moved[at] = np.unique(np.where(touches, middle, cuts))
@@ -97,7 +100,8 @@ def as_thresholds(table: Table, points: Mapping[int, np.ndarray]) -> Cuts:
 
 def apply_cuts(table: Table, cuts: Mapping[int, np.ndarray]) -> Table:
     """The table with each cut column made nominal: level i is the i-th interval. Missing stays missing."""
-    x, inputs = table.x.copy(), list(table.schema.inputs)
+    x = table.x.copy()
+    inputs = list(table.schema.inputs)
     for at, edges in cuts.items():
         x[:, at] = np.where(np.isnan(x[:, at]), np.nan, np.searchsorted(edges, x[:, at]))
         inputs[at] = Column(inputs[at].name, interval_labels(edges), optional=inputs[at].optional)

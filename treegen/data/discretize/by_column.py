@@ -29,7 +29,8 @@ def one_rule(values: np.ndarray, y: np.ndarray, min_frequency: int) -> np.ndarra
     _, first_row, y = np.unique(y, return_index=True, return_inverse=True)
     middles, counts = _class_counts(values, first_row[y])  # a tie goes to the class seen first
     sole_class = np.where((counts > 0).sum(axis=1) == 1, counts.argmax(axis=1), -1)
-    cuts, seen = [], np.zeros(counts.shape[1], int)
+    cuts = []
+    seen = np.zeros(counts.shape[1], int)
     for at, middle in enumerate(middles):
         seen += counts[at]
         leader = seen.argmax()
@@ -45,20 +46,24 @@ def chi_merge(values: np.ndarray, y: np.ndarray, confidence: float, min_interval
 
     middles, table = _class_counts(values, y)
     threshold = chdtri(max(1, table.shape[1] - 1), 1 - confidence)
-    counts, last = table.tolist(), len(middles)
+    counts = table.tolist()
+    last = len(middles)
     before, after = list(range(-1, last)), list(range(1, last + 2))
     # By interval: how it differs from the next one. None once it is merged away, and for the last.
     scores: list[float | None] = [*map(_chi_square, counts, counts[1:]), None]
     queue = [(score, at) for at, score in enumerate(scores) if score is not None]
     heapq.heapify(queue)
-    kept, remaining = np.ones(last, bool), last + 1
+    kept = np.ones(last, bool)
+    remaining = last + 1
     while queue and remaining > min_intervals and queue[0][0] < threshold:
         score, at = heapq.heappop(queue)
         if score != scores[at]:
             continue
         gone = after[at]
         counts[at] = [a + b for a, b in zip(counts[at], counts[gone])]
-        after[at], scores[at], scores[gone], kept[gone - 1] = after[gone], None, None, False
+        after[at] = after[gone]
+        scores[at] = scores[gone] = None
+        kept[gone - 1] = False
         remaining -= 1
         for left, right in ((before[at], at), (at, after[at])):
             if left >= 0 and right <= last:

@@ -17,8 +17,12 @@ from treegen.progress import log
 from treegen.signals.events.trigger import LIMIT, UNIT, movement
 from treegen.words import counted
 
-FAST, SLOW = 1, 3  # the shifts of the two running means
-START, STOP = 9, 5  # levels, in standard deviations of the still sensor's movement
+# The shifts of the two running means.
+FAST = 1
+SLOW = 3
+# The levels, in standard deviations of the still sensor's movement.
+START = 9
+STOP = 5
 STILL_SECONDS = 1.0  # to measure the noise
 GAP_SECONDS = 0.6  # of stillness, which end a gesture
 BUMP_SECONDS = 0.08  # a movement that is no longer is not kept

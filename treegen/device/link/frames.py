@@ -5,7 +5,10 @@ from __future__ import annotations
 import re
 import zlib
 
-END, ESCAPE, FLIP = b"\x9e", b"\x9d", 0x20  # rare in sensor readings, and absent from ASCII
+# These two bytes are rare in sensor readings, and absent from ASCII.
+END = b"\x9e"
+ESCAPE = b"\x9d"
+FLIP = 0x20
 LARGEST_FRAME = 63  # on the wire: what an Uno's receive buffer holds
 CRC_SIZE = 4
 

@@ -14,7 +14,9 @@ import serial
 from treegen.errors import DeviceError
 
 BAUD = 115200
-READ_WAIT, WRITE_WAIT, RETURN_WAIT = 0.02, 10, 10  # seconds
+READ_WAIT = 0.02  # seconds
+WRITE_WAIT = 10
+RETURN_WAIT = 10
 LOOPBACK = "socket://127.0.0.1:"  # how the virtual board's port begins where there are no ptys
 FORBIDDEN = "You may not open {}. Run `sudo usermod -aG dialout $USER`, then log out and in again."
 
@@ -114,7 +116,7 @@ def choose_port(name: str) -> str:
 
 
 def find_port(name: str) -> str:
-    """As `choose_port`, and sure that the port can be opened."""
+    """Choose a port as `choose_port` does, and make sure that it can be opened."""
     name = choose_port(name)
     Port(name).close()
     return listed_name(name)

@@ -22,12 +22,15 @@ from treegen.errors import DeviceError
 
 VERSION = 1
 HELLO, READY, DATA, RESULTS = b"H", b"h", b"D", b"d"
-HELLO_BODY, READY_BODY = struct.Struct("<IHHB"), struct.Struct("<BIIHHHBHIH")
+HELLO_BODY = struct.Struct("<IHHB")
+READY_BODY = struct.Struct("<BIIHHHBHIH")
 POSITIONS = 1 << 16  # places in the stream are sent modulo this
 PREDICT = 0  # a place in the sketch's list of tasks
 
 # In seconds. Once the Mega's bootloader has heard a byte, it starts the sketch only after a long silence.
-FIRST_WAIT, SHORTEST_WAIT, LONG_SILENCE = 0.25, 0.05, 8.0
+FIRST_WAIT = 0.25
+SHORTEST_WAIT = 0.05
+LONG_SILENCE = 8.0
 GIVE_UP = 15.0
 VIRTUAL_GIVE_UP = 3 * GIVE_UP  # a simulator slows down with the computer
 

@@ -43,18 +43,22 @@ MEGA_BOOT = 2  # seconds; a hello sent sooner would keep it in its bootloader fo
 
 
 def validate(
-    folder: Folder, port: Folder | None = None, data: Any = None, model: Model | None = None, **spelling: Any
+    folder: Folder,
+    port: Folder | None = None,
+    data: Any = None,
+    model: Model | None = None,
+    **read_options: Any,
 ) -> Validation:
     """Compare the board with the host on `data`, by default the held-out rows, and on probe rows.
 
     With a port, that board is asked as it is. With none, the project is built and run on the virtual board.
     The header's other functions and its constants are checked on the virtual board in either case.
-    `data` is a file or a DataFrame, and `spelling` says how a file is written, as for `read_table`.
+    `data` is a file or a DataFrame, and `read_options` says how a file is written, as for `read_table`.
     A model with a window is sent raw samples, and each window counts as a row.
     `folder` can also be a MicroPython module, whose `model` is by default the model file beside it.
     """
     if Path(folder).suffix == ".py" and Path(folder).is_file():
-        return validate_module(Path(folder), port, model, data, spelling)
+        return validate_module(Path(folder), port, model, data, read_options)
     if Path(folder).suffix == ".h" or Path(folder, "library.properties").exists():
         raise InputError(
             "validate takes a project or a MicroPython module. A project holds the same header, and a "
@@ -68,7 +72,7 @@ def validate(
     model = load(project.model_path)
     board = _current_board(project)
     header = project.header.read_text("utf-8", errors="replace")
-    x, labelled, given = users_rows(model, data, spelling)
+    x, labelled, given = users_rows(model, data, read_options)
     probes = probe_rows(model)
     close_calls = deciding_rows(model, REAL_LINE_BYTES) if port else deciding_rows(model)
 

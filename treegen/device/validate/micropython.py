@@ -45,7 +45,7 @@ GIVE_UP = 600  # seconds
 
 
 def validate_module(
-    path: Path, port: object, model: Model | None, data: Any, spelling: dict[str, Any]
+    path: Path, port: object, model: Model | None, data: Any, read_options: dict[str, Any]
 ) -> Validation:
     """Without `model`, it is looked for beside the module and in the current folder."""
     if port:
@@ -56,7 +56,7 @@ def validate_module(
     model = model or _find_model(path, int(stamp[1], 16))
     if fingerprint(model) != int(stamp[1], 16):
         raise DeviceError(f"{path} holds another model. Generate it again, or name its own model file.")
-    x, labelled, samples = users_rows(model, data, spelling)
+    x, labelled, samples = users_rows(model, data, read_options)
     everything = np.concatenate([x, probe_rows(model), deciding_rows(model)])
     records = to_board(model.schema, everything, model.input_type)
     streams = _streams(model, samples)

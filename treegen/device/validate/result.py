@@ -75,7 +75,7 @@ class Validation:
         return self.quality.accuracy if isinstance(self.quality, ClassQuality) else None
 
     def to_json(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return what `--json` prints."""
         result: dict[str, Any] = vars(self) | {
             "model": self.model.name,
             "board": self.board.id,

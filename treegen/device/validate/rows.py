@@ -14,7 +14,7 @@ from treegen.progress import log
 
 
 def users_rows(
-    model: Model, data: Any, spelling: dict[str, Any]
+    model: Model, data: Any, read_options: dict[str, Any]
 ) -> tuple[np.ndarray, Table | None, Table | None]:
     """Return the coded rows, the same with their labels if they have any, and the samples behind them."""
     schema = model.schema
@@ -30,12 +30,12 @@ def users_rows(
 
     def read(labelled: bool) -> tuple[np.ndarray, Table | None, Table | None]:
         if window:
-            samples = read_samples(schema, data, labelled, **spelling)
+            samples = read_samples(schema, data, labelled, **read_options)
             table = window.table(schema, samples)
             return table.x, table if labelled else None, samples
         if labelled:
-            return (table := read_labelled(schema, data, **spelling)).x, table, None
-        return read_rows(schema, data, **spelling), None, None
+            return (table := read_labelled(schema, data, **read_options)).x, table, None
+        return read_rows(schema, data, **read_options), None, None
 
     try:
         return read(labelled=True)
@@ -46,5 +46,5 @@ def users_rows(
 
 
 def spread(rows: np.ndarray, most: int) -> np.ndarray:
-    """At most so many of the rows, evenly spaced."""
+    """Return at most `most` of the rows, evenly spaced."""
     return rows[:: max(1, math.ceil(len(rows) / most))]

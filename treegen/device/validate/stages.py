@@ -45,7 +45,8 @@ def check_stage(link: Link, model: Model, samples: Table | None, device: str) ->
 
 def sample_streams(model: Model, samples: Table | None) -> list[np.ndarray]:
     """The user's recordings, joined so that one runs into the next, and then made-up streams."""
-    window, trigger = model.window, model.trigger
+    window = model.window
+    trigger = model.trigger
     assert window
     rng = np.random.default_rng(0)
     piece = PIECE_WINDOWS * window.size + 2 * (model.schema.smooth or 0) * window.stride

@@ -2,6 +2,10 @@
 
 For each node and feature, the rows are added up by bin, and every cut between bins is scored. A node's totals
 are its weight in each class. For NEWTON they are each output's gradient and hessian, in turn.
+
+Read it from the end: `grow` asks `_choose` for each node's split, which has `_try` score each feature, and
+`_apply` parts the rows. All working arrays come in one `Scratch`, called `s`, so that nothing is allocated.
+A node's `width` is how many of its totals the histograms hold.
 """
 
 from __future__ import annotations
@@ -27,11 +31,11 @@ MODULUS = 2**31 - 1
 
 class Rules(NamedTuple):
     criterion: int
-    mtry: int
+    mtry: int  # how many features each node tries, as in a random forest
     max_depth: int
     max_leaves: int
     min_leaf: int
-    ridge: float
+    ridge: float  # added to each hessian
     one_level: bool = False  # a nominal split parts one level from the rest, which needs no bit mask
 
 
@@ -43,18 +47,18 @@ class Examples(NamedTuple):
     bitmaps: np.ndarray
     labels: np.ndarray
     amounts: np.ndarray  # (rows, 1): each row's weight. For NEWTON, what it adds to each total
-    halving: np.ndarray  # features to cut in the middle when no split gains much
+    halving: np.ndarray  # features to cut in the middle when no split gains much, as happens with XOR
 
 
 class Scratch(NamedTuple):
     histogram: np.ndarray  # (bins, totals); all zero between uses, as is `sizes`
-    sizes: np.ndarray
+    sizes: np.ndarray  # by bin: its rows
     order: np.ndarray  # the bins that hold rows
     keys: np.ndarray  # by bin: what to sort on
     best: np.ndarray  # the best split yet: how many bins go left, how many hold rows, then their order
-    sums: np.ndarray
+    sums: np.ndarray  # the totals of the node, and of each side of the cut in hand
     slots: np.ndarray  # by class: its place in the node's histograms
-    row_slots: np.ndarray
+    row_slots: np.ndarray  # by row of the node: its class's slot
     spare: np.ndarray  # by row
     row_amounts: np.ndarray  # the node's own amounts, in the order of its rows and slots
     offers: np.ndarray  # by feature tried: its gain and its gain ratio
@@ -67,7 +71,7 @@ def _xlogx(value: float) -> float:
 
 @helper
 def _merit(totals: np.ndarray, at: int, width: int, rules: Rules) -> float:
-    """How good a leaf `totals[at]` makes. A split gains its children's merit less its own."""
+    """Return how good a leaf `totals[at]` makes. A split gains its children's merit less its own."""
     merit = 0.0
     if rules.criterion == NEWTON:
         largest = 0.0
@@ -134,6 +138,7 @@ def _gather_classes(data: Examples, rows: np.ndarray, totals: np.ndarray, s: Scr
 
 @helper
 def _sort(order: np.ndarray, found: int, keys: np.ndarray) -> None:
+    """Sort the first `found` bins of `order` by their keys. Insertion sort is stable and needs no room."""
     for at in range(1, found):
         code = order[at]
         place = at
@@ -222,7 +227,10 @@ def _reorder(ordering: int, nominal: bool, found: int, width: int, rules: Rules,
 def _scan(
     found: int, width: int, size: int, least: int, ends: bool, rules: Rules, s: Scratch
 ) -> tuple[float, int, int]:
-    """The best cut of the listed bins: its merit, and the bins and rows to its left. Only `ends`, if so."""
+    """Return the merit of the best cut of the listed bins, and the bins and rows to its left.
+
+    With `ends`, only the first bin or the last may be cut off.
+    """
     best = -math.inf
     best_bins = 0
     best_size = 0
@@ -266,9 +274,12 @@ def _try(
     """
     found = _fill(data, feature, rows, width, rules, s)
     nominal = data.nominal[feature]
+    # A numeric feature is scanned with its missing values last and then, if there are any, first.
     orderings = 1 + int(s.sizes[data.bins[feature]] > 0)
-    if nominal:
-        orderings = width // 2 if rules.criterion == NEWTON else width if width > 2 else 1
+    if nominal and rules.criterion == NEWTON:
+        orderings = width // 2
+    elif nominal:
+        orderings = width if width > 2 else 1  # for two classes one order holds the best cut (Breiman)
     elif rules.criterion == GAIN_RATIO:  # as in C4.5: the ratio favours slivers, so refuse them
         least = max(least, min(25, len(rows) // (10 * len(s.slots))))
     best = -math.inf
@@ -299,7 +310,10 @@ def _try(
 def _choose(
     data: Examples, features: np.ndarray, rows: np.ndarray, width: int, state: int, rules: Rules, s: Scratch
 ) -> tuple[int, float, int]:
-    """The best of `mtry` random features (more if none splits), or -1; its gain; and the next `state`."""
+    """Try `mtry` random features, and more if none of them splits the rows.
+
+    Return the best feature or -1, its gain, and the random generator's next state.
+    """
     own = _merit(s.sums, WHOLE, width, rules)
     chosen = -1
     best = -math.inf
@@ -333,7 +347,7 @@ def _choose(
 
 @helper
 def _halve(data: Examples, rows: np.ndarray, width: int, rules: Rules, s: Scratch) -> tuple[int, float]:
-    """Split the least cut of the halving features near its middle. Return it, or -1, and the gain."""
+    """Split the widest-ranging of the halving features near its middle. Return it or -1, and the gain."""
     chosen = -1
     gain = 0.0
     widest = 0.0
@@ -356,7 +370,7 @@ def _halve(data: Examples, rows: np.ndarray, width: int, rules: Rules, s: Scratc
 
 @helper
 def _best_ratio(offers: np.ndarray, noise: float) -> int:
-    """Of the features with at least the average gain, the one with the highest gain ratio."""
+    """Return the highest gain ratio's place among the offers of at least average gain, as C4.5 does."""
     total = 0.0
     count = 0
     chosen = -1
@@ -380,12 +394,18 @@ def _apply(data: Examples, node: np.ndarray, rows: np.ndarray, members: np.ndarr
     found = s.best[1]
     missing = data.bins[feature]
     size = 0
+    # By bin, the keys now say 1 for left and 0 for right. The missing bin stays -1 if it has no rows.
     s.keys[missing] = -1
     for at in range(found):
         s.keys[s.best[2 + at]] = at < left_bins
     below = s.best[1 + left_bins]
     above = s.best[2 + left_bins]
-    node[CUT] = -1 if below == missing else missing - 1 if above == missing else (below + above - 1) // 2
+    if below == missing:  # only the missing values go left
+        node[CUT] = -1
+    elif above == missing:  # only they go right
+        node[CUT] = missing - 1
+    else:
+        node[CUT] = (below + above - 1) // 2
     if data.nominal[feature]:
         for at in range(found):
             members[s.best[2 + at]] = 1 + int(at >= left_bins)
@@ -397,6 +417,7 @@ def _apply(data: Examples, node: np.ndarray, rows: np.ndarray, members: np.ndarr
     for at in range(len(rows) - size):
         rows[size + at] = s.spare[at]
     node[LEFT_SIZE] = size
+    # With no missing value to learn from, a later one takes the larger side.
     node[MISSING_LEFT] = s.keys[missing] > 0 if s.keys[missing] >= 0 else 2 * size > len(rows)
 
 
@@ -421,8 +442,8 @@ def grow(
     """
     nodes[0, SIZE] = len(all_rows)
     made = 1
-    done = 0
-    waits = 0
+    done = 0  # the nodes before this one have been scored
+    waits = 0  # how many nodes in `waiting` have a split but no children yet
     while True:
         for at in range(done, made):
             node = nodes[at]

@@ -16,7 +16,8 @@ NO_CLASS = -1
 
 def event_trial(model: Model, held: Table, clusters: np.ndarray) -> Trial:
     """Test each recording. One in which the trigger finds no event, or several, counts as a wrong class."""
-    window, trigger = model.window, model.trigger
+    window = model.window
+    trigger = model.trigger
     assert window and trigger
     ends = runs(held)[:, 1] - 1
     counts = event_counts(trigger, held, window.size, window.sample_type)

@@ -21,7 +21,8 @@ from treegen.learn.prototypes.clusters import as_bytes, cluster, means, represen
 from treegen.learn.prototypes.levels import alarm_level, distances, with_level
 from treegen.learn.prototypes.scales import find_scales, standard_scores
 from treegen.model.model import Model
-from treegen.model.prototypes.distance import Distance, Prototypes
+from treegen.model.prototypes.centres import Prototypes
+from treegen.model.prototypes.distance import Distance
 from treegen.model.prototypes.metric import MAX_COORDINATES, MIDDLE, MIX_BITS, Metric
 from treegen.model.tree import TreeBuilder
 from treegen.progress import log

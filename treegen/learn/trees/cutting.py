@@ -55,7 +55,7 @@ def cut_to_fit(grown: Sequence[Grown], assemble: Callable[[Sequence[Grown]], Mod
 
 
 def _worth(tree: Grown) -> np.ndarray:
-    """By node: the best average gain that its split leads to, but no more than its parent's."""
+    """Return the best average gain that each node's split leads to, capped at its parent's."""
     is_split = tree.child > 0
     total = np.where(is_split, tree.gain, 0)
     count = is_split.astype("f8")

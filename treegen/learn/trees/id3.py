@@ -30,7 +30,8 @@ def learn_id3(table: Table, options: Options) -> Model:
         return replace(model, trees=(_grow(table, binned, depth),))
 
     most = min(options.max_depth or UNLIMITED, len(binned.features))
-    whole, limits = make(most), Limits.of(options)
+    whole = make(most)
+    limits = Limits.of(options)
     if not (options.flash or options.max_cycles) or limits.allow(whole):
         return whole
     depth = limits.fitting_size(make, most - 1, guess=1)
@@ -40,7 +41,8 @@ def learn_id3(table: Table, options: Options) -> Model:
 
 def _bin(table: Table, model: Model, discretizer: str | None) -> Binned:
     """A bin for each level, or for each interval of a numeric column."""
-    x, cuts = as_board_sees(table.x, model.input_type), board_cuts(table, model.input_type, discretizer)
+    x = as_board_sees(table.x, model.input_type)
+    cuts = board_cuts(table, model.input_type, discretizer)
     features = [
         Binning(cuts=cuts[at], optional=column.optional)
         if column.levels is None

@@ -13,6 +13,7 @@ from treegen.learn.checks import Spell, check_whole
 from treegen.learn.learners import LEARNERS
 from treegen.learn.options import Options
 from treegen.model.model import Model
+from treegen.model.tasks import task_of
 from treegen.progress import log
 from treegen.signals.planning import plan_window
 from treegen.signals.windows import MAX_SIZE, without_gaps
@@ -66,7 +67,8 @@ def learn_from_samples(
     ends = frame.starts(samples) + frame.size - 1
     log.info("That makes %s to learn from.", counted(len(ends), "window"))
     absent = [label for code, label in enumerate(samples.schema.classes) if code not in samples.y[ends]]
-    if absent and samples.schema.task != "anomaly":
+    is_supervised = task_of(samples.schema).is_supervised
+    if absent and is_supervised:
         log.warning("No window to learn from has the class %s, so it is never the answer.", listed(absent))
 
     rate = samples.schema.rate
@@ -87,7 +89,7 @@ def learn_from_samples(
             return *blended, chosen
     if not pool or pool.pushes > 1:
         pool = make_pool(samples, frame, options, is_large=is_search)
-    if samples.schema.task == "anomaly":
+    if not is_supervised:
         window = watched_features(pool, options)
     else:
         window = choose_features(pool, options, least=options.mtry or 1)

@@ -25,7 +25,7 @@ class ConflictFinder:
         self._labels = np.array(labels, "i8").reshape(-1, len(objects)).take(order, axis=1)
 
     def discerning(self, attributes: list[int], most: int) -> np.ndarray:
-        """For each attribute, how many of the first `most` conflicts it discerns. Zeros mean no conflict."""
+        """Count how many of the first `most` conflicts each attribute discerns. Zeros mean none."""
         chosen = np.array(attributes, "i8")
         counts = np.zeros(self._objects.width, "i8")
         if self._objects.is_partition:

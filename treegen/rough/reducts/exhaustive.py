@@ -40,7 +40,7 @@ def local_reducts(
     transitive_closure: bool = False,
     limit: int | None = None,
 ) -> list[Reducts]:
-    """For each row, every minimal set of columns that discerns it from the rows that all columns do.
+    """Find for each row every minimal set of columns that discerns it from the rows that all columns do.
 
     A row with nothing to discern has an empty list. Raises TooManyReducts past `limit` in all,
     which by default is what fits 200 MB.

@@ -90,7 +90,7 @@ def partial_local_reducts(
     *,
     transitive_closure: bool = False,
 ) -> list[Reduct]:
-    """For each row, a minimal set of columns that discerns at least 1 - alpha of its non-empty fields."""
+    """Find for each row a minimal set of columns that discerns 1 - alpha of its non-empty fields."""
     share = _share(alpha)
     objects = Objects(table, matrix, missing, transitive_closure)
     masks = np.zeros((words_for(objects.width), len(objects)), "u4")

@@ -128,7 +128,8 @@ def first_hitting_sets(clauses: np.ndarray, most: int, max_steps: int) -> tuple[
                 for word in range(words):
                     branches += count_bits(clauses[word, clause] & allowed[depth, word])
                 if branches < fewest:
-                    best, fewest = clause, branches
+                    best = clause
+                    fewest = branches
                 rest &= rest - one
                 seen += 1
         steps += span + seen * words

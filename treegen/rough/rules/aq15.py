@@ -22,7 +22,8 @@ from treegen.rough.rules.row_sets import as_bits, as_rows, index_rows, select
 from treegen.rough.rules.star import NEGATIVE, best_rule, distances
 from treegen.rough.rules.voting import RuleWeights, Vote, as_rules, fit_to, tests_that_fit, with_rules
 
-BEAM, MAX_BEAM = 3, 1000
+BEAM = 3
+MAX_BEAM = 1000
 STEPS_PER_CELL = 300  # roughly, for each rule of the beam
 TALL = 20_000  # rows; a taller table gets a beam of 1
 COVERS = 3  # times that each row is to be covered; more rules outvote the accidents of a seed

@@ -43,7 +43,7 @@ class Examples:
         self.classes = len(table.schema.classes)
 
     def condition(self, condition: Condition) -> Condition:
-        """With completion folded in: a missing value meets it if its stand-in does."""
+        """Fold completion into the condition: a missing value meets it if its stand-in does."""
         stand_in = self.stand_ins[[condition.feature]]
         if np.isnan(stand_in[0]):
             return condition

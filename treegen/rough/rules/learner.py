@@ -32,9 +32,12 @@ MAX_ROUNDS = 3000
 PATIENCE = 50  # rounds without a new rule that end the search
 RATE = 0.5
 ROUND_ROWS = 150_000  # rows that a round may visit: a tall table tries fewer reducts
-MIN_TRIES, MAX_TRIES = 2, 12
-SAMPLE, SAMPLE_STEPS = 256, 10**7  # the local reducts of a row that are drawn from
-LEAST_GAIN, LEAST_WORTH = 0.02, 0.1  # in loss, for a rule to be added, and to stay
+MIN_TRIES = 2
+MAX_TRIES = 12
+SAMPLE = 256  # the local reducts of a row that are drawn from
+SAMPLE_STEPS = 10**7
+LEAST_GAIN = 0.02  # in loss, for a rule to be added
+LEAST_WORTH = 0.1  # in loss, for a rule to stay
 NOISE = 40  # the gain that noise can give, for each unit of residual per row
 
 

@@ -30,7 +30,7 @@ def shorten(
     each numeric attribute, whose allowed codes stay neighbours, and 0 for a nominal one.
     """
     count = codes.shape[1]
-    (conditions, span) = allowed.shape
+    conditions, span = allowed.shape
     # By row: how many conditions it fails and, if that is one, which.
     fails = np.zeros(count, np.int32)
     culprit = np.zeros(count, np.int32)
@@ -69,7 +69,9 @@ def shorten(
             top = tops[attributes[at]]
             score = _best_move(near[at], allowed[at], own, top, inside, floor, proposal)
             if score > best:
-                best, moved, chosen, proposal = score, at, proposal, chosen
+                best = score
+                moved = at
+                chosen, proposal = proposal, chosen
         if moved < 0 or moves == MAX_MOVES:
             break
         for code in range(span):

@@ -27,7 +27,8 @@ def best_rule(
     rows = np.full((beam, words), ~np.uint64(0))  # what each rule of the star covers
     rules = np.zeros((beam, 0, 4), np.int64)
     start = _merit(rows[0], groups)[1]
-    best, best_promise = rules[0], -np.inf
+    best = rules[0]
+    best_promise = -np.inf
     descriptors = np.zeros((beam, choices, 4), np.int64)
     trial = np.zeros(words, np.uint64)
     alive = 1
@@ -63,8 +64,10 @@ def best_rule(
             rule = _trimmed(index, next_rules[alive], groups[NEGATIVE], trial)
             promise = -start * _merit(trial, groups)[0]
             if promise > best_promise or (promise == best_promise and len(rule) < len(best)):
-                best, best_promise = rule, promise
-        rows, rules = next_rows, next_rules
+                best = rule
+                best_promise = promise
+        rows = next_rows
+        rules = next_rules
     return best
 
 
@@ -151,13 +154,15 @@ def _shared(first: np.ndarray, second: np.ndarray) -> int:
 
 @kernel
 def _nearest(rows: np.ndarray, negatives: np.ndarray, distance: np.ndarray) -> int:
-    best, least = 0, np.inf
+    best = 0
+    least = np.inf
     for word in range(len(rows)):
         left = rows[word] & negatives[word]
         while left:
             row = np.uint32(64 * word + lowest_bit(left))
             if distance[row] < least:
-                best, least = int(row), distance[row]
+                best = int(row)
+                least = distance[row]
             left &= left - np.uint64(1)
     return best
 

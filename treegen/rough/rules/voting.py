@@ -54,7 +54,7 @@ class RuleWeights:
             self._cast(vote, vote.weight)
 
     def residuals(self) -> np.ndarray:
-        """By row: its weight times the probability of the classes other than its own."""
+        """Return each row's weight times the probability of the classes other than its own."""
         return self._weights * np.maximum(
             1 - self._odds[self._y, np.arange(len(self._y))] / self._sums, 1e-12
         )
@@ -62,7 +62,7 @@ class RuleWeights:
     def derivatives(
         self, label: int, rows: np.ndarray | slice = slice(None)
     ) -> tuple[np.ndarray, np.ndarray]:
-        """By row: the negative gradient of the loss in a class's total, and its hessian."""
+        """Return by row the negative gradient of the loss in a class's total, and its hessian."""
         share = self._odds[label][rows] / self._sums[rows]
         weights = self._weights[rows]
         return weights * ((self._y[rows] == label) - share), weights * share * np.abs(1 - share)

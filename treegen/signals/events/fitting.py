@@ -27,8 +27,12 @@ from treegen.signals.events.trigger import (
     movement,
 )
 
-START_SIGMAS, STOP_SIGMAS = 5.5, 3.7  # the least levels, in standard deviations of the noise
-START_SHARE, STOP_SHARE = 0.35, 0.2  # the usual levels, as shares of a weak event's peak
+# The least levels, in standard deviations of the noise.
+START_SIGMAS = 5.5
+STOP_SIGMAS = 3.7
+# The usual levels, as shares of a weak event's peak.
+START_SHARE = 0.35
+STOP_SHARE = 0.2
 STANDING_OUT = 1.3  # times above the noise
 SAFE = 3  # times above the noise
 LOUD = 0.25  # of the strongest channel's peak

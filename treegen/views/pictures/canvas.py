@@ -29,7 +29,8 @@ from treegen.words import counted, wrap
 
 MARGIN = 20
 LEADING = 1.3
-MAX_PIXELS, MAX_SIDE = 16e6, 30_000  # of a PNG
+MAX_PIXELS = 16e6  # of a PNG
+MAX_SIDE = 30_000  # pixels
 LONGEST_LABEL = 400  # characters; more would be a page of text in a box
 LONGEST_WORD = 48  # that stays on one line
 # Without dates, the same picture gives the same bytes.

@@ -15,7 +15,8 @@ from treegen.views.palette import ACCENT, FAINT, INK, MUTED, PAPER, WARNING, cla
 from treegen.views.pictures.canvas import Canvas, Picture, Words
 from treegen.words import counted, listing, percent, unbroken
 
-USUAL_BARS, MAX_BARS = 25, 150
+USUAL_BARS = 25
+MAX_BARS = 150
 MAX_CLASSES = 30  # in a confusion matrix
 
 
@@ -36,8 +37,11 @@ def draw_importance(model: Model, top: int | None = None) -> Picture:
         canvas.write_level(Words(percent(share), 8, MUTED), left + length + 5, middle)
         y += name.height + 6
     rest = ranked[len(shown) :]
-    notes = [f"{counted(len(rest), 'more input')}: {percent(sum(s for _, s in rest))} together."] * bool(rest)
-    notes += [f"Never used: {listing(unused)}."] * bool(unused)
+    notes = []
+    if rest:
+        notes.append(f"{counted(len(rest), 'more input')}: {percent(sum(s for _, s in rest))} together.")
+    if unused:
+        notes.append(f"Never used: {listing(unused)}.")
     for note in notes:
         canvas.write(Words(note, 9, MUTED, wrap=int((left + 360) / 5)), 0, canvas.bottom + 10)
     return canvas.finish()

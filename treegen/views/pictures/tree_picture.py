@@ -16,12 +16,16 @@ from treegen.views.pictures.canvas import Canvas, Picture, Words
 from treegen.views.pictures.layout import tidy
 from treegen.words import counted, plain
 
-WHOLE_TIPS, WHOLE_DEPTH = 36, 9  # a tree within both is drawn whole
-FOLDED_TIPS, FOLDED_DEPTH = 24, 6
+# A tree within both of these limits is drawn whole.
+WHOLE_TIPS = 36
+WHOLE_DEPTH = 9
+FOLDED_TIPS = 24
+FOLDED_DEPTH = 6
 WIDEST = 30  # branches of one question
 MAX_BOXES = 300
 UPRIGHT_WIDTH = 950  # a wider tree is laid on its side, where it can be scrolled like a page
-PAD, BAR = 6, 6
+PAD = 6
+BAR = 6
 
 
 @dataclass

@@ -190,7 +190,8 @@ def _working(model: Model, data: Any) -> Sequence[Working]:
 def _tree_lines(outline: Outline, colours: dict[int, str], leaves: int) -> Iterator[dict[str, Any]]:
     """The tree in reading order. Each line says how many open branches end after it."""
     outline.fold(min(outline.fitting_depth(leaves), MAX_DEPTH))
-    items, opened = list(outline.root.walk()), outline.fitting_depth(OPEN_LEAVES)
+    items = list(outline.root.walk())
+    opened = outline.fitting_depth(OPEN_LEAVES)
     for item, next_depth in zip(items, [*(item.depth for item in items[1:]), 0]):
         answer, favoured = ("", None) if item.children or item.hidden else outline.answer(item)
         counts = np.zeros(0) if item.counts is None else item.counts

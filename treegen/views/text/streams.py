@@ -12,7 +12,8 @@ def stream_facts(model: Model) -> list[tuple[str, str]]:
 
 
 def _trigger_facts(model: Model) -> list[tuple[str, str]]:
-    window, trigger = model.window, model.trigger
+    window = model.window
+    trigger = model.trigger
     if not (window and trigger):
         return []
     levels = [

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from treegen.boards import find_board
 from treegen.codegen.push import window_ram
 from treegen.model.model import Model
-from treegen.model.quality import Evaluation
+from treegen.model.tasks.figures import Evaluation
 from treegen.model.tasks.task import Fact
 from treegen.signals.features.units import short
 from treegen.views import facts

@@ -26,7 +26,7 @@ class Timing:
         return int(max(0, self._longest(self.code.labels[loop], loop)))
 
     def _longest(self, start: int, loop: str | None) -> float:
-        """From `start` to a return or, given a loop, to the jump that starts its next round."""
+        """Return the most cycles from `start` to a return or, given a loop, to its next round."""
         known = self._known.setdefault(loop, {})
         todo = [start]
         while todo:

@@ -29,7 +29,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Subject:
-    """What is checked."""
+    """The subject is the header under test, with its model and the rows to try it on."""
 
     model: Model
     words: frozenset[str]  # those in the header, which need not offer everything that another does

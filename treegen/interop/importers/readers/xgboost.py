@@ -133,11 +133,8 @@ def _tree(saved: dict[str, Any], weight: float, target: int, outputs: int) -> Tr
     missing_left = np.array(saved["default_left"], bool)
     # XGBoost lists the categories that go right; here they go left.
     nominal = saved["categories_nodes"]
-    left[nominal], right[nominal], missing_left[nominal] = (
-        right[nominal],
-        left[nominal],
-        ~missing_left[nominal],
-    )
+    left[nominal], right[nominal] = right[nominal], left[nominal]
+    missing_left[nominal] = ~missing_left[nominal]
     order = [0]  # from the root down, which leaves out pruned nodes
     for node in order:
         if left[node] != LEAF:

@@ -73,7 +73,7 @@ def _divide(code: Arithmetic, units: int) -> None:
 
 
 def _multiply(code: Arithmetic) -> None:
-    """From the count's highest set bit down."""
+    """Multiply by shifting and adding, from the count's highest set bit down."""
     code(f"ldi {STEPS}, 16", f"tst {COUNT[1]}")
     code.go("brne", "leading_zero")
     code(f"ldi {STEPS}, 8", f"mov {COUNT[1]}, {COUNT[0]}")
