@@ -65,7 +65,9 @@ def _torn_labels(cells: Cells) -> list[int]:
     """Return the rows whose word occurs once, and is a long run's word cut short or with more joined on."""
     values, codes = cells.spelled()
     rare = [code for code, count in enumerate(cells.tally) if count == 1]
-    rows = np.flatnonzero(np.isin(codes, rare)) if 0 < 2 * len(rare) <= len(values) else []
+    rows: list[int] = (
+        np.flatnonzero(np.isin(codes, rare)).tolist() if 0 < 2 * len(rare) <= len(values) else []
+    )
     after_runs = (row for row in rows if row >= LONG_RUN and not np.ptp(codes[row - LONG_RUN : row]))
     words = {row: sorted(fold(str(values[code])) for code in codes[row - 1 : row + 1]) for row in after_runs}
     return [row for row, (short, long) in words.items() if re.match(re.escape(short or "?") + "[a-z]", long)]

@@ -61,18 +61,15 @@ def encode_input(
 
 def encode_target(sheet: Sheet, at: int, task: str | None, exact: bool) -> EncodedColumn:
     task = task or {"numeric": "regression", "nominal": "classification"}.get(sheet.cells[at].kind or "")
-    if task == "classification":
-        return _nominal(sheet, at, exact, is_target=True)
     name = sheet.names[at]
-    column = read_numbers(sheet, at)
-    if task is None and holds_classes(sheet, at):
+    if task == "classification" or (task is None and holds_classes(sheet, at)):
         encoded = _nominal(sheet, at, exact, is_target=True)
-        count = len(encoded.column.levels or ())
-        if count > 3 and not column.is_wordy and fold(name) not in LABEL_NAMES:
-            log.warning("The target %r is read as %d classes. Or use --target or --task.", name, count)
+        levels = encoded.column.levels or ()
+        if not (task or len(levels) < 4 or isinstance(levels[0], str) or fold(name) in LABEL_NAMES):
+            log.warning("The target %r is read as %d classes. Or use --target or --task.", name, len(levels))
         return encoded
     way_out = ", or the column as classes with --task classification"
-    encoded = _numeric(sheet, at, only_numbers(sheet, at, column, way_out))
+    encoded = _numeric(sheet, at, only_numbers(sheet, at, read_numbers(sheet, at), way_out))
     if task is None:
         log.warning("The target %r is read as a quantity (regression). Or use --task classification.", name)
     return encoded

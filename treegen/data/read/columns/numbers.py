@@ -19,6 +19,7 @@ from treegen.words import counted, listed
 # Among numbers these mean a missing value. Among words they are words. Arduino prints ovf for a huge float.
 NO_NUMBER = frozenset(("", "?", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "<na>", "ovf"))
 PLAIN_NUMBERS = re.compile(r"[-+.0-9eEna \0]*")
+AMBIGUOUS = re.compile(r"[+−-]?[1-9][0-9]{0,2}[.,][0-9]{3}(?:[eE][+-]?[0-9]+)?")  # as 1,234 is
 
 _FORMS = {
     mark: re.compile(
@@ -38,11 +39,6 @@ def to_number(text: str, decimal: str = ".") -> float | None:
 
 def is_number(text: str) -> bool:
     return bool(_FORMS["."].fullmatch(text) or _FORMS[","].fullmatch(text))
-
-
-def is_ambiguous(text: str) -> bool:
-    """Tell whether the text is like 1,234, whose value depends on the decimal mark."""
-    return re.fullmatch(r"[+−-]?[1-9][0-9]{0,2}[.,][0-9]{3}(?:[eE][+-]?[0-9]+)?", text) is not None
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
@@ -98,7 +94,7 @@ def read_numbers(sheet: Sheet, at: int) -> NumberColumn:
 
 def _parse(sheet: Sheet, at: int, values: list[Any]) -> list[float | None]:
     texts = [value for value in values if isinstance(value, str)]
-    doubtful = [text for text in texts if is_ambiguous(text) and text not in sheet.missing]
+    doubtful = [text for text in texts if AMBIGUOUS.fullmatch(text) and text not in sheet.missing]
     decimal = (decimal_mark(texts) if doubtful and not sheet.decimal_given else None) or sheet.decimal
     if doubtful and decimal is None and not (sheet.point_is_usual and "," not in "".join(doubtful)):
         row = (sheet.cells[at].spelled()[1] == values.index(doubtful[0])).argmax()

@@ -41,10 +41,7 @@ def name_words(name: str) -> list[str]:
 
 
 def names_recordings(name: str) -> bool:
-    words = name_words(name)
-    return words[:1] == ["recording"] and all(
-        word == "name" or COUNT_WORD.fullmatch(word) for word in words[1:]
-    )
+    return bool(re.fullmatch(f"recording(name|{COUNT_WORD.pattern})?", "".join(name_words(name))))
 
 
 def judge_numbers(name: str, numbers: np.ndarray, starts: np.ndarray) -> str | None:

@@ -81,10 +81,8 @@ def _separated(text: Text, separator: str | None, known: Sequence[str]) -> tuple
         separator = _detected(
             re.sub(rb"-?\d+", b"1", b"\n".join(line[:2000].strip(b" ") for line in head[-12:]))
         )
-    if separator == "," and 2 * sum(line.endswith(b";") for line in head) > len(
-        head
-    ):  # as Processing sketches end a line
-        data = re.sub(rb"(?m);$", b"", data)
+    if separator == "," and 2 * sum(line.endswith(b";") for line in head) > len(head):
+        data = re.sub(rb"(?m);$", b"", data)  # as Processing sketches end a line
     if separator == " ":
         data = b"\n".join(b" ".join(line.split()) for line in data.split(b"\n"))
     return (text if data is text.data else Text(text.source, data)), separator

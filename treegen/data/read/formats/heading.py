@@ -145,16 +145,15 @@ def _is_header(source: str, line: Line, profile: _Profile, expects_names: bool) 
     recurring = profile.among_levels(line, True)
     strangers = profile.among_levels(line, False) + profile.words(line)
     numbers = [number for cell in line.cells if (number := to_number(cell)) is not None]
-    in_series = len(numbers) > 1 and sorted(set(numbers)) in (numbers, numbers[::-1])
     names_target = any(word in cell.lower() for cell in strangers for word in LABEL_NAMES)
-    is_apart = in_series and len(profile.rows) > 30 and [*filter(_rises, profile.rows)] == [line.cells]
+    is_apart = len(profile.rows) > 30 and _in_series(line.cells) and sum(map(_in_series, profile.rows)) == 1
     if not profile.numeric:
         if 2 * len(recurring) <= len(profile.levels) or names_target:
             return True
         in_doubt = bool(strangers) and len(set(line.cells)) >= profile.used
     elif recurring or len(set(numbers)) < len(numbers):
         return False
-    elif names_target or (in_series and profile.words(line)) or (is_apart and strangers):
+    elif names_target or (_in_series(line.cells) and profile.words(line)) or (is_apart and strangers):
         return True
     elif numbers == [*range(max(5, len(numbers)))]:
         return True  # the names that pandas gives
@@ -168,7 +167,7 @@ def _is_header(source: str, line: Line, profile: _Profile, expects_names: bool) 
     return False
 
 
-def _rises(cells: list[str]) -> bool:
-    """Tell whether the whole numbers in a line rise, as wavelengths and positions in a header do."""
-    numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
-    return len(numbers) > 2 and numbers == sorted(set(numbers))
+def _in_series(cells: list[str]) -> bool:
+    """Tell whether the numbers in a line rise or fall, as wavelengths and positions in a header do."""
+    numbers = [number for cell in cells if (number := to_number(cell)) is not None]
+    return len(numbers) > 1 and sorted(set(numbers)) in (numbers, numbers[::-1])
