@@ -272,5 +272,5 @@ def test_prices_with_a_currency_are_not_classes():
 
 def test_whole_degrees_from_zero_are_a_quantity():
     degrees = RNG.permutation(N) % 30
-    assert read({"adc": 9 * degrees + SENSOR, "celsius": degrees}).schema.is_regression
+    assert not read({"adc": 9 * degrees + SENSOR, "celsius": degrees}).schema.classes
     assert len(read({"adc": 9 * degrees + SENSOR, "label": degrees}).schema.classes) == 30

@@ -19,7 +19,7 @@ class Outside:
     noun: str  # "row", or "sample" for a model with a window
     columns: dict[Column, int]  # the rows outside each, for those that have any
 
-    def sentence(self, _: str = "") -> str:
+    def sentence(self) -> str:
         ranked = sorted(self.columns.items(), key=lambda pair: -pair[1])
         where = listing([f"{count:,} in {_with_range(column)}" for column, count in ranked], COLUMNS_NAMED)
         verb = "is" if self.rows == 1 else "are"

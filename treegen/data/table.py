@@ -80,10 +80,6 @@ class Schema:
     def classes(self) -> tuple[Label, ...]:
         return self.target.levels or ()
 
-    @property
-    def is_regression(self) -> bool:
-        return not self.target.is_nominal
-
 
 @dataclass(frozen=True, eq=False)
 class Table:

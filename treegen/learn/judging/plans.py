@@ -28,6 +28,7 @@ FEWEST_JUDGED = 8  # with fewer than this, cross-validation says nothing
 TRUTH_TABLE_ROWS = 1024
 TRUTH_TABLE_VALUES = 4  # the most that a numeric column of a truth table takes
 FOLDS = 5
+SEARCH_FOLDS = 3  # since each is a whole search
 FEW_GROUPS = 100  # with fewer, the luck of which groups are held out moves the score by points
 QUICK_CELLS = 300_000  # a table up to this size is worth learning from twice
 BLOCKS = 8  # the held-out rows of a log count as this many independent tests at most
@@ -62,7 +63,7 @@ def learn_and_judge(
             f"Record each class in at least two groups, or drop {trainer.spell('group')}."
         )
     judged = _hold_out(trainer, units, split, f"({units.description})")
-    if fraction is not None or trainer.kind in learners_that_heed("time") or not judged.evaluation:
+    if fraction is not None or _is_search(trainer) or not judged.evaluation:
         return judged
     if units.kind == "groups" and len(units) < FEW_GROUPS:
         evaluation = _cross_validate(trainer, judged.fitted.model, units, seed)
@@ -97,7 +98,7 @@ def _learn_by_heart(trainer: Trainer, table: Table) -> Judged:
 
 def _learn_from_all(trainer: Trainer, units: Units, seed: int) -> Judged:
     if seconds := trainer.given.get("time"):
-        trainer = trainer.changed(time=seconds / (FOLDS + 1))
+        trainer = trainer.changed(time=seconds / (SEARCH_FOLDS + 1))
     fitted = trainer.fit(with_ranges(units.table))
     if _examples(trainer, units) < FEWEST_JUDGED:
         return Judged(fitted, None)
@@ -106,7 +107,7 @@ def _learn_from_all(trainer: Trainer, units: Units, seed: int) -> Judged:
 
 def _cross_validate(trainer: Trainer, model: Model, units: Units, seed: int) -> Evaluation | None:
     """Judge `model` by models that are learned in the same way from each fold's training rows."""
-    splits = folds_of(units, FOLDS, seed)
+    splits = folds_of(units, SEARCH_FOLDS if _is_search(trainer) else FOLDS, seed)
     if not (trials := _trials(trainer, units, splits)):
         return None
     trial = Trial(*map(np.concatenate, zip(*trials)))
@@ -173,6 +174,10 @@ def _is_truth_table(table: Table) -> bool:
     is_discrete = all(c.is_nominal or n <= TRUTH_TABLE_VALUES for c, n in zip(table.schema.inputs, counts))
     has_several = sum(count > 1 for count in counts) > 1
     return is_discrete and has_several and math.prod(counts) == len(distinct_rows(table.x)[0]) == len(table)
+
+
+def _is_search(trainer: Trainer) -> bool:
+    return trainer.kind in learners_that_heed("time")
 
 
 def _noun(trainer: Trainer) -> str:

@@ -41,7 +41,8 @@ class Classification(Task):
         return plain(self.label(model, answer))
 
     def describe(self, model: ScoreTrees) -> str:
-        return listing([plain(label) for label in model.schema.classes], FEW_CLASSES)
+        classes = listing([plain(label) for label in model.schema.classes], FEW_CLASSES)
+        return f"{plain(model.schema.target.name)}: {classes}"
 
     def estimates(self, model: ScoreTrees, answers: np.ndarray) -> np.ndarray:
         return answers

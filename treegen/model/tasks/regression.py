@@ -8,7 +8,7 @@ from treegen.model.score_trees import ScoreTrees
 from treegen.model.tasks.figures import Evaluation, Trial, ValueQuality
 from treegen.model.tasks.task import Fact, Task
 from treegen.model.tasks.uncertainty import root_mean_interval
-from treegen.words import number
+from treegen.words import number, plain
 
 
 class Regression(Task):
@@ -34,7 +34,7 @@ class Regression(Task):
         return number(self.label(model, answer))
 
     def describe(self, model: ScoreTrees) -> str:
-        return "a quantity"
+        return f"{plain(model.schema.target.name)}: a quantity"
 
     def estimates(self, model: ScoreTrees, answers: np.ndarray) -> np.ndarray:
         return self.labels(model, answers)

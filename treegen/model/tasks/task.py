@@ -47,7 +47,7 @@ class Task(ABC):
 
     @abstractmethod
     def describe(self, model: ScoreTrees) -> str:
-        """Say in a few words which answers the model can give."""
+        """Say in a few words what the model predicts, and which answers it can give."""
 
     @abstractmethod
     def estimates(self, model: ScoreTrees, answers: np.ndarray) -> np.ndarray:

@@ -139,7 +139,7 @@ def _about(model: Model) -> list[Fact]:
         inputs += f": {listing(used, 8)}"
     found = [
         ("Model", f"{model.name} ({plain(model.kind)}): {model.size_text}"),
-        ("Predicts", f"{plain(model.schema.target.name)}: {model.task.describe(model)}"),
+        ("Predicts", model.task.describe(model)),
         ("Inputs", inputs),
     ]
     if window := model.window:
