@@ -11,8 +11,8 @@ That stop is part of the model, so the host and the board agree on every total.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -78,6 +78,20 @@ class Network:
     @property
     def weights_by_stage(self) -> list[int]:
         return [sum(len(unit.weights) for unit in stage.hidden + stage.totals) for stage in self.stages]
+
+    @property
+    def input_weights(self) -> np.ndarray:
+        """Give each scaled input the summed size of the weights that read it."""
+        sizes = np.zeros(len(self.inputs) + self.hidden_count)
+        for units, _ in self.layers():
+            for unit in units:
+                sizes[list(unit.sources)] += np.abs(unit.weights)
+        return sizes[: len(self.inputs)]
+
+    def renumbered(self, places: Mapping[int, int]) -> Network:
+        """Return the network for a row in which each input that it reads has moved to `places[input]`."""
+        inputs = tuple(scaling._replace(column=places[scaling.column]) for scaling in self.inputs)
+        return replace(self, inputs=inputs)
 
     def layers(self) -> Iterator[tuple[tuple[Unit, ...], int]]:
         """Yield each stage's hidden units and then its totals, with the number of values before them."""

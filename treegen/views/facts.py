@@ -6,7 +6,6 @@ import numpy as np
 
 from treegen.model.conditions import describe
 from treegen.model.model import Model
-from treegen.model.network import Network
 from treegen.model.rules import Rule
 from treegen.model.tree import Tree
 from treegen.words import plain
@@ -23,19 +22,10 @@ def importance(model: Model) -> np.ndarray:
     for tree in () if model.rules else model.trees:
         np.add.at(credit, tree.feature[tree.splits], _separation(tree, model.link == "share"))
     if network := model.network:
-        np.add.at(credit, [scaling.column for scaling in network.inputs], _input_weights(network))
+        np.add.at(credit, [scaling.column for scaling in network.inputs], network.input_weights)
     for derived, earned in zip(model.derived, credit[width:]):
         np.add.at(credit, list(derived.sources), earned / len(derived.sources))
     return credit[:width] / (credit[:width].sum() or 1)
-
-
-def _input_weights(network: Network) -> np.ndarray:
-    """Return, for each scaled input, the summed size of the weights that read it."""
-    sizes = np.zeros(len(network.inputs) + network.hidden_count)
-    for units, _ in network.layers():
-        for unit in units:
-            sizes[list(unit.sources)] += np.abs(unit.weights)
-    return sizes[: len(network.inputs)]
 
 
 def _separation(tree: Tree, by_class: bool) -> np.ndarray:

@@ -1,4 +1,7 @@
-"""Fitting one blend within a budget: a linear score over as many features as fit, and trees that read it."""
+"""Fitting one blend within a budget: a linear score over as many features as fit, and trees that read it.
+
+The features are chosen by recursive feature elimination: fit, drop the least useful, and fit again.
+"""
 
 from __future__ import annotations
 

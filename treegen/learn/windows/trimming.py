@@ -33,16 +33,13 @@ def without_unused(model: Model, rows: Table, limits: Limits) -> tuple[Model, Ta
         for rule in model.rules
         if all(condition.feature in places for condition in rule.conditions)
     )
-    network = model.network
-    if network:
-        network = replace(network, inputs=tuple(s._replace(column=places[s.column]) for s in network.inputs))
     trimmed = replace(
         model,
         schema=schema,
         trees=tuple(replace(tree, feature=numbers[tree.feature]) for tree in model.trees),
         derived=tuple(model.derived[at - width].renumbered(places) for at in derived),
         rules=rules,
-        network=network,
+        network=model.network and model.network.renumbered(places),
     )
     # Other addresses can, rarely, take a few bytes more.
     if len(rules) < len(model.rules) or (not limits.allow(trimmed) and limits.allow(model)):

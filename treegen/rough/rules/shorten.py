@@ -1,4 +1,7 @@
-"""Shortening a rule: dropping its conditions and moving their bounds while that makes it more useful."""
+"""Shortening a rule: dropping its conditions and moving their bounds while that makes it more useful.
+
+This is steepest-ascent hill climbing on the gain of a Newton step, gradient squared over hessian.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Weighing rules so that their votes fit the training rows, and keeping those that the board has room for."""
+"""Weighing rules so that their votes fit the training rows, and keeping those that the board has room for.
+
+The rules are the inputs of a multinomial logistic regression, as in a rule ensemble (Friedman and Popescu).
+It is fitted by coordinate descent, with a Newton step for each weight.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +22,7 @@ from treegen.progress import log
 from treegen.rough.rules.examples import Examples
 
 TOP_WEIGHT = 31  # five bits a leaf
-DECAY = 0.1  # pulls weights toward zero, so that a rule that is never wrong stays finite
+DECAY = 0.1  # weight decay, so that a rule that is never wrong stays finite
 MAX_STEP = 2.0
 SAMPLE_RULES = 100  # rules that are priced to estimate what the rest will take
 
