@@ -18,7 +18,6 @@ from treegen.errors import InputError
 from treegen.learn import train
 from treegen.learn.checks import check_whole
 from treegen.model.quality import assess
-from treegen.model.tasks.figures import ClassQuality
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -62,7 +61,7 @@ class DecisionTree:
     def accuracy(self) -> float | None:
         """The share of the left-out examples that the tree gets right; None when none were left out."""
         quality = self.model.holdout and assess(self.model, self.model.holdout)
-        return quality.accuracy if isinstance(quality, ClassQuality) else None
+        return quality.accuracy if quality else None
 
     def predict(self, rows: Any) -> np.ndarray:
         """The label for each row of level codes. A code with no label gets the majority, as on the board."""

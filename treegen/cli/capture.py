@@ -69,7 +69,7 @@ def command(
 ) -> None:
     """Record labelled rows from a sketch that prints numbers. Ctrl-C stops it and keeps them all."""
     from treegen.boards import find_board
-    from treegen.data.read.timing import same_rate
+    from treegen.data.read.columns.timing import same_rate
     from treegen.device.capture.events import EventRecording
     from treegen.device.capture.record import record
     from treegen.device.capture.recording import Recording

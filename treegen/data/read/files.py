@@ -15,11 +15,11 @@ from typing import Any
 import numpy as np
 
 from treegen.data.read.columns.numbers import read_numbers
+from treegen.data.read.columns.timing import common_rate
 from treegen.data.read.formats import open_sheet
 from treegen.data.read.formats.text import NoData
 from treegen.data.read.options import ReadOptions
 from treegen.data.read.sheet import Cells, Sheet, name_key
-from treegen.data.read.timing import common_rate
 from treegen.data.size_limits import MAX_FILES, check_size
 from treegen.errors import InputError
 from treegen.progress import log

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treegen.data.read.columns.file_labels import fill_labels, label_cells, labels_from, tell_labels
 from treegen.data.read.columns.levels import match_levels, written
 from treegen.data.read.columns.matching import coded_inputs, holds_known_classes, level_codes, located
 from treegen.data.read.columns.numbers import only_numbers, read_numbers
 from treegen.data.read.columns.order import names_recordings
-from treegen.data.read.file_labels import fill_labels, label_cells, labels_from, tell_labels
+from treegen.data.read.columns.timing import find_timing, same_rate
 from treegen.data.read.files import open_sources
 from treegen.data.read.formats.memory import memory_sheet
 from treegen.data.read.options import LABEL_SOURCES, ReadOptions
 from treegen.data.read.sheet import Sheet, find_name, name_key
 from treegen.data.read.tables import labelled_rows
-from treegen.data.read.timing import find_timing, same_rate
 from treegen.data.read.unfold import unfolded, window_columns
 from treegen.data.table import NORMAL_NAMES, Column, Label, Schema, Table, Windowing
 from treegen.errors import InputError

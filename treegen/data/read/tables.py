@@ -11,11 +11,11 @@ import numpy as np
 from treegen.data.read.columns.inputs import choose_inputs, given_kinds
 from treegen.data.read.columns.kinds import EncodedColumn, encode_input, encode_target
 from treegen.data.read.columns.roles import Names, assign_roles, group_codes, select
+from treegen.data.read.columns.timing import find_timing
 from treegen.data.read.files import open_sources
 from treegen.data.read.formats.memory import column_cells, memory_sheet
 from treegen.data.read.options import ReadOptions
 from treegen.data.read.sheet import Sheet, find_name, stack
-from treegen.data.read.timing import find_timing
 from treegen.data.read.unfold import unfolded_to_learn
 from treegen.data.size_limits import MAX_TEXT
 from treegen.data.splits.holdout import with_ranges

@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from treegen.data.read.timing import same_rate, steady_rate
+from treegen.data.read.columns.timing import same_rate, steady_rate
 from treegen.device.capture.lines import RowReader
 from treegen.device.capture.recording import Recording
 from treegen.device.link.ports import BAUD, Port, Unplugged

@@ -9,8 +9,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from treegen.data.read.columns.timing import rate_line, same_rate, stated_rate
 from treegen.data.read.formats.lines import NUMBER
-from treegen.data.read.timing import rate_line, same_rate, stated_rate
 from treegen.errors import InputError
 from treegen.words import is_formula
 

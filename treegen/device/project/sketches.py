@@ -10,7 +10,7 @@ from pathlib import Path
 from treegen.boards import Board
 from treegen.codegen.names import c_names
 from treegen.codegen.render import render
-from treegen.data.read.timing import same_rate
+from treegen.data.read.columns.timing import same_rate
 from treegen.data.table import Column
 from treegen.device.link.ports import BAUD
 from treegen.device.project.generated import header_beside_sensors, is_edited

@@ -9,7 +9,7 @@ from treegen.boards import Board
 from treegen.data.ranges import Outside
 from treegen.data.table import Label
 from treegen.model.model import Model
-from treegen.model.tasks.figures import ClassQuality, Evaluation, Quality, ValueQuality
+from treegen.model.tasks.figures import Evaluation, Quality
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Validation:
 
     @property
     def accuracy(self) -> float | None:
-        return self.quality.accuracy if isinstance(self.quality, ClassQuality) else None
+        return self.quality.accuracy if self.quality else None
 
     def to_json(self) -> dict[str, Any]:
         """Return what `--json` prints."""
@@ -90,9 +90,6 @@ class Validation:
         outside = result.pop("outside")
         result["out_of_range"] = outside.rows if outside else 0
         result["out_of_range_columns"] = {c.name: n for c, n in outside.columns.items()} if outside else {}
-        quality = result.pop("quality")
-        if isinstance(quality, ClassQuality):
-            result |= {"classes": list(self.model.schema.classes), "confusion": quality.confusion.tolist()}
-        elif isinstance(quality, ValueQuality):
-            result |= vars(quality)
+        if quality := result.pop("quality"):
+            result |= quality.to_json(self.model.schema.classes)
         return result

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -39,6 +40,13 @@ class ClassQuality:
         with np.errstate(invalid="ignore"):
             return 2 * np.diag(self.confusion) / (self.confusion.sum(axis=0) + self.confusion.sum(axis=1))
 
+    @property
+    def figures(self) -> dict[str, float]:
+        return {}
+
+    def to_json(self, classes: Sequence[object]) -> dict[str, object]:
+        return {"classes": list(classes), "confusion": self.confusion.tolist()}
+
 
 @dataclass(frozen=True)
 class ValueQuality:
@@ -50,6 +58,19 @@ class ValueQuality:
     @property
     def score(self) -> float:
         return self.rmse
+
+    @property
+    def accuracy(self) -> None:
+        """A quantity is never simply right or wrong."""
+        return None
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """These measures stand beside the score."""
+        return {"mae": self.mae, "r2": self.r2}
+
+    def to_json(self, classes: Sequence[object]) -> dict[str, object]:
+        return dict(vars(self))
 
 
 Quality = ClassQuality | ValueQuality

@@ -54,7 +54,7 @@ class Regression(Task):
     def evaluate(self, model: ScoreTrees, trial: Trial, method: str) -> Evaluation:
         quality = self.assess(model, trial.estimates, trial.truth)
         low, high = root_mean_interval(self.losses(trial.estimates, trial.truth), trial.clusters)
-        figures = {"mae": quality.mae, "r2": quality.r2}
+        figures = quality.figures
         return Evaluation(
             method, quality.rows, quality.rmse, low, high, float(trial.truth.std()), (), figures
         )

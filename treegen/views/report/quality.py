@@ -8,7 +8,7 @@ import numpy as np
 
 from treegen.model.model import Model
 from treegen.model.quality import assess
-from treegen.model.tasks.figures import ClassQuality, Quality, ValueQuality
+from treegen.model.tasks.figures import ClassQuality, Quality
 from treegen.views import facts
 from treegen.views.palette import LINE
 from treegen.views.text.streams import stream_facts
@@ -33,7 +33,7 @@ def quality_values(model: Model, validation: Validation | None, colours: dict[in
         notes = (TRAINING_NOTE,) if validation.on_training_rows else ()
     score = quality.score if quality else None
     method = f"on {counted(quality.rows, noun)}" if quality else ""
-    figures = {"mae": quality.mae, "r2": quality.r2} if isinstance(quality, ValueQuality) else {}
+    figures = quality.figures if quality else {}
     if evaluation:
         score = evaluation.score
         method = evaluation.method

@@ -7,10 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from treegen.data.read.columns.levels import label_key, written
-from treegen.data.read.columns.order import names_recordings
-from treegen.data.read.columns.target import find_target
-from treegen.data.read.file_labels import (
+from treegen.data.read.columns.file_labels import (
     SPLITS,
     fill_labels,
     label_cells,
@@ -18,9 +15,12 @@ from treegen.data.read.file_labels import (
     labels_from,
     tell_labels,
 )
+from treegen.data.read.columns.levels import label_key, written
+from treegen.data.read.columns.order import names_recordings
+from treegen.data.read.columns.target import find_target
+from treegen.data.read.columns.timing import recording_starts
 from treegen.data.read.options import LABEL_SOURCES
 from treegen.data.read.sheet import Sheet, find_name, fold
-from treegen.data.read.timing import recording_starts
 from treegen.data.table import NORMAL_NAMES, target_name
 from treegen.errors import InputError
 from treegen.progress import log

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from treegen.data.read.columns.file_labels import wins_over_names
 from treegen.data.read.columns.kinds import holds_classes
 from treegen.data.read.columns.numbers import read_numbers
 from treegen.data.read.columns.order import ROW_NUMBER, TIME_STAMP, comes_in_runs, judge_column
-from treegen.data.read.file_labels import wins_over_names
 from treegen.data.read.sheet import LABEL_NAMES, Sheet, fold
 from treegen.errors import InputError
 from treegen.progress import log

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from treegen.data.read.columns.timing import time_by_arrivals
 from treegen.data.read.formats.arff import arff_sheet
 from treegen.data.read.formats.delimited import delimited_sheet
 from treegen.data.read.formats.logs import is_named_log, json_sheet, log_sheet
@@ -19,7 +20,6 @@ from treegen.data.read.formats.text import BLOCK, Text, as_utf8, open_text
 from treegen.data.read.formats.workbook import workbook_sheet
 from treegen.data.read.options import ReadOptions
 from treegen.data.read.sheet import Sheet
-from treegen.data.read.timing import time_by_arrivals
 from treegen.errors import InputError
 
 ZIP_START = b"PK\x03\x04"

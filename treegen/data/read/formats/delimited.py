@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from treegen.data.read.columns.numbers import decimal_mark, is_number
+from treegen.data.read.columns.timing import stated_rate
 from treegen.data.read.damage import without_damage
 from treegen.data.read.formats.body import Body
 from treegen.data.read.formats.heading import MOST_TITLES, find_heading
 from treegen.data.read.formats.text import BLOCK, Line, NoData, Text
 from treegen.data.read.options import ReadOptions
 from treegen.data.read.sheet import Cells, Sheet, distinct_names, find_name, tidy
-from treegen.data.read.timing import stated_rate
 from treegen.data.size_limits import check_size
 from treegen.progress import log
 from treegen.words import listed

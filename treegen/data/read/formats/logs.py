@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from treegen.data.read.columns.numbers import number_cells
+from treegen.data.read.columns.timing import stated_rate
 from treegen.data.read.damage import without_damage
 from treegen.data.read.formats.lines import NUMBER, UNIT, Assembler, Record, parse_line, split_cells
 from treegen.data.read.formats.text import NoData, Text
 from treegen.data.read.options import ReadOptions
 from treegen.data.read.sheet import Cells, Sheet, distinct_names
-from treegen.data.read.timing import stated_rate
 from treegen.data.size_limits import check_size
 from treegen.errors import InputError
 from treegen.words import listed
