@@ -15,6 +15,8 @@ FAMILIES: tuple[tuple[Recipe, ...], ...] = (
     (
         NetworkRecipe(jitter=0.35, close_ups=True, smoothing=0.005, early_share=0.12),
         NetworkRecipe(jitter=0.05, noise=0, close_ups=True, smoothing=0.01),  # many rows, and fine borders
+    ),
+    (
         NetworkRecipe(jitter=0.7, dropout=0.06),  # few rows
         NetworkRecipe(jitter=0.4, noise=0.2, dropout=0.04),  # many inputs, each of them noisy
         NetworkRecipe(jitter=0.6, weight_decay=0.25, dropout=0.06, close_ups=True),  # noisy answers
