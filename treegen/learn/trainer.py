@@ -82,6 +82,8 @@ class Trainer:
         limits = Limits.of(options)
         if options.board is None or not limits.is_short_of_ram(model):
             return
+        if not limits.allow(model):  # an ID3 tree is never cut back, and is worth saving for a larger board
+            return
         try:
             limits.check_ram(model)
         except DoesNotFit as error:
