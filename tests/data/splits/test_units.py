@@ -29,6 +29,15 @@ def test_shuffled_repeats_stay_together(jitter):
         assert 100 <= len(test) <= 160 and not set(measurement[train]) & set(measurement[test])
 
 
+@pytest.mark.parametrize("times", [30, 100])
+def test_many_noisy_repeats_stay_together(times):
+    random = np.random.default_rng(times)
+    measurement = random.permutation(np.arange(40 * times) // times)
+    x = NOISE[measurement] + random.normal(0, 0.004, (len(measurement), 3))
+    for train, test in all_splits(table_from(x, measurement % 2)):
+        assert not set(measurement[train]) & set(measurement[test])
+
+
 @pytest.mark.parametrize(
     ("x", "y"),
     [

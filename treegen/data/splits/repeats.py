@@ -8,7 +8,8 @@ import numpy as np
 
 from treegen.data.table import Table
 
-NEIGHBOURS = 24  # the most noisy repeats of one measurement that are recognised
+NEIGHBOURS = 24  # so many repeats of one measurement are recognised in any table
+MOST_NEIGHBOURS = 200  # and up to so many where they are a small share of it
 JUMP = 5  # repeats lie this many times nearer to each other than to any other row
 CLUMPED_SHARE = 0.3  # of rows with such repeats; chance alone gives at most 1 / JUMP
 PROBED_ROWS = 100
@@ -73,15 +74,18 @@ def _clumps(x: np.ndarray) -> np.ndarray | None:
     points = (points - points.min(axis=0)) / np.where(np.ptp(points, axis=0), np.ptp(points, axis=0), 1)
     probes = points[:: math.ceil(len(points) / PROBED_ROWS)]
     squares = (points**2).sum(axis=1) - 2 * probes @ points.T + (probes**2).sum(axis=1)[:, None]
-    nearest = np.sort(np.partition(squares, NEIGHBOURS + 1)[:, : NEIGHBOURS + 2])
-    if _before_jump(np.sqrt(nearest.clip(0)))[:, 1].mean() < CLUMPED_SHARE:
+    most = int(np.clip(COMMON_SHARE * len(x), NEIGHBOURS, MOST_NEIGHBOURS))
+    nearest = np.sort(np.partition(squares, most + 1)[:, : most + 2])
+    clump_sizes = _before_jump(np.sqrt(nearest.clip(0))).sum(axis=1)
+    if (clump_sizes > 1).mean() < CLUMPED_SHARE:
         return None
 
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
     from scipy.spatial import KDTree
 
-    distances, neighbours = KDTree(points).query(points, NEIGHBOURS + 2)
+    searched = int(np.clip(2 * clump_sizes.max(), NEIGHBOURS, most))
+    distances, neighbours = KDTree(points).query(points, searched + 2)
     rows, places = np.nonzero(_before_jump(distances))
     links = coo_array((np.ones(len(rows)), (rows, neighbours[rows, places])), (len(x), len(x)))
     return connected_components(links, directed=False)[1]
