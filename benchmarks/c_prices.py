@@ -3,8 +3,7 @@
     python -m benchmarks.c_prices [--write] [--cache FOLDER] TABLE.csv...
 
 Least squares gives each piece its usual size, and linear programming raises those until no sum is under.
- The report is for
-prices fitted without the table in question. `--write` saves the prices fitted to everything.
+The report is for prices fitted without the table in question. `--write` saves those fitted to everything.
 """
 
 import argparse
@@ -92,6 +91,10 @@ def compiled_size(model, code, board, cache):
         + f"#define m_MISSING ({model.input_type.missing}LL)\n{helpers_for('m', text)}{text}"
         + 'extern "C" int32_t entry(const m_input_t *x) { return m_predict(x); }\n'
     )
+    return linked_size(source, board, cache)
+
+
+def linked_size(source, board, cache):
     saved = cache / hashlib.sha256((board.id + source).encode()).hexdigest()
     if not saved.exists():
         compiler = find_compiler(board.core)
@@ -120,7 +123,11 @@ def cases_for(models, board, cache):
             yield Case(source, title, code.pieces, code.data_bytes, compiled_size(model, code, board, cache))
 
 
-def fit(cases, pieces):
+def pieces_of(cases):
+    return sorted({piece for case in cases for piece in case.pieces})
+
+
+def fit(cases, pieces, unseen):
     counts = np.array([[case.pieces[piece] for piece in pieces] for case in cases], float)
     weights = np.array([(RANDOM_WEIGHT if case.source == RANDOM else 1) / case.flash for case in cases])
     needed = np.array([(case.flash - case.data) * MARGIN + SPARE_BYTES for case in cases])
@@ -130,19 +137,20 @@ def fit(cases, pieces):
     usual = nnls(
         np.vstack([counts * trust[:, None], ridge]), np.r_[sizes * trust, 0 * ridge[0]], maxiter=9999
     )[0]
-    floors = np.where(counts.any(axis=0), FLOOR * usual, UNSEEN_PIECE)
+    floors = np.where(counts.any(axis=0), FLOOR * usual, unseen)
     prices = linprog(weights @ counts, -counts, -needed, bounds=[(floor, None) for floor in floors]).x
-    return dict(zip(pieces, np.ceil(10 * prices) / 10))
+    return dict(zip(pieces, np.ceil(100 * prices) / 100))
 
 
 def excess(case, prices):
     return (sum(prices[piece] * count for piece, count in case.pieces.items()) + case.data) / case.flash - 1
 
 
-def report(name, cases, pieces):
+def report(name, cases, unseen):
+    pieces = pieces_of(cases)
     found = []
     for source in {case.source for case in cases} - {RANDOM}:
-        prices = fit([case for case in cases if case.source != source], pieces)
+        prices = fit([case for case in cases if case.source != source], pieces, unseen)
         found += [(excess(case, prices), case.flash) for case in cases if case.source == source]
     for least in (0, 1000):
         over = np.array([share for share, flash in found if flash >= least])
@@ -152,19 +160,24 @@ def report(name, cases, pieces):
         )
 
 
+def write_fitted(path, title, cases, unseen):
+    """`cases` is by instruction set."""
+    pieces = pieces_of([case for own in cases.values() for case in own])
+    prices = [fit(own, pieces, unseen) for own in cases.values()]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        rows = [[piece, *(f"{own[piece]:g}" for own in prices)] for piece in pieces]
+        csv.writer(file, lineterminator="\n").writerows([[title, *cases], *rows])
+
+
 def main(paths, write, cache):
     models = [(path, model) for seed, path in enumerate(paths) for model in learned_models(path, seed)]
     models += [(RANDOM, random_model(seed, trees=seed % 7 + 1, leaves=2 + seed % 31)) for seed in range(520)]
     models += [(RANDOM, random_network(seed)) for seed in range(80)]
     cases = {name: list(cases_for(models, BOARDS[board], cache)) for name, board in BOARD_FOR.items()}
-    pieces = sorted({piece for own in cases.values() for case in own for piece in case.pieces})
     for name, own in cases.items():
-        report(name, own, pieces)
+        report(name, own, UNSEEN_PIECE)
     if write:
-        prices = [fit(own, pieces) for own in cases.values()]
-        with PIECE_BYTES.open("w", encoding="utf-8", newline="") as file:
-            rows = [[piece, *(f"{own[piece]:g}" for own in prices)] for piece in pieces]
-            csv.writer(file, lineterminator="\n").writerows([["piece", *cases], *rows])
+        write_fitted(PIECE_BYTES, "piece", cases, UNSEEN_PIECE)
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ def peers(forest, kind, width):
 
 
 def meter(chip, source, call, kind, rows):
-    """Flash, mean time and, on AVR, the answers. The tests compare those of the other cores."""
+    """Return the flash, the mean time and the answers."""
     rows = rows.astype(kind.dtype, order="C")
     include = [f"-I{emlearn.includedir}"]
     if chip != "avr":
@@ -63,7 +63,7 @@ def meter(chip, source, call, kind, rows):
             source = re.sub(r"#include <eml_\w+\.h>", "", source)  # its inline code needs none of them
             header.write_text(f"#include <stdint.h>\nnamespace {{\n{source}\n}}\n{wrapper}", encoding="utf-8")
             found = cores.measure(BOARDS[BOARD_FOR[chip]].core, header, "classify", rows)
-        return found.flash, found.instructions.mean(), None
+        return found.flash, found.instructions.mean(), found.answers
     try:
         build = avr.measure(source, call, kind.ctype, rows, MCU, [*avr.ARDUINO_FLAGS, *include])
     except RuntimeError:  # too big even for this chip
@@ -88,7 +88,7 @@ def compare(path, options):
         board = AVR_BOARD if options.chip == "avr" else BOARDS[BOARD_FOR[options.chip]]
         header = render_header(model, board, mode)
         our_flash, our_time, answers = meter(options.chip, header.text, "m_predict(x)", kind, rows)
-        assert answers is None or (answers == model.answers(rows)).all(), "the chip disagrees with the host"
+        assert (np.ravel(answers) == model.answers(rows)).all(), "the chip disagrees with the host"
         cells.append(f"{our_flash:,} / {our_time:,.0f}")
         ratios.append((flash / our_flash, time / our_time))
     print("|", " | ".join(cells), "|", flush=True)

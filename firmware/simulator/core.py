@@ -2,7 +2,7 @@
 
 usage: core.py CORE PROGRAM.elf              serve a serial line through the program's entry point
        core.py CORE PROGRAM.elf ROWS SIZE    call the entry point on each row of SIZE bytes, and print as
-                                             JSON the instructions of each call and the most stack used
+                                             JSON each call's answer and instructions, and the most stack
 """
 
 import json
@@ -65,6 +65,7 @@ def serve(core):
 
 def measure(core, rows, size):
     counts = []
+    answers = []
 
     def count(*_):
         counts[-1] += 1
@@ -73,9 +74,9 @@ def measure(core, rows, size):
     core.cpu.mem_write(STACK, PAINT * (TOP - STACK))
     for start in range(0, len(rows), size):
         counts.append(0)
-        core.call(rows[start : start + size])
+        answers.append(core.call(rows[start : start + size]))
     touched = len(core.cpu.mem_read(STACK, TOP - STACK).lstrip(PAINT))
-    print(json.dumps({"instructions": counts, "stack": touched + -touched % 4}))
+    print(json.dumps({"answers": answers, "instructions": counts, "stack": touched + -touched % 4}))
 
 
 if __name__ == "__main__":

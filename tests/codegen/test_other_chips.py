@@ -3,13 +3,21 @@
 import subprocess
 from dataclasses import replace
 
+import numpy as np
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 
 from tests.codegen.campaign import WARNINGS, case_for, check_on_host, check_output, random_cases
+from tests.codegen.test_prototypes import case as prototype_case
 from tests.codegen.test_soft_votes import soft_forest
+from tests.codegen.test_stages import case_of as stage_case
+from tests.codegen.test_stages import with_trigger
+from tests.codegen.window_campaign import push_case
 from tests.random_models import STYLES, random_model
 from tests.random_networks import random_network
+from treegen import from_sklearn
 from treegen.boards import BOARDS
+from treegen.codegen import MODES
 from treegen.codegen.backends.c import function
 from treegen.codegen.header.assemble import render_header
 from treegen.device.simulate.cores import measure
@@ -36,6 +44,11 @@ MEMSET = """void *memset(void *to, int byte, unsigned count) {
   while (count--) ((volatile char *)to)[count] = (char)byte;
   return to;
 }
+"""
+OTHER_COMPILER = """#include <math.h>
+#include <stdint.h>
+#undef __GNUC__
+#pragma GCC poison __attribute__ __asm__ __builtin_memcpy __builtin_nanf __builtin_inff
 """
 
 
@@ -92,6 +105,38 @@ def test_compiles_without_warnings(compiler, cases, tmp_path):
     assert (built.returncode, built.stderr) == (0, b"")
 
 
+def test_without_gnu_extensions_a_header_is_standard_c():
+    board = BOARDS["pico"]
+    cases = [
+        case_for(random_model(at, f"t{at}", input_type="float", trees=2, leaves=9), board, mode)
+        for at, mode in enumerate(MODES)
+    ]
+    cases += [
+        case_for(random_network(at, f"n{at}"), board, mode) for at, mode in enumerate(["size", "readable"])
+    ]
+    cases += [push_case(200, board, style="running blend")]
+    cases += [prototype_case(1, "float", "pico"), stage_case(with_trigger, 2)[0]]
+    first = cases[0].header
+    cases[0] = cases[0]._replace(header=replace(first, text=OTHER_COMPILER + first.text))
+    check_on_host(cases, ("gcc", "-std=c99", "-pedantic"))
+
+
+@pytest.mark.parametrize("digits", [0, 1, 3])
+def test_a_forest_on_decimal_readings_is_smaller_and_exact(digits, tmp_path):
+    rng = np.random.default_rng(digits)
+    x = (rng.normal(0, 2000, (400, 5)) * [1, 1, 0.1, 0.01, 3]).round() / 10**digits
+    forest = RandomForestClassifier(7, max_leaf_nodes=50, random_state=0).fit(x, rng.integers(0, 3, len(x)))
+    model = from_sklearn(forest, name="m", input_type="float", vote="hard")
+    board = BOARDS["pico"]
+    case = case_for(model, board, "size", rows=1500)
+    check_on_host([case])
+    (tmp_path / "m.h").write_text(case.header.text, encoding="utf-8")
+    measured = measure(board.core, tmp_path / "m.h", "m_predict", case.rows[:30])
+    assert np.array_equal(measured.answers, next(case.jobs())[1][:30, 0])
+    assert measured.flash <= case.header.flash < 5 * 7 * 50
+    assert 1.3 * measured.instructions.max() <= case.header.cycles
+
+
 @pytest.mark.parametrize(("at", "style"), list(enumerate([*STYLES, "network", "counts", "network"])))
 def test_flash_cycles_and_stack_are_never_under(at, style, tmp_path):
     board = BOARDS[("pico", "nano33ble", "esp32-c3-devkitm-1")[at % 3]]
@@ -102,6 +147,7 @@ def test_flash_cycles_and_stack_are_never_under(at, style, tmp_path):
     case = case_for(model, board, ("size", "speed", "budget", "balanced")[at % 4], at, rows=30)
     (tmp_path / "m.h").write_text(case.header.text, encoding="utf-8")
     measured = measure(board.core, tmp_path / "m.h", "m_predict", case.rows)
+    assert np.array_equal(measured.answers, next(case.jobs())[1].ravel())
     assert measured.flash <= case.header.flash
     assert 1.3 * measured.instructions.max() <= case.header.cycles
     assert measured.ram <= case.header.stack

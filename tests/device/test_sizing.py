@@ -23,7 +23,7 @@ def test_the_stated_flash_is_the_compiled_one(board, forest, tmp_path):
     (tmp_path / "m.h").write_text(header.text, encoding="utf-8")
     compiled = measure(BOARDS[board].core, tmp_path / "m.h", "m_predict").flash
     assert compiled <= header.flash <= compiled + 4
-    assert f"{header.flash:,} bytes of flash" in header.text
+    assert header.text == render_header(forest, BOARDS[board], "speed").text  # as without a compiler
 
 
 def test_a_budget_holds_when_the_estimate_is_too_low(forest, monkeypatch):

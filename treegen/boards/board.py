@@ -77,6 +77,11 @@ class Board:
         return (self.flash or 0) > 8192
 
     @property
+    def reads_far(self) -> bool:
+        """Its tables need the slower instructions that reach past an AVR's first 64 KB."""
+        return self.is_avr and (self.flash or 0) > 2**16
+
+    @property
     def has_multiplier(self) -> bool:
         return not self.mcu.startswith("attiny")
 

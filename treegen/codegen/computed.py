@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from treegen.boards import Board
+from treegen.boards.code_sizes import bytes_on
 from treegen.codegen.names import c_names
 from treegen.codegen.render import render
 from treegen.data.table import Column
@@ -73,11 +74,17 @@ class Computed:
         return (len(self.model.schema.inputs) + len(self.inputs)) * self.model.input_type.size
 
     @property
+    def parts(self) -> dict[str, int]:
+        """An AVR's bytes for the code around the derived inputs' own."""
+        parts = {"widened row": FRAME_BYTES, "widened row's calls": CALL_BYTES * len(self.tested)}
+        return parts | ({"widened row of floats": FLOAT_BYTES} if self.model.input_type.is_float else {})
+
+    @property
     def flash(self) -> int:
         kind = self.model.input_type
         shared = {derived.kind: derived.shared_flash(self.board, kind) for derived in self.tested}
-        own = sum(CALL_BYTES + derived.price(self.board, kind).flash for derived in self.tested)
-        return FRAME_BYTES + (FLOAT_BYTES if kind.is_float else 0) + sum(shared.values()) + own
+        own = sum(derived.price(self.board, kind).flash for derived in self.tested)
+        return bytes_on(self.board.core, self.parts) + sum(shared.values()) + own
 
     @property
     def cycles(self) -> int:

@@ -78,7 +78,8 @@ class Planner:
         self.splits = len(self.leaves.program.splits)
         self.least_as_code = self.splits * self.prices.least_code_bytes
         self.push = None if keep_scores else plan_push(model, board)
-        self.stage = None if keep_scores else plan_stage(model, self.push.feed_cycles if self.push else 0)
+        feed_cycles = self.push.feed_cycles if self.push else 0
+        self.stage = None if keep_scores else plan_stage(model, feed_cycles, board.core)
         self.computed = plan_computed(model, board)
         self.network = pack_network(model, keep_scores) if model.network else None
 

@@ -60,6 +60,4 @@ def _measured(header: Header, model: Model, board: Board) -> Header:
             return header
     if measurement is None:
         return header
-    flash = measurement.flash + CALL_BYTES
-    text = header.text.replace(f": {header.flash:,} bytes of flash", f": {flash:,} bytes of flash", 1)
-    return replace(header, text=text, flash=flash)
+    return replace(header, flash=measurement.flash + CALL_BYTES)

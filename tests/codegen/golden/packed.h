@@ -9,7 +9,7 @@
  * x[0]    left   0 to 200
  * x[1]    front  0 to 200
  *
- * Layout: size. On the Raspberry Pi Pico: 413 bytes of flash, and at most 16,380 cycles.
+ * Layout: size. On the Raspberry Pi Pico: at most 16,740 cycles.
  */
 #if defined(TREEGEN_packed_H) && packed_HASH != 0x69fd6928UL
 #error "Two different models are both called packed. Train or import one of them again with another --name."
@@ -59,7 +59,7 @@ static inline packed_answer_t packed_predict_from(
 }
 
 /* Turns a reading of any type into an input. One that does not fit gets the nearest value that does. */
-#define packed_saturate(reading) (__builtin_classify_type(reading) == __builtin_classify_type(0.0) ? \
+#define packed_saturate(reading) ((0 ? +(reading) : 1) / 2 > 0 /* its type has fractions */ ? \
   packed_saturate_real_((double)(reading)) : packed_saturate_whole_((int64_t)(reading)))
 #define packed_predict_from(in_left, in_front) \
   packed_predict_from(packed_saturate(in_left), packed_saturate(in_front))
@@ -75,6 +75,14 @@ static inline char *packed_label(packed_answer_t answer, char *buffer);
 static inline uint8_t packed_in_range(const packed_input_t *x);
 
 /* ---- The rest is the model itself. Names that end in _ are not for sketches. ---- */
+
+#ifdef __GNUC__ /* These only guide the optimiser. */
+#define packed_INLINE_ static inline __attribute__((always_inline))
+#define packed_KEEP_(variable) __asm__ volatile("" : "+r"(variable)) /* in a register, and its value hidden */
+#else
+#define packed_INLINE_ static inline
+#define packed_KEEP_(variable) (void)0
+#endif
 
 #if defined(__AVR__)
 #include <avr/pgmspace.h>
@@ -101,23 +109,23 @@ typedef const uint8_t *packed_address_t_;
 #endif
 #endif
 
-/* Keeps a variable in a register and hides its value from the optimiser. It takes no code. */
-#define packed_KEEP_(variable) __asm__ volatile("" : "+r"(variable))
-
-/* The splits are numbered level by level. The table opens with a bit for each child: 1 if it is a leaf. */
+/* The splits are numbered level by level. The table ends with a bit for each child: 1 if it is a leaf. */
 static const uint32_t packed_predict_table_[] packed_FLASH_ = {
-  0x1cbd0000,0xeff30041,0xfc8f3343,0x0fffffff,0x695a9824,0x260b9849,0x1380f174,0xdd6570d6,0x94b63dc1,
-  0x6aee14ba,0x5f397784,0x5561e9e4,0x47330b6a,0x952d5b21,0x8c592347,0x437e4c4b,0x3b9485a9,0x3ecb1a9c,
-  0x5473977e,0xba93c0bb,0x3473a8ad,0x296f92f2,0x28122667,0x29488691,0x92512586,0x249124a4,0x00000909,
-  0x00000000,
+  0xb9849695,0x0f174260,0x570d6138,0x63dc1dd6,0xe14ba94b,0x977846ae,0x1e9e45f3,0x30b6a556,0xd5b21473,
+  0x92347952,0xe4c4b8c5,0x485a9437,0xb1a9c3b9,0x3977e3ec,0x3c0bb547,0x3a8adba9,0xf92f2347,0x22667296,
+  0x88691281,0x12586294,0x124a4925,0x00909249,0x0002a609,0x1cbd0000,0xeff30041,0xfc8f3343,0x0fffffff,
 };
 
-/* At least 25 bits of the table, from this bit on. */
-static __attribute__((unused)) uint32_t packed_predict_bits_at_(uint32_t at) {
-#if defined(__ARM_FEATURE_UNALIGNED) && defined(__ARMEL__)
+/* At least 17 bits of the table, from this bit on. */
+static inline uint32_t packed_predict_bits_at_(uint32_t at) {
+#if defined(__GNUC__) && defined(__ARM_FEATURE_UNALIGNED) && defined(__ARMEL__)
   uint32_t word;
   __builtin_memcpy(&word, packed_ADDRESS_(packed_predict_table_) + at / 8, 4);
   return word >> at % 8;
+#elif defined(__GNUC__) && (defined(__ARMEL__) || defined(__riscv))
+  typedef uint16_t __attribute__((may_alias)) half_t;
+  const half_t *halves = (const half_t *)packed_predict_table_ + at / 16;
+  return (halves[0] | (uint32_t)halves[1] << 16) >> at % 16;
 #else
   const packed_address_t_ from = packed_ADDRESS_(packed_predict_table_) + at / 32 * 4;
   return packed_WORD_(from) >> at % 32 | packed_WORD_(from + 4) << 1 << ~at % 32;
@@ -125,60 +133,69 @@ static __attribute__((unused)) uint32_t packed_predict_bits_at_(uint32_t at) {
 }
 
 static inline int packed_predict_holds_(const packed_input_t *x, uint32_t split) {
-  const uint32_t test = packed_predict_bits_at_(split * 9 + 148);
+  const uint32_t test = packed_predict_bits_at_(split * 9);
   const int32_t edge = (int32_t)(test & 255);
   const packed_input_t input = x[test >> 8 & 1];
   return input < edge;
 }
 
 /* The leaf that a row reaches from a split. The ones before a child's bit give that child's number. */
-static __attribute__((noinline, unused)) uint32_t packed_predict_walk_(const packed_input_t *x, uint32_t split) {
+static inline uint32_t packed_predict_walk_(const packed_input_t *x, uint32_t split) {
   for (;;) {
     const uint32_t child = 2 * split + !packed_predict_holds_(x, split);
-    const uint32_t before = packed_predict_bits_at_((child / 32) * 6 + 124);
-    const uint32_t shape = packed_WORD_(packed_ADDRESS_(packed_predict_table_) + child / 32 * 4) << ~child % 32;
+    const uint32_t before = packed_predict_bits_at_((child / 32) * 6 + 698);
+    packed_address_t_ shapes = packed_ADDRESS_(packed_predict_table_) + 92;
+    packed_KEEP_(shapes); /* one constant, where the compiler would use two */
+    const uint32_t shape = packed_WORD_(shapes + child / 32 * 4) << ~child % 32;
     uint32_t leaves = before & 63;
-    for (uint32_t ones = shape; ones; ones &= ones - 1) {
+    uint32_t ones = 2 * shape + 1; /* the child itself counts, even if it is a split */
+    do {
       packed_KEEP_(ones); /* or the compiler may call a library */
       leaves++;
-    }
-    if (shape >> 31) return (uint32_t)(packed_predict_bits_at_(leaves * 2 + 704) & 3);
-    split = child - leaves + 8;
+    } while (ones &= ones - 1);
+    if (shape >> 31) return (uint32_t)(packed_predict_bits_at_(leaves * 2 + 556) & 3);
+    split = child - leaves + 9;
   }
 }
 
 static inline packed_answer_t packed_predict(const packed_input_t *x) {
   uint32_t leaf = 0;
-  /* Each class has 4 bits, and a majority sets the top one. */
-  uint32_t votes = 0x33333334;
+  #ifdef __GNUC__ /* which would clear the array by calling memset */
+  union { uint8_t all[3]; volatile uint32_t words[1]; } both;
+  uint8_t *totals = both.all;
+  both.words[0] = 0;
+  __asm__ volatile("" : "+r"(totals) : : "memory"); /* the words are now read as totals */
+  #else
+  uint8_t totals[3] = {0};
+  #endif
+  int32_t best = 0; /* 256 times the leader's votes, less its number */
 
   for (uint32_t tree = 0; tree < 8; tree++) {
     leaf = packed_predict_walk_(x, tree);
-    votes += (uint32_t)1 << leaf * 4;
-    if (votes & 0x88888888) goto won;
+    const int32_t rank = 256 * (int32_t)++totals[leaf] - (int32_t)leaf;
+    if (rank > best) best = rank;
+    if (best >= 1024) break;
   }
-  won:
-  votes--;
-  for (uint32_t output = 0, most = 0; output < 3; output++, votes >>= 4) {
-    if ((votes & 15) > most) most = votes & 15, leaf = output;
-  }
-  return (packed_answer_t)leaf;
+  return (packed_answer_t)-best;
 }
 
-/* The splits are numbered level by level. The table opens with a bit for each child: 1 if it is a leaf. */
+/* The splits are numbered level by level. The table ends with a bit for each child: 1 if it is a leaf. */
 static const uint32_t packed_scores_table_[] packed_FLASH_ = {
-  0xd0b10000,0x230fc014,0xfff32fd3,0x0fffffff,0x626a921c,0xba4a9c09,0xb308f02e,0xdd656e14,0x35867917,
-  0x4b611abc,0x073977a9,0x2a5ab8f7,0xa42d558f,0xa1e4e1dc,0x33c62c91,0x312b2147,0xd4a50df9,0x6e72ee16,
-  0xf2347b2c,0x47296f92,0x78fc0bb5,0x7515b752,0x22806666,0x88699618,0x25252449,0x50a48909,0x00000912,
-  0x00000000,
+  0xa9c09626,0x8f02eba4,0x56e14b30,0x67917dd6,0x11abc358,0x977a94b6,0xab8f7073,0xd558f2a5,0x4e1dca42,
+  0x62c91a1e,0xb214733c,0x50df9312,0x2ee16d4a,0x47b2c6e7,0x96f92f23,0xc0bb5472,0x5b75278f,0x06666751,
+  0x99618228,0x52449886,0x48909252,0x0091250a,0x0002a487,0xd0b10000,0x230fc014,0xfff32fd3,0x0fffffff,
 };
 
-/* At least 25 bits of the table, from this bit on. */
-static __attribute__((unused)) uint32_t packed_scores_bits_at_(uint32_t at) {
-#if defined(__ARM_FEATURE_UNALIGNED) && defined(__ARMEL__)
+/* At least 17 bits of the table, from this bit on. */
+static inline uint32_t packed_scores_bits_at_(uint32_t at) {
+#if defined(__GNUC__) && defined(__ARM_FEATURE_UNALIGNED) && defined(__ARMEL__)
   uint32_t word;
   __builtin_memcpy(&word, packed_ADDRESS_(packed_scores_table_) + at / 8, 4);
   return word >> at % 8;
+#elif defined(__GNUC__) && (defined(__ARMEL__) || defined(__riscv))
+  typedef uint16_t __attribute__((may_alias)) half_t;
+  const half_t *halves = (const half_t *)packed_scores_table_ + at / 16;
+  return (halves[0] | (uint32_t)halves[1] << 16) >> at % 16;
 #else
   const packed_address_t_ from = packed_ADDRESS_(packed_scores_table_) + at / 32 * 4;
   return packed_WORD_(from) >> at % 32 | packed_WORD_(from + 4) << 1 << ~at % 32;
@@ -186,25 +203,28 @@ static __attribute__((unused)) uint32_t packed_scores_bits_at_(uint32_t at) {
 }
 
 static inline int packed_scores_holds_(const packed_input_t *x, uint32_t split) {
-  const uint32_t test = packed_scores_bits_at_(split * 9 + 148);
+  const uint32_t test = packed_scores_bits_at_(split * 9);
   const int32_t edge = (int32_t)(test & 255);
   const packed_input_t input = x[test >> 8 & 1];
   return input < edge;
 }
 
 /* The leaf that a row reaches from a split. The ones before a child's bit give that child's number. */
-static __attribute__((noinline, unused)) uint32_t packed_scores_walk_(const packed_input_t *x, uint32_t split) {
+static inline uint32_t packed_scores_walk_(const packed_input_t *x, uint32_t split) {
   for (;;) {
     const uint32_t child = 2 * split + !packed_scores_holds_(x, split);
-    const uint32_t before = packed_scores_bits_at_((child / 32) * 6 + 124);
-    const uint32_t shape = packed_WORD_(packed_ADDRESS_(packed_scores_table_) + child / 32 * 4) << ~child % 32;
+    const uint32_t before = packed_scores_bits_at_((child / 32) * 6 + 698);
+    packed_address_t_ shapes = packed_ADDRESS_(packed_scores_table_) + 92;
+    packed_KEEP_(shapes); /* one constant, where the compiler would use two */
+    const uint32_t shape = packed_WORD_(shapes + child / 32 * 4) << ~child % 32;
     uint32_t leaves = before & 63;
-    for (uint32_t ones = shape; ones; ones &= ones - 1) {
+    uint32_t ones = 2 * shape + 1; /* the child itself counts, even if it is a split */
+    do {
       packed_KEEP_(ones); /* or the compiler may call a library */
       leaves++;
-    }
-    if (shape >> 31) return (uint32_t)(packed_scores_bits_at_(leaves * 2 + 704) & 3);
-    split = child - leaves + 8;
+    } while (ones &= ones - 1);
+    if (shape >> 31) return (uint32_t)(packed_scores_bits_at_(leaves * 2 + 556) & 3);
+    split = child - leaves + 9;
   }
 }
 
@@ -239,12 +259,12 @@ static inline uint8_t packed_in_range(const packed_input_t *x) {
   return 1;
 }
 
-static inline __attribute__((always_inline)) packed_input_t packed_saturate_whole_(int64_t reading) {
+packed_INLINE_ packed_input_t packed_saturate_whole_(int64_t reading) {
   if (reading == -32768) return -32768;
   return (packed_input_t)(reading < -32767 ? -32767 : reading > 32767 ? 32767 : reading);
 }
 
-static inline __attribute__((always_inline)) packed_input_t packed_saturate_real_(double reading) {
+packed_INLINE_ packed_input_t packed_saturate_real_(double reading) {
   if (reading > -32767 && reading < 32767) return (packed_input_t)reading;
   return reading >= 32767 ? 32767 : reading <= -32767 ? -32767 : -32768; /* NaN is missing */
 }

@@ -9,7 +9,7 @@
  * x[0]    left   0 to 200
  * x[1]    front  0 to 200
  *
- * Layout: speed. On the Raspberry Pi Pico: 191 bytes of flash, and at most 336 cycles.
+ * Layout: speed. On the Raspberry Pi Pico: at most 336 cycles.
  */
 #if defined(TREEGEN_rover_H) && rover_HASH != 0xbcd985d0UL
 #error "Two different models are both called rover. Train or import one of them again with another --name."
@@ -59,7 +59,7 @@ static inline rover_answer_t rover_predict_from(
 }
 
 /* Turns a reading of any type into an input. One that does not fit gets the nearest value that does. */
-#define rover_saturate(reading) (__builtin_classify_type(reading) == __builtin_classify_type(0.0) ? \
+#define rover_saturate(reading) ((0 ? +(reading) : 1) / 2 > 0 /* its type has fractions */ ? \
   rover_saturate_real_((double)(reading)) : rover_saturate_whole_((int64_t)(reading)))
 #define rover_predict_from(in_left, in_front) \
   rover_predict_from(rover_saturate(in_left), rover_saturate(in_front))
@@ -75,6 +75,16 @@ static inline char *rover_label(rover_answer_t answer, char *buffer);
 static inline uint8_t rover_in_range(const rover_input_t *x);
 
 /* ---- The rest is the model itself. Names that end in _ are not for sketches. ---- */
+
+#ifdef __GNUC__ /* These only guide the optimiser. */
+#define rover_INLINE_ static inline __attribute__((always_inline))
+#define rover_KEEP_(variable) __asm__ volatile("" : "+r"(variable)) /* in a register, and its value hidden */
+#define rover_SHARE_() __asm__ volatile("") /* this leaf is not copied into each branch that reaches it */
+#else
+#define rover_INLINE_ static inline
+#define rover_KEEP_(variable) (void)0
+#define rover_SHARE_() (void)0
+#endif
 
 #if defined(__AVR__)
 #include <avr/pgmspace.h>
@@ -101,12 +111,6 @@ typedef const uint8_t *rover_address_t_;
 #endif
 #endif
 
-/* Keeps a variable in a register and hides its value from the optimiser. It takes no code. */
-#define rover_KEEP_(variable) __asm__ volatile("" : "+r"(variable))
-
-/* Stops the optimiser from copying a leaf into each branch that reaches it. It takes no code. */
-#define rover_SHARE_() __asm__ volatile("")
-
 static inline rover_answer_t rover_predict(const rover_input_t *x) {
   uint32_t leaf = 0;
   int x0 = x[rover_IN_left];
@@ -122,8 +126,7 @@ static inline rover_answer_t rover_predict(const rover_input_t *x) {
     goto tree1_done;
   }
   if (x1 <= 111) { votes += 0x1; goto tree1_done; }
-  goto tree1_leaf1;
-  tree1_leaf1: rover_SHARE_(); votes += 0x10; goto tree1_done;
+  tree1_leaf1: rover_SHARE_(); votes += 0x10;
   tree1_done:;
   rover_KEEP_(x); rover_KEEP_(votes); rover_KEEP_(x0); rover_KEEP_(x1);
 
@@ -134,8 +137,7 @@ static inline rover_answer_t rover_predict(const rover_input_t *x) {
     goto tree2_done;
   }
   if (x1 <= 185) { votes += 0x10; goto tree2_done; }
-  goto tree2_leaf1;
-  tree2_leaf1: rover_SHARE_(); votes += 0x100; goto tree2_done;
+  tree2_leaf1: rover_SHARE_(); votes += 0x100;
   tree2_done:;
   rover_KEEP_(x); rover_KEEP_(votes); rover_KEEP_(x0); rover_KEEP_(x1);
   if (votes & 0x88888888) goto won;
@@ -147,8 +149,7 @@ static inline rover_answer_t rover_predict(const rover_input_t *x) {
     goto tree3_done;
   }
   if (x1 <= 59) { votes += 0x100; goto tree3_done; }
-  goto tree3_leaf1;
-  tree3_leaf1: rover_SHARE_(); votes += 0x1; goto tree3_done;
+  tree3_leaf1: rover_SHARE_(); votes += 0x1;
   tree3_done:;
   rover_KEEP_(x); rover_KEEP_(votes); rover_KEEP_(x0); rover_KEEP_(x1);
   if (votes & 0x88888888) goto won;
@@ -162,17 +163,21 @@ static inline rover_answer_t rover_predict(const rover_input_t *x) {
   return (rover_answer_t)leaf;
 }
 
-/* The splits are numbered level by level. The table opens with a bit for each child: 1 if it is a leaf. */
+/* The splits are numbered level by level. The table ends with a bit for each child: 1 if it is a leaf. */
 static const uint32_t rover_scores_table_[] rover_FLASH_ = {
-  0x589bffc0,0xdc296702,0xf22fbaca,0x0124924c,0x00000000,
+  0x59c09626,0xeeb2b70a,0x24933c8b,0x00000049,0x0003ffc0,
 };
 
-/* At least 25 bits of the table, from this bit on. */
-static __attribute__((unused)) uint32_t rover_scores_bits_at_(uint32_t at) {
-#if defined(__ARM_FEATURE_UNALIGNED) && defined(__ARMEL__)
+/* At least 17 bits of the table, from this bit on. */
+static inline uint32_t rover_scores_bits_at_(uint32_t at) {
+#if defined(__GNUC__) && defined(__ARM_FEATURE_UNALIGNED) && defined(__ARMEL__)
   uint32_t word;
   __builtin_memcpy(&word, rover_ADDRESS_(rover_scores_table_) + at / 8, 4);
   return word >> at % 8;
+#elif defined(__GNUC__) && (defined(__ARMEL__) || defined(__riscv))
+  typedef uint16_t __attribute__((may_alias)) half_t;
+  const half_t *halves = (const half_t *)rover_scores_table_ + at / 16;
+  return (halves[0] | (uint32_t)halves[1] << 16) >> at % 16;
 #else
   const rover_address_t_ from = rover_ADDRESS_(rover_scores_table_) + at / 32 * 4;
   return rover_WORD_(from) >> at % 32 | rover_WORD_(from + 4) << 1 << ~at % 32;
@@ -180,24 +185,27 @@ static __attribute__((unused)) uint32_t rover_scores_bits_at_(uint32_t at) {
 }
 
 static inline int rover_scores_holds_(const rover_input_t *x, uint32_t split) {
-  const uint32_t test = rover_scores_bits_at_(split * 9 + 18);
+  const uint32_t test = rover_scores_bits_at_(split * 9);
   const int32_t edge = (int32_t)(test & 255);
   const rover_input_t input = x[test >> 8 & 1];
   return input < edge;
 }
 
 /* The leaf that a row reaches from a split. The ones before a child's bit give that child's number. */
-static __attribute__((noinline, unused)) uint32_t rover_scores_walk_(const rover_input_t *x, uint32_t split) {
+static inline uint32_t rover_scores_walk_(const rover_input_t *x, uint32_t split) {
   for (;;) {
     const uint32_t child = 2 * split + !rover_scores_holds_(x, split);
-    const uint32_t shape = rover_WORD_(rover_ADDRESS_(rover_scores_table_) + child / 32 * 4) << ~child % 32;
+    rover_address_t_ shapes = rover_ADDRESS_(rover_scores_table_) + 16;
+    rover_KEEP_(shapes); /* one constant, where the compiler would use two */
+    const uint32_t shape = rover_WORD_(shapes + child / 32 * 4) << ~child % 32;
     uint32_t leaves = 0;
-    for (uint32_t ones = shape; ones; ones &= ones - 1) {
+    uint32_t ones = 2 * shape + 1; /* the child itself counts, even if it is a split */
+    do {
       rover_KEEP_(ones); /* or the compiler may call a library */
       leaves++;
-    }
-    if (shape >> 31) return (uint32_t)(rover_scores_bits_at_(leaves * 2 + 97) & 3);
-    split = child - leaves + 3;
+    } while (ones &= ones - 1);
+    if (shape >> 31) return (uint32_t)(rover_scores_bits_at_(leaves * 2 + 79) & 3);
+    split = child - leaves + 4;
   }
 }
 
@@ -232,12 +240,12 @@ static inline uint8_t rover_in_range(const rover_input_t *x) {
   return 1;
 }
 
-static inline __attribute__((always_inline)) rover_input_t rover_saturate_whole_(int64_t reading) {
+rover_INLINE_ rover_input_t rover_saturate_whole_(int64_t reading) {
   if (reading == -32768) return -32768;
   return (rover_input_t)(reading < -32767 ? -32767 : reading > 32767 ? 32767 : reading);
 }
 
-static inline __attribute__((always_inline)) rover_input_t rover_saturate_real_(double reading) {
+rover_INLINE_ rover_input_t rover_saturate_real_(double reading) {
   if (reading > -32767 && reading < 32767) return (rover_input_t)reading;
   return reading >= 32767 ? 32767 : reading <= -32767 ? -32767 : -32768; /* NaN is missing */
 }

@@ -9,7 +9,7 @@
  * x[0]    celsius   -5.5 to 31.25
  * x[1]    humidity  20 to 95
  *
- * Layout: balanced. On the Raspberry Pi Pico: 76 bytes of flash, and at most 120 cycles.
+ * Layout: balanced. On the Raspberry Pi Pico: at most 120 cycles.
  */
 #if defined(TREEGEN_vent_H) && vent_HASH != 0x49c3d210UL
 #error "Two different models are both called vent. Train or import one of them again with another --name."
@@ -17,6 +17,13 @@
 #define TREEGEN_vent_H
 
 #include <stdint.h>
+
+#ifdef __GNUC__ /* which may have no <math.h> */
+#define vent_MISSING __builtin_nanf("") /* no reading */
+#else
+#include <math.h>
+#define vent_MISSING NAN
+#endif
 
 #ifdef __clang__
 #pragma clang diagnostic push
@@ -29,7 +36,6 @@ typedef uint8_t vent_answer_t;
 #define vent_INPUTS 2
 #define vent_CLASSES 2
 #define vent_LABEL_SIZE 5 /* bytes that hold any label */
-#define vent_MISSING __builtin_nanf("") /* no reading */
 #define vent_HASH 0x49c3d210UL /* differs between models */
 
 /* Where each input goes in a row. */
@@ -72,6 +78,12 @@ static inline uint8_t vent_in_range(const vent_input_t *x);
 
 /* ---- The rest is the model itself. Names that end in _ are not for sketches. ---- */
 
+#ifdef __GNUC__ /* These only guide the optimiser. */
+#define vent_INLINE_ static inline __attribute__((always_inline))
+#else
+#define vent_INLINE_ static inline
+#endif
+
 #if defined(__AVR__)
 #include <avr/pgmspace.h>
 #elif defined(ESP8266)
@@ -95,14 +107,14 @@ typedef const uint8_t *vent_address_t_;
 #endif
 
 /* Floats are handled as integers: exact, and with no floating-point library. */
-static inline __attribute__((always_inline)) uint32_t vent_bits_(float value) {
+vent_INLINE_ uint32_t vent_bits_(float value) {
   union { float value; uint32_t bits; } both;
   both.value = value;
   return both.bits;
 }
 
 /* The test value <= limit, which NaN fails. */
-static inline __attribute__((always_inline)) int vent_at_most_(float value, float limit) {
+vent_INLINE_ int vent_at_most_(float value, float limit) {
   const uint32_t bits = vent_bits_(value), edge = vent_bits_(limit);
   if (edge >> 31) return bits + 0x7fffff >= edge + 0x7fffff;
   return (int32_t)bits <= (int32_t)edge && bits <= 0xff800000;
@@ -120,7 +132,6 @@ static inline void vent_scores(const vent_input_t *x, int32_t *scores) {
   if (!vent_at_most_(x[vent_IN_celsius], 24.5f)) { scores[vent_CLASS_open] = 1; return; }
   if (vent_at_most_(x[vent_IN_humidity], 80.0f)) { scores[vent_CLASS_shut] = 1; return; }
   scores[vent_CLASS_open] = 1;
-  return;
 }
 
 static inline char *vent_label(vent_answer_t answer, char *buffer) {

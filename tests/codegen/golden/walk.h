@@ -71,7 +71,7 @@ static inline walk_answer_t walk_predict_from(
 }
 
 /* Turns a reading of any type into an input. One that does not fit gets the nearest value that does. */
-#define walk_saturate(reading) (__builtin_classify_type(reading) == __builtin_classify_type(0.0) ? \
+#define walk_saturate(reading) ((0 ? +(reading) : 1) / 2 > 0 /* its type has fractions */ ? \
   walk_saturate_real_((double)(reading)) : walk_saturate_whole_((int64_t)(reading)))
 #define walk_predict_from(in_sky, in_wind) \
   walk_predict_from(walk_level_(in_sky), walk_level_(in_wind))
@@ -87,6 +87,12 @@ static inline char *walk_label(walk_answer_t answer, char *buffer);
 static inline uint8_t walk_in_range(const walk_input_t *x);
 
 /* ---- The rest is the model itself. Names that end in _ are not for sketches. ---- */
+
+#ifdef __GNUC__ /* These only guide the optimiser. */
+#define walk_INLINE_ static inline __attribute__((always_inline))
+#else
+#define walk_INLINE_ static inline
+#endif
 
 #if defined(__AVR__)
 #include <avr/pgmspace.h>
@@ -157,7 +163,6 @@ static inline void walk_scores(const walk_input_t *x, int32_t *scores) {
   if (x[walk_IN_sky] == walk_LEVEL_sky_rain) { scores[walk_CLASS_no] = 1; return; }
   if (x[walk_IN_wind] == walk_LEVEL_wind_strong) { scores[walk_CLASS_no] = 1; return; }
   scores[walk_CLASS_yes] = 1;
-  return;
 }
 
 static inline char *walk_label(walk_answer_t answer, char *buffer) {
@@ -180,17 +185,17 @@ static inline uint8_t walk_in_range(const walk_input_t *x) {
   return 1;
 }
 
-static inline __attribute__((always_inline)) walk_input_t walk_saturate_whole_(int64_t reading) {
+walk_INLINE_ walk_input_t walk_saturate_whole_(int64_t reading) {
   if (reading == 255) return 255;
   return (walk_input_t)(reading < 0 ? 0 : reading > 254 ? 254 : reading);
 }
 
-static inline __attribute__((always_inline)) walk_input_t walk_saturate_real_(double reading) {
+walk_INLINE_ walk_input_t walk_saturate_real_(double reading) {
   if (reading > 0 && reading < 254) return (walk_input_t)reading;
   return reading >= 254 ? 254 : reading <= 0 ? 0 : 255; /* NaN is missing */
 }
 
-static inline __attribute__((always_inline)) uint8_t walk_level_(int64_t code) {
+walk_INLINE_ uint8_t walk_level_(int64_t code) {
   return code < 0 || code > 255 ? walk_MISSING : (uint8_t)code;
 }
 

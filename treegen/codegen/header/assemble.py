@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from treegen.boards import Board
 from treegen.codegen import MODES
 from treegen.codegen.backends.c.back_end import PORTABLE_STACK
+from treegen.codegen.backends.c.c_text import INFINITY
 from treegen.codegen.backends.c.readable import least_flash, readable_code
 from treegen.codegen.choice import check_flash, check_ram, choose
 from treegen.codegen.computed import as_trees_see
@@ -63,18 +64,31 @@ def render_header(model: Model, board: Board, optimize: str | None = None) -> He
     if planner.stage:
         sections[-1] = behind_stage(sections[-1], model.name)
         sections.append(planner.stage.text(model.name, tag))
-    note = f"Layout: {price.optimize}."
-    if price.flash is not None:
-        note += f" On the {board.title}: {price.flash:,} bytes of flash, and at most {price.cycles:,} cycles."
-    if planner.push:
-        note += f" The window takes {window_ram(model):,} bytes of RAM."
     interface = interface_values(model, c_names(model))
     sections.append(render("header/support.h.j2", **interface))
     if interface["alarm"]:
         sections.append(render("header/alarm.h.j2", **interface))
-    sections.insert(0, helpers_for(model.name, "".join(sections)))
-    text = render("header/model.h.j2", **interface, stream=model.schema, cost=note, sections=sections)
+    code = "".join(sections)
+    text = render(
+        "header/model.h.j2",
+        **interface,
+        stream=model.schema,
+        cost=_cost_note(model, planner, price),
+        has_infinity=INFINITY in code,
+        sections=[helpers_for(model.name, code), *sections],
+    )
     return Header(**vars(price), text=text)
+
+
+def _cost_note(model: Model, planner: Planner, price: Price) -> str:
+    """The flash of C is left out, since a compiler decides it and a header must not depend on having one."""
+    note = f"Layout: {price.optimize}."
+    if price.flash is not None:
+        flash = f"{price.flash:,} bytes of flash, and " if planner.back_end.writes_assembly else ""
+        note += f" On the {planner.board.title}: {flash}at most {price.cycles:,} cycles."
+    if planner.push:
+        note += f" The window takes {window_ram(model):,} bytes of RAM."
+    return note
 
 
 def _plan(model: Model, planner: Planner, optimize: str | None) -> tuple[Price, Plan | None]:

@@ -9,7 +9,7 @@ from treegen.codegen.render import render
 
 def helpers_for(name: str, code: str) -> str:
     """The text of every helper that the code calls, directly or through another helper."""
-    mention = re.compile(rf"\b{name}_([A-Za-z_]+_)\(")
+    mention = re.compile(rf"\b{name}_([A-Za-z_]+_)\b")
     uses = set(mention.findall(code))
     while True:
         text = render("header/helpers.h.j2", name=name, uses=uses)

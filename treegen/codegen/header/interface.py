@@ -51,10 +51,7 @@ def interface_values(model: Model, names: Names) -> dict[str, object]:
         "answers_a_number": answers_a_number,
         "scale": c_text.real(model.scale),
         "hash": f"0x{fingerprint(model):08x}UL",
-        "missing": '__builtin_nanf("")'
-        if kind.is_float
-        else f"({c_text.integer(int(kind.missing)).strip('()')})",
-        "missing_note": "no reading" if kind.is_float else "no reading, for a level or an optional input",
+        "missing": f"({limits[0].missing.strip('()')})",
         "inputs": [
             {"name": column.name, "constant": constant, "argument": argument, "levels": levels}
             for column, constant, argument, levels in zip(

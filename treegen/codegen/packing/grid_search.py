@@ -46,7 +46,34 @@ def fit_grids(program: Program, tests: Sequence[Test], unit: int) -> Grids:
     return min(map(priced, _candidates(program, distinct)), key=lambda pair: pair[0])[1]
 
 
-def _candidates(program: Program, tests: list[Test]) -> Iterator[Grids]:
+def fit_bit_grids(program: Program, tests: Sequence[Test]) -> Grids:
+    """The same for a table in which the grids too are records of bits, so that round bases are shorter."""
+    candidates = _candidates(program, list(dict.fromkeys(tests)), rounds_bases=True)
+    return min(candidates, key=lambda grids: bits_taken(grids, len(tests)))
+
+
+def bits_taken(grids: Grids, splits: int) -> int:
+    """What the tests of these splits take in a table of bits, with their grids and the code to read those."""
+    features = [feature for feature, _ in grids.points]
+    column_bits = (max(features) - min(features)).bit_length()
+    if grids.direct:
+        return splits * (column_bits + grids.step_bits)
+    bases = [grid.base for grid in grids.grids]
+    shifts = [grid.shift for grid in grids.grids]
+    shift_bits = (max(shifts) - min(shifts)).bit_length()
+    base_bits = ((max(bases) - min(bases)) >> shared_zeros(bases)).bit_length()
+    code = LOOKUP_CODE + (SHIFT_CODE if shift_bits else 0)
+    test_bits = (len(bases) - 1).bit_length() + grids.step_bits
+    return splits * test_bits + len(bases) * (column_bits + shift_bits + base_bits) + 8 * code
+
+
+def shared_zeros(numbers: Sequence[int]) -> int:
+    """How many low bits are zero in all of the numbers; none, if they are all zero."""
+    common = math.gcd(*numbers)
+    return max(0, (common & -common).bit_length() - 1)
+
+
+def _candidates(program: Program, tests: list[Test], rounds_bases: bool = False) -> Iterator[Grids]:
     """The ways to store the tests. Faster ones come first, so that they win a tie."""
     sets = [test.levels for test in tests if test.levels is not None]
     use_masks = any(len(levels) > 1 for levels in sets)
@@ -77,14 +104,21 @@ def _candidates(program: Program, tests: list[Test]) -> Iterator[Grids]:
             ((edges[-1] - edges[0]) >> shifts.get(key, 0)).bit_length() for key, edges in ordered.items()
         )
         for bits in _step_lengths(ordered, shifts, longest):
-            grids: list[Grid] = []
-            runs: list[list[int]] = []
-            for (feature, kind), edges in ordered.items():
-                shift = shifts.get((feature, kind), usual)
-                own = _runs(edges, 1 << bits + shift) if kind == "below" else [edges]
-                grids += [Grid(feature, kind, run[0] if kind == "below" else 0, shift) for run in own]
-                runs += own
-            yield Grids(program, grids, runs, points, list(masks))
+            for zeros in _roundings(bits) if rounds_bases and not shifts else [0]:
+                grids: list[Grid] = []
+                runs: list[list[int]] = []
+                for (feature, kind), edges in ordered.items():
+                    shift = shifts.get((feature, kind), usual)
+                    own = _runs(edges, 1 << bits + shift, zeros) if kind == "below" else [edges]
+                    bases = [run[0] >> zeros << zeros if kind == "below" else 0 for run in own]
+                    grids += [Grid(feature, kind, base, shift) for base in bases]
+                    runs += own
+                yield Grids(program, grids, runs, points, list(masks))
+
+
+def _roundings(step_bits: int) -> list[int]:
+    """How many low bits of the bases to try as zeros. With more, a grid wastes more of its reach."""
+    return sorted({max(0, step_bits - kept) for kept in (1, 3)})
 
 
 def _step_lengths(
@@ -103,16 +137,18 @@ def _step_lengths(
             yield bits
 
 
-def _runs(edges: list[int], reach: int) -> list[list[int]]:
-    """Cut sorted edges into the fewest runs that each span less than `reach`."""
+def _runs(edges: list[int], reach: int, zeros: int = 0) -> list[list[int]]:
+    """Cut sorted edges into the fewest runs that each lie within `reach` of a base with these low zeros."""
     runs = []
     first = 0
     while first < len(edges):
-        runs.append(edges[first : (first := bisect.bisect_left(edges, edges[first] + reach, first))])
+        base = edges[first] >> zeros << zeros
+        end = bisect.bisect_left(edges, base + reach, first)
+        runs.append(edges[first:end])
+        first = end
     return runs
 
 
 def _spacing(edges: Sequence[int]) -> int:
     """The largest shift that keeps every edge a whole number of steps from the first."""
-    common = math.gcd(*(edge - edges[0] for edge in edges))
-    return max(0, (common & -common).bit_length() - 1)
+    return shared_zeros([edge - edges[0] for edge in edges])

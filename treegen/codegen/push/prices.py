@@ -7,6 +7,7 @@ a share of an AVR.
 from __future__ import annotations
 
 from treegen.boards import Board
+from treegen.boards.code_sizes import bytes_on
 from treegen.codegen.backends.c.pricing.cores import core_prices, cycles_for
 from treegen.codegen.push.blend_table import blend_table, hidden_kinds
 from treegen.codegen.push.needs import Needs
@@ -45,6 +46,7 @@ FRAME_STACK = 76
 BLEND_STACK = 64
 
 # With 32-bit numbers the totals have 64 bits, which an AVR handles by calling a library.
+WIDE_CALLS = 1.5
 WIDE_FLASH = 3.2
 WIDE_LIBRARY_BYTES = 420
 WIDE_CYCLES = 4.8
@@ -52,7 +54,6 @@ WIDE_HELPER_CYCLES = 9
 WIDE_STACK = 2
 
 # A 32-bit core, against an AVR with 16-bit numbers.
-FLASH_SHARES = {"thumb": 0.62, "thumb2": 0.58, "rv32": 0.72, "xtensa": 0.75}
 INSTRUCTIONS = 0.45  # of a Cortex-M0+, for each cycle
 WIDE_INSTRUCTIONS = 1.6
 
@@ -60,27 +61,59 @@ NO_MULTIPLIER_CYCLES = 8  # times, for the kinds that multiply and for the blend
 
 
 def flash(needs: Needs, board: Board) -> int:
+    table = table_bytes(needs)
+    if needs.window.is_wide and not core_prices(board):
+        calls = sum(_calls(needs).values())
+        functions = sum(_functions(needs).values())
+        return round(WIDE_CALLS * calls + WIDE_FLASH * functions) + WIDE_LIBRARY_BYTES + table
+    return bytes_on(board.core, parts(needs)) + table
+
+
+def table_bytes(needs: Needs) -> int:
+    return len(blend_table(needs).data) if needs.blend else 0
+
+
+def parts(needs: Needs) -> dict[str, int]:
+    """An AVR's bytes for each part of the code, under the names of `boards/part_shares.csv`."""
+    calls = _calls(needs)
+    functions = _functions(needs)
+    found = calls | functions
+    if needs.window.is_wide:  # what totals of 64 bits add
+        found["wide calls"] = sum(calls.values())
+        found["wide features"] = sum(kind.work.flash for kind in needs.kinds)
+        found |= {
+            f"wide {part}": size for part, size in functions.items() if part.startswith(("helper", "blend"))
+        }
+    return {f"window: {part}": size for part, size in found.items() if size}
+
+
+def _calls(needs: Needs) -> dict[str, int]:
+    """The code that takes in a sample and calls the features."""
     window = needs.window
-    is_scaled = window.sample_type != window.number_type
-    calls = sum(_call_bytes(needs, feature) for feature in needs.shown.values())
-    calls += FRAME_BYTES + len(needs.lengths) * (CHANNEL_BYTES + (SCALED_CHANNEL_BYTES if is_scaled else 0))
-    calls += (RUNNING_BYTES if window.running else 0) + (SCALING_BYTES if is_scaled else 0)
+    style = "running" if window.running else "kept"
+    found = {
+        f"{style} frame": FRAME_BYTES + (RUNNING_BYTES if window.running else 0),
+        "channels": CHANNEL_BYTES * len(needs.lengths),
+        f"{style} calls": sum(_call_bytes(needs, feature) for feature in needs.shown.values()),
+    }
+    if window.sample_type != window.number_type:
+        found[f"scaling of {window.sample_type.name}"] = SCALING_BYTES
+        found["scaled channels"] = SCALED_CHANNEL_BYTES * len(needs.lengths)
+    return found
+
+
+def _functions(needs: Needs) -> dict[str, int]:
+    style = "running" if needs.window.running else "kept"
+    found = {f"{style} {kind.kind}": kind.work.flash for kind in needs.kinds}
     helpers = {helper for kind in needs.kinds for helper in helpers_of(kind)}
-    code = sum(kind.work.flash for kind in needs.kinds) + sum(
-        HELPER_BYTES.get(helper, 0) for helper in helpers
-    )
-    table = 0
+    found |= {f"helper {helper}": size for helper, size in HELPER_BYTES.items() if helper in helpers}
     if needs.blend:
         arguments = {type(feature): len(feature.arguments) for feature in needs.hidden}
-        code += BLEND_BYTES + BLEND_KIND_BYTES * len(hidden_kinds(needs))
-        code += BLEND_ARGUMENT_BYTES * sum(arguments.values())
-        code += SPREAD_BYTES if needs.blend.pushes > 1 else 0
-        table = len(blend_table(needs).data)
-    if core := core_prices(board):
-        return round(FLASH_SHARES[core.instruction_set] * (calls + code)) + table
-    if window.is_wide:
-        return round(1.5 * calls + WIDE_FLASH * code) + WIDE_LIBRARY_BYTES + table
-    return calls + code + table
+        found["blend"] = BLEND_BYTES
+        found["blend's kinds"] = BLEND_KIND_BYTES * len(hidden_kinds(needs))
+        found["blend's arguments"] = BLEND_ARGUMENT_BYTES * sum(arguments.values())
+        found["spread blend"] = SPREAD_BYTES if needs.blend.pushes > 1 else 0
+    return found
 
 
 def _call_bytes(needs: Needs, feature: Feature) -> int:
@@ -102,7 +135,7 @@ def cycles(needs: Needs, board: Board) -> int:
     work = sum(feature_cycles(needs, feature) for feature in needs.shown.values())
     if needs.blend:
         work += _slowest_share(needs) + CLASS_CYCLES * len(needs.blend.bias)
-    if board.is_avr and not board.has_multiplier:
+    if not board.has_multiplier:
         multiplies = needs.blend or any({"sine", "square"} & helpers_of(kind) for kind in needs.kinds)
         work *= NO_MULTIPLIER_CYCLES if multiplies else 1
     if core_prices(board):

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from treegen.boards.code_sizes import bytes_on
+from treegen.boards.cores import Core
 from treegen.codegen.backends.c.c_text import integer
 from treegen.codegen.render import render
 from treegen.data.table import Schema
@@ -37,6 +39,7 @@ class TriggerStage:
     trigger: Trigger
     window: Window
     feed_cycles: int  # the most that a sample takes the window without filling it
+    core: Core | None
     stack = TRIGGER_STACK
 
     @property
@@ -48,10 +51,16 @@ class TriggerStage:
         return len(self.window.channels) * self.window.sample_type.size
 
     @property
-    def flash(self) -> int:
+    def parts(self) -> dict[str, int]:
         watched = len(self.trigger.watched)
-        scaling = SCALING_BYTES + SCALED_WATCH_BYTES * watched if self._is_wide else 0
-        return TRIGGER_BYTES + WATCH_BYTES * watched + scaling
+        parts = {"trigger": TRIGGER_BYTES, "trigger's channels": WATCH_BYTES * watched}
+        if self._is_wide:
+            parts[f"trigger on {self.window.sample_type.name}"] = SCALING_BYTES + SCALED_WATCH_BYTES * watched
+        return parts
+
+    @property
+    def flash(self) -> int:
+        return bytes_on(self.core, self.parts)
 
     @property
     def cycles(self) -> int:
@@ -99,11 +108,18 @@ class SmoothingStage:
     count: int
     classes: int  # 0 if the answers are numbers
     has_window: bool
+    core: Core | None
     stack = SMOOTHING_STACK
 
     @property
+    def parts(self) -> dict[str, int]:
+        return (
+            {"smoothing of classes": CLASS_BYTES} if self.classes else {"smoothing of numbers": MEDIAN_BYTES}
+        )
+
+    @property
     def flash(self) -> int:
-        return CLASS_BYTES if self.classes else MEDIAN_BYTES
+        return bytes_on(self.core, self.parts)
 
     @property
     def cycles(self) -> int:
@@ -122,15 +138,15 @@ class SmoothingStage:
 Stage = TriggerStage | SmoothingStage
 
 
-def plan_stage(model: Model, feed_cycles: int = 0) -> Stage | None:
-    return stage_for(model.schema, model.window, feed_cycles)
+def plan_stage(model: Model, feed_cycles: int = 0, core: Core | None = None) -> Stage | None:
+    return stage_for(model.schema, model.window, feed_cycles, core)
 
 
-def stage_for(schema: Schema, window: Window | None, feed_cycles: int) -> Stage | None:
+def stage_for(schema: Schema, window: Window | None, feed_cycles: int, core: Core | None) -> Stage | None:
     if isinstance(schema.trigger, Trigger) and window:
-        return TriggerStage(schema.trigger, window, feed_cycles)
+        return TriggerStage(schema.trigger, window, feed_cycles, core)
     if schema.smooth:
-        return SmoothingStage(schema.smooth, len(schema.classes), bool(window))
+        return SmoothingStage(schema.smooth, len(schema.classes), bool(window), core)
     return None
 
 

@@ -32,6 +32,7 @@ class Measurement:
     flash: int
     ram: int | None  # static data and stack; known only if the code was run
     instructions: np.ndarray | None  # by call
+    answers: np.ndarray | None = None
 
 
 def obstacle(core: Core) -> str | None:
@@ -80,7 +81,8 @@ def measure(core: Core, header: Path, function: str, rows: np.ndarray | None = N
         command = [*script("core.py"), core.id, program, data, str(rows[0].nbytes)]
         found = json.loads(run_tool(command, f"{function} crashed the simulated {core.title}:"))
     ram = initialised + zeroed + found["stack"]
-    return Measurement(compiler.title, text + initialised, ram, np.array(found["instructions"]))
+    answers = np.array(found["answers"], "u4").view("i4")
+    return Measurement(compiler.title, text + initialised, ram, np.array(found["instructions"]), answers)
 
 
 def _build(compiler: Compiler, sources: Command, folder: Path) -> Path:

@@ -183,7 +183,7 @@ def _worths(
 
 def _share(pricer: Pricer) -> Price:
     """What the features may take, so that the learner has room too. Both pay for a trigger or smoothing."""
-    stage = stage_for(pricer.schema, pricer.window, 0) if pricer.schema else None
+    stage = stage_for(pricer.schema, pricer.window, 0, pricer.limits.board.core) if pricer.schema else None
     learners_part = (1 - FEATURES_SHARE) * stage.flash if stage else 0
     shares = np.multiply(pricer.allowed, (FEATURES_SHARE, 1, CYCLES_SHARE))
     return Price(*shares + np.array([learners_part, -NETWORK_RAM, 0]))

@@ -68,7 +68,8 @@ class Pricer:
         ram = push.needs.ram + window.width * window.feature_type.size + stack
         flash = push.flash
         cycles = push.cycles if self.limits.cycles else 0
-        if self.schema and (stage := stage_for(self.schema, window, push.feed_cycles if cycles else 0)):
+        feed_cycles = push.feed_cycles if cycles else 0
+        if self.schema and (stage := stage_for(self.schema, window, feed_cycles, self.limits.board.core)):
             flash += stage.flash
             ram += stage.ram + stage.stack
             cycles += stage.cycles if cycles else 0

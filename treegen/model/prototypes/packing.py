@@ -6,6 +6,7 @@ import struct
 from typing import Any
 
 from treegen.boards import Board
+from treegen.boards.code_sizes import bytes_on, instruction_set
 from treegen.data.derived import Price
 from treegen.data.input_types import InputType
 from treegen.model.prototypes.centres import Prototypes
@@ -15,7 +16,7 @@ AXIS = struct.Struct("<HBbiHh")  # column, form, exponent, least, gain, base
 FORMS = {"line": 0, "log": 1, "levels": 2}
 OPTIONAL = 4  # added to a form
 
-# Bounds on the code, measured with avr-gcc at -Os, where it is larger than on any 32-bit core.
+# Bounds on the code, measured with avr-gcc at -Os.
 CODE_BYTES = {
     "always": 590,
     "float": 170,
@@ -27,6 +28,7 @@ CODE_BYTES = {
 }
 FAR_READS = 1.45  # how much the code and its time grow on a chip with more than 64 KB
 STACK_BYTES = 56
+WIDE_STACK_BYTES = 112  # on a core of 32 bits, or one that is not known
 AXIS_CYCLES = 620
 MIX_CYCLES = 60  # for each weight
 PROTOTYPE_CYCLES = 60
@@ -54,18 +56,29 @@ def template_values(prototypes: Prototypes, labels: tuple[int, ...], input_type:
 
 def price(prototypes: Prototypes, labels: tuple[int, ...], board: Board, input_type: InputType) -> Price:
     metric = prototypes.metric
-    growth = FAR_READS if board.is_avr and (board.flash or 0) > 2**16 else 1
-    code = sum(CODE_BYTES[part] for part in _needs(prototypes, input_type))
-    record = bool(labels) + 2 * bool(prototypes.handicaps) + metric.size * (2 if prototypes.weights else 1)
-    tables = sum(AXIS.size + len(axis.levels) + len(metric.mixes) for axis in metric.axes)
+    growth = FAR_READS if board.reads_far else 1
+    code = bytes_on(board.core, code_parts(prototypes, input_type))
+    stack = WIDE_STACK_BYTES if instruction_set(board.core) or not board.core else STACK_BYTES
     term = TERM_CYCLES + (WEIGHT_CYCLES if prototypes.weights else 0)
     cycles = len(metric.axes) * (AXIS_CYCLES + MIX_CYCLES * len(metric.mixes))
     cycles += len(prototypes) * (PROTOTYPE_CYCLES + term * metric.size) + 2 * AXIS_CYCLES
     return Price(
-        flash=round(code * growth) + tables + record * len(prototypes),
-        ram=STACK_BYTES * (1 if board.is_avr else 2) + len(metric.axes) + len(metric.mixes),
+        flash=round(code * growth) + table_bytes(prototypes, labels),
+        ram=stack + len(metric.axes) + len(metric.mixes),
         cycles=round(cycles * growth),
     )
+
+
+def code_parts(prototypes: Prototypes, input_type: InputType) -> dict[str, int]:
+    """An AVR's bytes for each part of the code, under the names of `boards/part_shares.csv`."""
+    return {f"prototypes: {part}": CODE_BYTES[part] for part in sorted(_needs(prototypes, input_type))}
+
+
+def table_bytes(prototypes: Prototypes, labels: tuple[int, ...]) -> int:
+    metric = prototypes.metric
+    record = bool(labels) + 2 * bool(prototypes.handicaps) + metric.size * (2 if prototypes.weights else 1)
+    axes = sum(AXIS.size + len(axis.levels) + len(metric.mixes) for axis in metric.axes)
+    return axes + record * len(prototypes)
 
 
 def _needs(prototypes: Prototypes, input_type: InputType) -> set[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from treegen.codegen.backends.c.conditions import Conditions
 from treegen.codegen.ir.program import Node
@@ -35,3 +35,19 @@ def branch_lines(
                 yield from [opening + " {", *(f"{indent}  {line}" for line in statements), indent + "}"]
         else:
             yield from (indent + statement for statement in exit_for(node))
+
+
+def without_idle_jumps(lines: Iterable[str]) -> list[str]:
+    """Drop each jump to the very next line, and its label too if nothing else jumps there."""
+    kept: list[str] = []
+    for line in lines:
+        label, colon, statement = line.partition(":")
+        jump = f"goto {label};"
+        if colon and kept and kept[-1].endswith(jump) and not kept[-1].startswith("if "):
+            if rest := kept.pop().removesuffix(jump).rstrip():
+                kept.append(rest)
+            if not any(jump in earlier for earlier in kept):
+                kept += [statement.lstrip()] if statement != ";" else []
+                continue
+        kept.append(line)
+    return kept

@@ -12,6 +12,8 @@ from treegen.codegen.packing.records import Field
 from treegen.data.input_types import InputType
 from treegen.model.sums import Sum
 
+INFINITY = "TREEGEN_INFINITY"  # a header defines it if its code needs it
+
 
 def integer(value: int) -> str:
     """A literal that means the same where `int` has 16 bits."""
@@ -22,7 +24,7 @@ def integer(value: int) -> str:
 
 def real(value: float) -> str:
     if math.isinf(value):
-        return "-__builtin_inff()" if value < 0 else "__builtin_inff()"
+        return f"-{INFINITY}" if value < 0 else INFINITY
     return f"{np.float32(value)!s}f"
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from treegen.codegen.backends.c import c_text
-from treegen.codegen.backends.c.branches import branch_lines
+from treegen.codegen.backends.c.branches import branch_lines, without_idle_jumps
 from treegen.codegen.backends.c.conditions import Conditions, busiest_inputs
 from treegen.codegen.backends.c.tally import tally_for
 from treegen.codegen.backends.c.vectors import vectors_code
@@ -71,8 +71,10 @@ class Writer:
                 functions[function] = list(self._tree_apart(tree, root))
                 body += [f"leaf = {function}(x);", *self._count(tree), *self.tally.after_tree(tree)]
             else:
-                body += self._tree(tree, root)
+                body += without_idle_jumps(self._tree(tree, root))
         body += [*self._loop(), *self.tally.finish()]
+        if body[-1:] == ["return;"]:
+            body.pop()
         if c_text.mentions(body, "leaf"):
             body.insert(0, f"{self.leaf_type} leaf = 0;")
         if not structure.program.splits:
@@ -132,9 +134,7 @@ class Writer:
 
         yield from branch_lines(root, self.layout.hot, self.conditions, exit_for)
         for gain, own_label in shared.items():
-            yield " ".join(
-                [f"{own_label}:", f"{self.name}_SHARE_();", *tally.known_leaf(tree, gain), *ending]
-            )
+            yield " ".join([f"{own_label}: {self.name}_SHARE_();", *tally.known_leaf(tree, gain), *ending])
         if any(node.test for node in exits):
             yield f"{label}walk: leaf = {self.prefix}walk_(x, (uint32_t)leaf);"
             if not tally.counts_later:

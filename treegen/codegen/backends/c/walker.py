@@ -42,7 +42,7 @@ def position(start: int, index: str, stride: int) -> str:
 
 
 def walker_code(table: LevelOrderTable, name: str, prefix: str, leaf_type: str, is_hurried: bool) -> str:
-    """With `is_hurried`, bits are counted by a longer but quicker method."""
+    """With `is_hurried`, branch code calls it from many places, and it counts bits by a quicker method."""
     sections = table.sections
     kind = table.program.input_type
     test = read_record(table, "tests", prefix, "split", "test")
@@ -61,6 +61,8 @@ def walker_code(table: LevelOrderTable, name: str, prefix: str, leaf_type: str, 
         column=grid.fields["column"],
         grid={field: c_text.grouped(text) for field, text in grid.fields.items()},
         edge=_edge(table, test, grid),
+        scale=table.decimals and table.decimals.scale,
+        corrected=_corrected(table, prefix, test),
         kinds=table.kinds,
         has_numbers=table.has_numbers,
         is_float=kind.is_float,
@@ -72,7 +74,8 @@ def walker_code(table: LevelOrderTable, name: str, prefix: str, leaf_type: str, 
         directory=read_record(table, "directory", prefix, "child / 32", "before"),
         is_hurried=is_hurried,
         window=table.window,
-        first_child=table.roots,
+        shape_start=table.shape_start // 8,
+        first_child=table.roots if is_hurried else table.roots + 1,
         leaf_type=leaf_type,
         leaf=_leaf(table, prefix),
     )
@@ -91,8 +94,20 @@ def _edge(table: LevelOrderTable, test: Reading, grid: Reading) -> str:
     if step != "0" and grid.fields["shift"] != "0":
         cast = "" if table.sections["tests"].record["step"].bits else "(uint32_t)"
         step = c_text.shifted_left(cast + c_text.grouped(step), grid.fields["shift"])
-    parts = [part for part in (step, grid.fields["base"]) if part != "0"] or ["0"]
+    base = grid.fields["base"]
+    if table.base_shift:
+        base = c_text.shifted_left(f"(uint32_t){c_text.grouped(base)}", str(table.base_shift))
+    parts = [part for part in (step, base) if part != "0"] or ["0"]
     return " + ".join(map(c_text.grouped, parts)) if len(parts) > 1 else parts[0]
+
+
+def _corrected(table: LevelOrderTable, prefix: str, test: Reading) -> str:
+    """The rank that a float is compared with."""
+    if not table.decimals:
+        return "edge"
+    field = table.sections["tests"].record["correction"]
+    rank = f"{prefix}decimal_(edge)"
+    return f"{rank} + (int32_t)({test.fields['correction']})" if field.bits else c_text.plus(rank, field.low)
 
 
 def _term_value(name: str, is_float: bool, term: Reading) -> str:

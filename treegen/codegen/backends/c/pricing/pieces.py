@@ -11,7 +11,7 @@ from treegen.codegen.backends.c.tally.totals import Totals
 from treegen.codegen.backends.c.tally.votes import PackedVotes
 from treegen.codegen.backends.c.walker import read_record
 from treegen.codegen.ir.program import Node, Test, runs_of
-from treegen.codegen.packing.level_order import WORD, LevelOrderTable
+from treegen.codegen.packing.level_order import LevelOrderTable
 
 # In a tree with more splits than these, more and more branches are too long for a short instruction.
 TREE_SIZES = (20, 50, 150, 600)
@@ -113,8 +113,11 @@ def _test(structure: Structure, test: Test, is_loaded: bool) -> Iterator[str]:
 def _walker(structure: Structure, table: LevelOrderTable) -> Iterator[str]:
     layout = structure.layout
     yield "quick walker" if layout.hot else "small walker"
-    if table.window == WORD:
-        yield "wide reads"
+    yield f"{table.window}-bit reads"
+    if table.base_shift:
+        yield "round bases"
+    if table.decimals:
+        yield "decimal edges"
     if layout.whole:
         yield f"{structure.tally.kind} loop"
     for part in table.sections.keys() & {"tests", "grids", "terms", "tags", "directory"}:

@@ -25,6 +25,8 @@ PACKED_SPLIT = 36
 READ = 26  # a word of the table and its fields
 QUICK_COUNT = 20  # of the ones in a word
 ONE_COUNTED = 6
+DECIMAL_EDGE = 30
+DOUBLING = 8
 VECTOR = 20
 VECTOR_BYTE = 5
 VECTOR_ENTRY = 14
@@ -66,9 +68,11 @@ def _packed_split(table: LevelOrderTable, is_hurried: bool) -> int:
     reads = sum(len(read_record(table, part, "", "", "").statements) for part in parts) + bool(
         table.mask_bits
     )
-    steps = PACKED_SPLIT + READ * reads + (QUICK_COUNT if is_hurried else ONE_COUNTED * table.most_ones)
+    steps = PACKED_SPLIT + READ * reads + (QUICK_COUNT if is_hurried else ONE_COUNTED * (table.most_ones + 1))
     to_whole = FLOAT_TO_WHOLE if program.input_type.is_float else 0
     terms = table.grids.most_terms if "terms" in table.sections else 0
+    if table.decimals:
+        steps += DECIMAL_EDGE + DOUBLING * table.decimals.scale.least.bit_length()
     if table.kinds != {"below"}:
         steps += to_whole
     return steps + terms * (READ + 2 * TERM + to_whole)

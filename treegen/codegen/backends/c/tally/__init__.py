@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from treegen.codegen.backends.c.tally.base import OneTotal, Tally, WrittenScores
-from treegen.codegen.backends.c.tally.totals import Totals
+from treegen.codegen.backends.c.tally.totals import Leader, Totals
 from treegen.codegen.backends.c.tally.votes import PackedVotes
 from treegen.codegen.packing.layout import Layout
 
@@ -23,5 +23,7 @@ def tally_for(layout: Layout, name: str = "", classes: Sequence[str] = ()) -> Ta
     is_small = len(program.trees) <= 1 and not layout.has_table and amounts <= FEW_SCORES
     if program.result == "scores" and is_small:
         return WrittenScores(layout, name, classes)
-    votes = PackedVotes(layout, name, classes)
-    return votes if votes.suits() else Totals(layout, name, classes)
+    for votes in (Leader(layout, name, classes), PackedVotes(layout, name, classes)):
+        if votes.suits():
+            return votes
+    return Totals(layout, name, classes)

@@ -15,6 +15,14 @@ from treegen.codegen.packing.layout import Layout
 Parts = Mapping[str, str]  # an expression for each part of a leaf: output, amount or vector
 
 
+def has_plain_votes(layout: Layout) -> bool:
+    """Whether each tree gives one vote, and the class with the most is the answer."""
+    leaves = layout.leaves
+    if layout.program.result != "highest" or leaves.vectors or any(layout.program.start) or leaves.in_tag:
+        return False
+    return leaves.constant("amount") == 1
+
+
 class Tally:
     """The base class serves a lone tree, whose leaf is the answer."""
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from treegen.codegen.backends.c import c_text
-from treegen.codegen.backends.c.tally.base import Parts, Tally
+from treegen.codegen.backends.c.tally.base import Parts, Tally, has_plain_votes
 from treegen.codegen.ir.program import Gain
 from treegen.codegen.packing.layout import Layout
 
 UNROLLED_ZEROS = 8  # up to this many words of totals are cleared without a loop
+SHORT_ZEROS = 4  # and up to this many, that takes less code too
 
 
 class Totals(Tally):
@@ -26,7 +27,7 @@ class Totals(Tally):
         self.type = "int32_t" if self.is_scores else c_text.unsigned_type(self.leaves.peak)
         self.size = 4 if self.is_scores else int(self.type[4:-2]) // 8
         self.words = -(-self.outputs * self.size // 4)
-        self.clears_without_loop = bool(layout.hot) and self.words <= UNROLLED_ZEROS
+        self.clears_without_loop = self.words <= (UNROLLED_ZEROS if layout.hot else SHORT_ZEROS)
         self.array = "scores" if self.is_scores else "totals"
 
     def begin(self) -> list[str]:
@@ -34,10 +35,14 @@ class Totals(Tally):
             lines = [f"for (int at = 0; at < {self.outputs}; at++) ((volatile int32_t *)scores)[at] = 0;"]
         else:
             lines = [
+                "#ifdef __GNUC__ /* which would clear the array by calling memset */",
                 f"union {{ {self.type} all[{self.outputs}]; volatile uint32_t words[{self.words}]; }} both;",
                 f"{self.type} *totals = both.all;",
                 *self._zeros(),
                 '__asm__ volatile("" : "+r"(totals) : : "memory"); /* the words are now read as totals */',
+                "#else",
+                f"{self.type} totals[{self.outputs}] = {{0}};",
+                "#endif",
             ]
         starts = [(output, start) for output, start in enumerate(self.program.start) if start]
         return lines + [f"{self.array}[{output}] = {c_text.integer(start)};" for output, start in starts]
@@ -78,3 +83,35 @@ class Totals(Tally):
             "}",
             self._answer("leaf"),
         ]
+
+
+class Leader(Totals):
+    """Plain votes beside a table alone. Following the leader takes less code than a search at the end.
+
+    A class's rank is 256 times its votes, less its number, so that the first class wins a tie.
+    """
+
+    kind = "leader"
+
+    def suits(self) -> bool:
+        is_a_loop = not self.layout.hot and bool(self.layout.whole)
+        return is_a_loop and has_plain_votes(self.layout) and 2 < self.outputs <= 256
+
+    def begin(self) -> list[str]:
+        return [
+            *super().begin(),
+            "int32_t best = 0; /* 256 times the leader's votes, less its number */",
+        ]
+
+    def count(self, parts: Parts, tree: int) -> list[str]:
+        output = c_text.grouped(parts["output"])
+        trees = len(self.program.trees)
+        settled = 256 * (trees // 2) + trees % 2  # a majority, or half for the first class
+        return [
+            f"const int32_t rank = 256 * (int32_t)++totals[{output}] - (int32_t){output};",
+            "if (rank > best) best = rank;",
+            f"if (best >= {settled}) break;",
+        ]
+
+    def finish(self) -> list[str]:
+        return [self._answer("-best")]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from treegen.codegen.backends.c import c_text
-from treegen.codegen.backends.c.tally.base import Parts, Tally
+from treegen.codegen.backends.c.tally.base import Parts, Tally, has_plain_votes
 from treegen.codegen.ir.program import Gain
 from treegen.codegen.packing.layout import Layout
 
@@ -35,11 +35,8 @@ class PackedVotes(Tally):
         self.tops = sum(self.top << at for at in range(0, 32, self.bits))
 
     def suits(self) -> bool:
-        leaves = self.leaves
-        if self.program.result != "highest" or leaves.vectors or any(self.program.start) or leaves.in_tag:
-            return False
         most_words = MOST_VOTE_WORDS if self.layout.hot else 1  # beside a table alone, an array is shorter
-        return leaves.constant("amount") == 1 and self.words <= most_words
+        return has_plain_votes(self.layout) and self.words <= most_words
 
     def begin(self) -> list[str]:
         start = self.tops // self.top * (self.top - self.needed)
