@@ -22,12 +22,15 @@
 
 #include "mpu6050.h"
 
-enum { SLICES_PER_SECOND = 4000, QUIET_SLICES = 40, FAST_CYCLES_PER_BYTE = 200 };
+enum { SLICES_PER_SECOND = 4000, QUIET_SLICES = 40, BUSY_SLICES = 8000, FAST_CYCLES_PER_BYTE = 200 };
 enum { CHANNELS = 16, SUPPLY_MILLIVOLTS = 5000 };
 
 static avr_t *avr;
 static avr_uart_t *uart;
 static int realtime, port, uart_full, quiet_slices;
+/* A board that has been sent something and has not replied is busy, not quiet, for so many more slices.
+ * A bootloader gets none, since its watchdog would run out while the host is still talking. */
+static int busy_slices, most_busy_slices;
 static uint8_t output[256];
 static size_t output_size;
 static FILE *analog;
@@ -110,7 +113,8 @@ static void run_slice(void) {
 
 /* Moves bytes both ways. Returns 0 when nobody has the port open. */
 static int exchange(void) {
-  quiet_slices = output_size || uart->input.read != uart->input.write ? 0 : quiet_slices + 1;
+  busy_slices = output_size || !busy_slices ? 0 : busy_slices - 1;
+  quiet_slices = busy_slices || output_size || uart->input.read != uart->input.write ? 0 : quiet_slices + 1;
   for (size_t sent = 0; sent < output_size;) {
     struct pollfd room = {port, POLLOUT, 0};
     if (poll(&room, 1, -1) > 0 && room.revents & POLLHUP) return 0;
@@ -121,6 +125,7 @@ static int exchange(void) {
   for (uint8_t next; !uart_full;) {
     if (read(port, &next, 1) != 1) return errno == EAGAIN;
     avr_raise_irq(uart->io.irq + UART_IRQ_INPUT, next);
+    busy_slices = most_busy_slices;
   }
   return 1;
 }
@@ -154,6 +159,7 @@ int main(int argc, char **argv) {
   avr->codeend = avr->flashend;
   if (optind < argc) load(argv[optind]);
   if (bootloader) avr->reset_pc = load(bootloader);
+  else most_busy_slices = BUSY_SLICES;
   connect_uart();
   if (mpu.file) mpu_connect(avr);
   if (analog)

@@ -10,8 +10,7 @@ import click
 
 from treegen.cli.data_options import data_options, take_data_options
 from treegen.cli.options import FILE
-from treegen.cli.train_options import _length as window_length
-from treegen.cli.train_options import flag
+from treegen.cli.train_options import flag, window_length
 from treegen.progress import log
 from treegen.words import columns, counted, listed, plain
 

@@ -34,7 +34,7 @@ def _class_weight(context: click.Context, parameter: click.Parameter, text: str 
         raise click.BadParameter("give 'balanced', or weights by class, as in fault=5,idle=0.5.") from None
 
 
-def _length(context: click.Context, parameter: click.Parameter, text: str | None) -> int | str | None:
+def window_length(context: click.Context, parameter: click.Parameter, text: str | None) -> int | str | None:
     return text if text in (None, "auto") else click.INT(text, parameter, context)
 
 
@@ -80,7 +80,10 @@ learner_options = together(
 
 window_options = together(
     _option(
-        "window", "N|auto", "The rows are samples in time order: learn from N in a row.", callback=_length
+        "window",
+        "N|auto",
+        "The rows are samples in time order: learn from N in a row.",
+        callback=window_length,
     ),
     _option("features", "KINDS", "Of a window: auto, basic, or a list such as energy,mean.  [default: auto]"),
     _option("stride", "N", "Samples from one window to the next.  [default: half a window]", type=int),

@@ -55,23 +55,30 @@ class WindowFunction:
         return Timing(self.code, self.address_bytes).worst() + CALL_CYCLES
 
     def _share_out_registers(self) -> None:
-        left, count_bytes = iter(WORKING), 1 + (self.window.size > 255)
-        sizes = (
-            self.width,
-            self.width,
-            count_bytes,
-            count_bytes,
-            self.width,
-            count_bytes * (self.width == 1),
-        )
-        self.value, self.result, self.counter, self.carries, self.level, spare = (
-            [next(left) for _ in range(size)] for size in sizes
-        )
-        self.total, self.divisor = [*self.result, *self.carries], [*self.value, *spare][:count_bytes]
-        self.pushed = [*Y, *(r for r in WORKING[: sum(sizes)] if r in SAVED)]
+        free = iter(WORKING)
+
+        def take(count: int) -> list[str]:
+            return [next(free) for _ in range(count)]
+
+        count_bytes = 1 if self.window.size <= 255 else 2
+        self.value = take(self.width)
+        self.result = take(self.width)
+        self.counter = take(count_bytes)
+        self.carries = take(count_bytes)
+        self.level = take(self.width)
+        spare = take(count_bytes if self.width == 1 else 0)
+        self.total = [*self.result, *self.carries]
+        self.divisor = [*self.value, *spare][:count_bytes]
+        unused = set(free)
+        self.pushed = [
+            *Y,
+            *(register for register in WORKING if register in SAVED and register not in unused),
+        ]
 
     def _emit(self) -> None:
-        code, window, count = self.code, self.window, named(20, 21)
+        code = self.code
+        window = self.window
+        count = named(20, 21)
         code(*(f"push {register}" for register in self.pushed))
         code.move(Z, named(24, 25))
         code.move(Y, named(22, 23))
@@ -98,7 +105,10 @@ class WindowFunction:
         self._emit_whole()
 
     def _keep_sample(self, count: Registers) -> None:
-        code, window, size, read = self.code, self.window, self.window.sample_type.size, 0
+        code = self.code
+        window = self.window
+        size = window.sample_type.size
+        read = 0
         code.move(X, count)
         code.shift_left(X, self.width.bit_length() - 1)
         code.add(X, Y)
@@ -108,7 +118,6 @@ class WindowFunction:
             read = (channel + 1) * size
             if window.sample_type.is_float:
                 code(f"ldi r18, {125 + 8 * self.width - window.exponents[channel]}")
-            if window.sample_type.is_float:
                 code.go("rcall", "whole")
             else:
                 code(*["ld r0, Z+", "st X+, r0"] * size)
@@ -135,7 +144,8 @@ class WindowFunction:
 
     def _slide(self) -> None:
         """One copy moves every channel down. What spills into a neighbour is written over before use."""
-        code, step = self.code, self.window.stride * self.width
+        code = self.code
+        step = self.window.stride * self.width
         if self.wanted and self.window.stride < self.window.size:
             code.add_constant(Z, (1 - len(self.wanted)) * self.channel_bytes)
             code.move(X, Z)
@@ -156,7 +166,10 @@ class WindowFunction:
             yield
 
     def _emit_means(self) -> None:
-        code, value, level, size = self.code, self.value, self.level, self.window.size
+        code = self.code
+        value = self.value
+        level = self.level
+        size = self.window.size
         with self._routine("mean", clear=self.total):
             self._turn_sign(value)  # so the total is unsigned, and dividing rounds down
             code.add(self.total, value)
@@ -188,7 +201,8 @@ class WindowFunction:
     def _add_distance(self, spoiled: Registers, other: Registers) -> None:
         code = self.code
         code.subtract(spoiled, other)
-        code(*["clc"] * self.is_signed)
+        if self.is_signed:
+            code("clc")
         code.go(self.at_least, positive := code.new_label())
         code(*(f"com {register}" for register in spoiled))  # sets the carry, which completes the negation
         code.label(positive)
@@ -219,7 +233,8 @@ class WindowFunction:
         code("ret")
 
     def _emit_crossings(self) -> None:
-        code, side = self.code, self.value[0]
+        code = self.code
+        side = self.value[0]
 
         def find_side() -> None:
             code.chain("cp", "cpc", self.level, self.value)
@@ -248,7 +263,9 @@ class WindowFunction:
 
     def _emit_whole(self) -> None:
         """Copy a float from Z to X as a whole number. r18 is the exponent field that needs one halving."""
-        code, whole, most = self.code, FLOAT[-self.width :], 8 * self.width - 1
+        code = self.code
+        whole = FLOAT[-self.width :]
+        most = 8 * self.width - 1
         code.label("whole")
         code(*(f"ld {register}, Z+" for register in FLOAT), "bst r25, 7", "andi r25, 127")
         code("cpi r22, 1", "cpc r23, r1")
@@ -261,7 +278,9 @@ class WindowFunction:
         code.set(whole, 2**most - 1)
         code.go("rjmp", "give_sign")
         code.label("in_reach")
-        code("mov r25, r24", "mov r24, r23", *["mov r23, r22", "ldi r22, 0"] * (self.width == 4))
+        code("mov r25, r24", "mov r24, r23")
+        if self.width == 4:
+            code("mov r23, r22", "ldi r22, 0")
         code(f"cpi r18, {most}")
         code.go("brlo", "halve")
         code(f"ldi r18, {most}")
