@@ -127,9 +127,11 @@ def _table(outputs: Any, output_labels: Any, attributes: Any, names: Any, level_
     what = "name in attribute_labels"
     columns = _items("attributes", attributes, len(names), f"{what} (attributes is a list of columns)")
     level_labels = _items("attribute_level_labels", level_labels, len(names), what)
-    inputs, x = [], []
+    inputs = []
+    x = []
     for at, name in enumerate(names):
-        where, labelled_by = f"attributes[{at}]", f"attribute_level_labels[{at}]"
+        where = f"attributes[{at}]"
+        labelled_by = f"attribute_level_labels[{at}]"
         levels = _labels(labelled_by, level_labels[at])
         cells = _items(f"{where} ({name!r})", columns[at], len(y), "example in outputs")
         inputs.append(Column(name, levels))

@@ -87,7 +87,7 @@ class Board:
 
     @property
     def address_bytes(self) -> int:
-        """Of a return address on an AVR."""
+        """A return address takes this many bytes on an AVR."""
         return 2 + ((self.flash or 0) > 2**17)
 
     @property

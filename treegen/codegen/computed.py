@@ -18,7 +18,7 @@ from treegen.model.row_input import RowInput
 from treegen.model.sums import WeightedSum
 from treegen.model.tree import LEAF
 
-# These bound the code of header/computed.h.j2.
+# These bound the code of header/derived/computed.h.j2.
 FRAME_BYTES = 130
 FRAME_CYCLES = 100
 FRAME_STACK = 32
@@ -116,7 +116,7 @@ class Computed:
         for public in ("predict", "scores"):
             trees = trees.replace(f" {name}_{public}(", f" {name}_widened_{public}_(")
         return render(
-            "header/computed.h.j2",
+            "header/derived/computed.h.j2",
             name=name,
             pieces=list(dict.fromkeys(pieces)),
             rows=rows,

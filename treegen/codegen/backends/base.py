@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import ClassVar, NamedTuple, Protocol
 
 from treegen.boards import Board
 from treegen.codegen.packing.layout import Layout, RoughPrices
 from treegen.codegen.packing.network import PackedNetwork
 from treegen.data.input_types import InputType
+from treegen.signals.features import Feature
+from treegen.signals.windows import Window
 
 
 class Code(Protocol):
@@ -30,6 +33,20 @@ class Code(Protocol):
         """The source text for the model called `name`. The tag differs between models."""
 
 
+class WindowCode(Protocol):
+    """The work of `NAME_push` in a back end's own instructions, priced as `Code` is."""
+
+    flash: int
+    stack: int
+
+    @property
+    def cycles(self) -> int:
+        """The most cycles that one push takes."""
+
+    def statements(self) -> list[list[str]]:
+        """Return the lines of each `asm` statement."""
+
+
 class Cost(NamedTuple):
     flash: int
     cycles: int  # the worst case, or 0 where it is not known
@@ -39,7 +56,7 @@ class BackEnd(ABC):
     """A back end for one board. To add one, write a subclass and list it in `registry.py`."""
 
     language: ClassVar[str] = "c"
-    writes_assembly: ClassVar[bool] = False  # for trees, networks and the basic features of a window
+    writes_assembly: ClassVar[bool] = False  # so no compiler decides its flash
     pads_to_bytes: ClassVar[bool] = True  # a table of whole bytes is a faster choice than one of bits
 
     def __init__(self, board: Board) -> None:
@@ -62,6 +79,10 @@ class BackEnd(ABC):
     @abstractmethod
     def network_code(self, packed: PackedNetwork) -> Code:
         """The network, ready to be priced and written."""
+
+    def window_code(self, window: Window, features: Mapping[int, Feature]) -> WindowCode | None:
+        """Return its own code for these basic features, by input, or None to leave them to the C."""
+        return None
 
     @abstractmethod
     def rough_prices(self, input_type: InputType) -> RoughPrices:

@@ -6,7 +6,7 @@ from treegen.model.model import Model
 
 
 def alarm_values(model: Model) -> dict[str, object] | None:
-    """Return what header/alarm.h.j2 and header/alarm_interface.h.j2 print, if the model is a detector."""
+    """Return what the alarm's templates in header/derived/ print, if the model is a detector."""
     if not (alarm := model.alarm):
         return None
     distance = alarm.distance

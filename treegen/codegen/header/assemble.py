@@ -67,7 +67,7 @@ def render_header(model: Model, board: Board, optimize: str | None = None) -> He
     interface = interface_values(model, c_names(model))
     sections.append(render("header/support.h.j2", **interface))
     if interface["alarm"]:
-        sections.append(render("header/alarm.h.j2", **interface))
+        sections.append(render("header/derived/alarm.h.j2", **interface))
     code = "".join(sections)
     text = render(
         "header/model.h.j2",

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from treegen.boards import Board
-from treegen.codegen.backends.avr.source import statements
-from treegen.codegen.backends.avr.window import WindowFunction
+from treegen.codegen.backends.base import WindowCode
 from treegen.codegen.backends.registry import back_end_for
 from treegen.codegen.push import prices, text
 from treegen.codegen.push.needs import Needs
@@ -23,12 +22,10 @@ class Push:
     board: Board
 
     @functools.cached_property
-    def assembly(self) -> WindowFunction | None:
+    def assembly(self) -> WindowCode | None:
         """The basic features alone have assembly, which takes under half of the C's flash."""
         needs = self.needs
-        if back_end_for(self.board).writes_assembly and needs.is_basic:
-            return WindowFunction(needs.window, needs.shown, self.board)
-        return None
+        return back_end_for(self.board).window_code(needs.window, needs.shown) if needs.is_basic else None
 
     @functools.cached_property
     def flash(self) -> int:
@@ -53,7 +50,7 @@ class Push:
     def text(self, name: str, tag: str, titles: Sequence[str]) -> str:
         """The C, in which `titles` names the model's inputs."""
         assembly = self.assembly
-        code = statements(assembly.code, {}, "push") if assembly else None
+        code = assembly.statements() if assembly else None
         return text.window_text(self.needs, name, tag, titles, code, has_jmp=self.board.has_jmp)
 
 

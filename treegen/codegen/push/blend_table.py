@@ -1,4 +1,4 @@
-"""The blend as a table of bytes. `header/blend.h.j2` reads it.
+"""The blend as a table of bytes. `header/push/blend.h.j2` reads it.
 
 First comes each class's bias. Each term then has a byte with its kind and how many numbers say which feature
 it is, those numbers, its centre, its gain and shift as one number, and a byte of weight for each class. A

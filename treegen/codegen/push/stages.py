@@ -90,7 +90,7 @@ class TriggerStage:
             for at, (channel, exponent, start, stop) in enumerate(self.trigger.watched)
         ]
         return render(
-            "header/trigger.h.j2",
+            "header/push/trigger.h.j2",
             name=name,
             tag=tag,
             trigger=self.trigger,
@@ -132,7 +132,7 @@ class SmoothingStage:
 
     def text(self, name: str, tag: str) -> str:
         values = {"count": self.count, "are_numbers": not self.classes, "has_window": self.has_window}
-        return render("header/smoothing.h.j2", name=name, tag=tag, **values)
+        return render("header/push/smoothing.h.j2", name=name, tag=tag, **values)
 
 
 Stage = TriggerStage | SmoothingStage

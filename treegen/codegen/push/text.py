@@ -19,7 +19,7 @@ STATE_TYPES = {"total": "NAME_total_t_", "number": "NAME_number_t_", "count": "i
 
 
 def helpers_of(kind: type[Feature]) -> set[str]:
-    """The functions of header/feature_helpers.h.j2 that a kind calls."""
+    """The functions of header/push/feature_helpers.h.j2 that a kind calls."""
     return set(re.findall(r"NAME_([a-z]+)_\(", kind.c_add + kind.c_end))
 
 
@@ -41,7 +41,7 @@ def window_text(
         place = needs.offset(channel) + (length - 1 if window.running else 0)
         stores.append({"place": place, "number": number_text(window, name, channel)})
     return render(
-        "header/window.h.j2",
+        "header/push/window.h.j2",
         name=name,
         tag=tag,
         window=window,

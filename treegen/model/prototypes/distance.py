@@ -45,7 +45,11 @@ class OnPrototypes(RowInput):
     ) -> list[str]:
         values = packing.template_values(self.prototypes, self.labels, input_type)
         highest = highest_computed(input_type)
-        return [render("header/prototypes.h.j2", name=name, f=function, own=self, highest=highest, **values)]
+        return [
+            render(
+                "header/derived/prototypes.h.j2", name=name, f=function, own=self, highest=highest, **values
+            )
+        ]
 
     def price(self, board: Board, input_type: InputType) -> Price:
         return packing.price(self.prototypes, self.labels, board, input_type)

@@ -1,4 +1,4 @@
-"""Prototypes as the tables of `templates/header/prototypes.h.j2`, and what that code costs."""
+"""Prototypes as the tables of `templates/header/derived/prototypes.h.j2`, and what that code costs."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The integer functions that features share. Their C is in templates/header/feature_helpers.h.j2."""
+"""The integer functions that features share. Their C is in templates/header/push/feature_helpers.h.j2."""
 
 from __future__ import annotations
 

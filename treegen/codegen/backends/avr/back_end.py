@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from treegen.boards import Board
 from treegen.codegen.backends.avr.function import Function
 from treegen.codegen.backends.avr.network import NetworkFunction
 from treegen.codegen.backends.avr.source import statements
-from treegen.codegen.backends.base import BackEnd, Code
+from treegen.codegen.backends.avr.window import WindowFunction
+from treegen.codegen.backends.base import BackEnd, Code, WindowCode
 from treegen.codegen.backends.c.back_end import PortableC
 from treegen.codegen.ir.program import Result
 from treegen.codegen.packing.layout import Layout, RoughPrices
@@ -17,6 +18,8 @@ from treegen.codegen.packing.network import PackedNetwork
 from treegen.codegen.render import render
 from treegen.data.input_types import InputType
 from treegen.errors import DoesNotFit
+from treegen.signals.features import Feature
+from treegen.signals.windows import Window
 
 HOPELESS = 2**20  # bytes of table; this is far beyond any AVR, and beyond what the walker can address
 LARGE_TABLES = 4096  # bytes
@@ -51,6 +54,9 @@ class AvrAssembly(BackEnd):
         portable = PortableC(self.board)
         function = NetworkFunction(packed, self.board)
         return AvrCode(function, packed.result, lambda: portable.network_code(packed))
+
+    def window_code(self, window: Window, features: Mapping[int, Feature]) -> WindowCode:
+        return WindowFunction(window, features, self.board)
 
     def rough_prices(self, input_type: InputType) -> RoughPrices:
         size = input_type.size

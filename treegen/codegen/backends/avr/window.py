@@ -1,6 +1,10 @@
 """The work of `NAME_push` as one AVR function: keep a sample and, when a window is full, describe it.
 
-It takes the sample and the state, laid out as in header/window.h.j2, and returns whether the window was full.
+It takes the sample and the state, laid out as in header/push/window.h.j2, and says if the window is full.
+The state is a count of samples, then the model's inputs, then the kept samples of each channel in turn.
+
+Each kind of feature is a routine that reads the channel at Z and leaves its value in `result`. All are
+written, and the assembler drops those that nothing calls. As in avr-gcc, r1 holds zero and r0 is scratch.
 """
 
 from __future__ import annotations
@@ -13,6 +17,7 @@ from treegen.boards import Board
 from treegen.codegen.backends.avr.arithmetic import Arithmetic
 from treegen.codegen.backends.avr.floats import FLOAT, INFINITY
 from treegen.codegen.backends.avr.registers import SAVED, SCRATCH, Registers, X, Y, Z, named
+from treegen.codegen.backends.avr.source import statements
 from treegen.codegen.backends.avr.timing import Timing
 from treegen.signals.features import Feature
 from treegen.signals.windows import Window
@@ -54,6 +59,9 @@ class WindowFunction:
         """The worst case, which is a sample that fills the window."""
         return Timing(self.code, self.address_bytes).worst() + CALL_CYCLES
 
+    def statements(self) -> list[list[str]]:
+        return statements(self.code, {}, "push")
+
     def _share_out_registers(self) -> None:
         free = iter(WORKING)
 
@@ -61,14 +69,14 @@ class WindowFunction:
             return [next(free) for _ in range(count)]
 
         count_bytes = 1 if self.window.size <= 255 else 2
-        self.value = take(self.width)
+        self.value = take(self.width)  # the sample in hand
         self.result = take(self.width)
         self.counter = take(count_bytes)
-        self.carries = take(count_bytes)
+        self.carries = take(count_bytes)  # the high bytes of a total
         self.level = take(self.width)
         spare = take(count_bytes if self.width == 1 else 0)
         self.total = [*self.result, *self.carries]
-        self.divisor = [*self.value, *spare][:count_bytes]
+        self.divisor = [*self.value, *spare][:count_bytes]  # no sample is in hand while dividing
         unused = set(free)
         self.pushed = [
             *Y,
@@ -105,10 +113,11 @@ class WindowFunction:
         self._emit_whole()
 
     def _keep_sample(self, count: Registers) -> None:
+        """Copy each wanted channel of the sample at Z to the place `count` among its kept samples."""
         code = self.code
         window = self.window
         size = window.sample_type.size
-        read = 0
+        read = 0  # how many bytes of the sample Z has passed
         code.move(X, count)
         code.shift_left(X, self.width.bit_length() - 1)
         code.add(X, Y)
@@ -129,11 +138,11 @@ class WindowFunction:
         code.move(Z, Y)
         for place, features in enumerate(self.wanted.values()):
             code.add_constant(Z, self.channel_bytes if place else self.samples_at - COUNT_BYTES)
-            blocks = {block for feature in features for block in BUILT_ON.get(feature, ())}
+            bases = {base for feature in features for base in BUILT_ON.get(feature, ())}
             for feature in ORDER:
-                if feature in features or feature in blocks:
+                if feature in features or feature in bases:
                     code.go("rcall", feature)
-                if feature in ("mean", "min") and feature in blocks:
+                if feature in ("mean", "min") and feature in bases:
                     code.move(self.level, self.result)
                 if feature in features:
                     next_row, column = divmod(features[feature], ROW)
@@ -155,7 +164,10 @@ class WindowFunction:
 
     @contextmanager
     def _routine(self, name: str, first: Registers = (), clear: Registers = ()) -> Iterator[None]:
-        """Run the block with each sample in `value`, but for one that goes to `first`."""
+        """Start a routine that zeroes `clear`, then runs the block with each sample in `value`.
+
+        Given `first`, the first sample is loaded there, and the block runs on the rest.
+        """
         code = self.code
         code.label(name)
         code.move(X, Z)
@@ -166,16 +178,17 @@ class WindowFunction:
             yield
 
     def _emit_means(self) -> None:
+        """Write mean, spread and change. Each is a total over a count, by restoring long division."""
         code = self.code
         value = self.value
         level = self.level
         size = self.window.size
         with self._routine("mean", clear=self.total):
-            self._turn_sign(value)  # so the total is unsigned, and dividing rounds down
+            self._flip_sign_bit(value)  # so the total is unsigned, and dividing rounds down
             code.add(self.total, value)
         code.set(self.divisor, size)
         code.go("rcall", "divide")
-        self._turn_sign(self.result)
+        self._flip_sign_bit(self.result)
         code("ret")
 
         with self._routine("spread", clear=self.total):
@@ -199,6 +212,7 @@ class WindowFunction:
         code("ret")
 
     def _add_distance(self, spoiled: Registers, other: Registers) -> None:
+        """Add the absolute difference of two numbers to the total. The first is written over."""
         code = self.code
         code.subtract(spoiled, other)
         if self.is_signed:
@@ -214,6 +228,7 @@ class WindowFunction:
         self.code.go("rjmp", "limit")
 
     def _emit_ends(self) -> None:
+        """Write min, max and range, which is the maximum in `result` less the minimum in `level`."""
         code = self.code
         for name, low, high in (("min", self.result, self.value), ("max", self.value, self.result)):
             with self._routine(name, first=self.result):
@@ -233,6 +248,7 @@ class WindowFunction:
         code("ret")
 
     def _emit_crossings(self) -> None:
+        """Count how often the samples change sides of the mean in `level`. r0 holds the last side."""
         code = self.code
         side = self.value[0]
 
@@ -257,7 +273,8 @@ class WindowFunction:
         else:
             code("ret")
 
-    def _turn_sign(self, number: Registers) -> None:
+    def _flip_sign_bit(self, number: Registers) -> None:
+        """Flip the top bit, which maps signed numbers to unsigned ones in the same order, and back."""
         if self.is_signed:
             self.code(f"subi {number[-1]}, 128")
 
