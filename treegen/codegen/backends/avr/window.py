@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from treegen.boards import Board
 from treegen.codegen.backends.avr.arithmetic import Arithmetic
 from treegen.codegen.backends.avr.floats import FLOAT, INFINITY
-from treegen.codegen.backends.avr.registers import SAVED, SCRATCH, Registers, X, Y, Z, named
+from treegen.codegen.backends.avr.registers import SAVED, SCRATCH, Register, Registers, X, Y, Z, named
 from treegen.codegen.backends.avr.source import statements
 from treegen.codegen.backends.avr.timing import Timing
 from treegen.signals.features import Feature
@@ -65,7 +65,7 @@ class WindowFunction:
     def _share_out_registers(self) -> None:
         free = iter(WORKING)
 
-        def take(count: int) -> list[str]:
+        def take(count: int) -> list[Register]:
             return [next(free) for _ in range(count)]
 
         count_bytes = 1 if self.window.size <= 255 else 2
