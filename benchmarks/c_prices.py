@@ -43,6 +43,17 @@ HOT_SHARES = (1, 0, 0.4, 0.1, 1, 0, 0.7)
 MOST_SPLITS = 4000
 
 
+class Prior(NamedTuple):
+    """What a price is taken to be where the cases say little, or nothing."""
+
+    usual: float
+    weight: float
+    unseen: float
+
+
+PRIOR = Prior(usual=0, weight=0.0005, unseen=UNSEEN_PIECE)
+
+
 class Case(NamedTuple):
     source: str
     title: str
@@ -105,7 +116,8 @@ def linked_size(source, board, cache):
             flags.append("-Wl,--unresolved-symbols=ignore-all")
         command = [*compiler.command, *flags, "-xc++", "-", "-o", program, *compiler.libraries]
         subprocess.run(command, input=source.encode(), check=True)
-        saved.write_text(str(sum(section_sizes(program))))
+        text, initialised, _ = section_sizes(program)
+        saved.write_text(str(text + initialised))
     return int(saved.read_text())
 
 
@@ -127,17 +139,16 @@ def pieces_of(cases):
     return sorted({piece for case in cases for piece in case.pieces})
 
 
-def fit(cases, pieces, unseen):
+def fit(cases, pieces, prior):
     counts = np.array([[case.pieces[piece] for piece in pieces] for case in cases], float)
     weights = np.array([(RANDOM_WEIGHT if case.source == RANDOM else 1) / case.flash for case in cases])
     needed = np.array([(case.flash - case.data) * MARGIN + SPARE_BYTES for case in cases])
     sizes = np.array([case.flash - case.data for case in cases])
     trust = np.array([0.4 if case.source == RANDOM else 1 for case in cases]) / (sizes + 100)
-    ridge = 0.0005 * np.eye(len(pieces))
-    usual = nnls(
-        np.vstack([counts * trust[:, None], ridge]), np.r_[sizes * trust, 0 * ridge[0]], maxiter=9999
-    )[0]
-    floors = np.where(counts.any(axis=0), FLOOR * usual, unseen)
+    ridge = prior.weight * np.eye(len(pieces))
+    wanted = np.r_[sizes * trust, np.full(len(pieces), prior.weight * prior.usual)]
+    usual, _ = nnls(np.vstack([counts * trust[:, None], ridge]), wanted, maxiter=9999)
+    floors = np.where(counts.any(axis=0), FLOOR * usual, prior.unseen)
     prices = linprog(weights @ counts, -counts, -needed, bounds=[(floor, None) for floor in floors]).x
     return dict(zip(pieces, np.ceil(100 * prices) / 100))
 
@@ -146,11 +157,11 @@ def excess(case, prices):
     return (sum(prices[piece] * count for piece, count in case.pieces.items()) + case.data) / case.flash - 1
 
 
-def report(name, cases, unseen):
+def report(name, cases, prior):
     pieces = pieces_of(cases)
     found = []
     for source in {case.source for case in cases} - {RANDOM}:
-        prices = fit([case for case in cases if case.source != source], pieces, unseen)
+        prices = fit([case for case in cases if case.source != source], pieces, prior)
         found += [(excess(case, prices), case.flash) for case in cases if case.source == source]
     for least in (0, 1000):
         over = np.array([share for share, flash in found if flash >= least])
@@ -160,10 +171,10 @@ def report(name, cases, unseen):
         )
 
 
-def write_fitted(path, title, cases, unseen):
+def write_fitted(path, title, cases, prior):
     """`cases` is by instruction set."""
     pieces = pieces_of([case for own in cases.values() for case in own])
-    prices = [fit(own, pieces, unseen) for own in cases.values()]
+    prices = [fit(own, pieces, prior) for own in cases.values()]
     with path.open("w", encoding="utf-8", newline="") as file:
         rows = [[piece, *(f"{own[piece]:g}" for own in prices)] for piece in pieces]
         csv.writer(file, lineterminator="\n").writerows([[title, *cases], *rows])
@@ -175,9 +186,9 @@ def main(paths, write, cache):
     models += [(RANDOM, random_network(seed)) for seed in range(80)]
     cases = {name: list(cases_for(models, BOARDS[board], cache)) for name, board in BOARD_FOR.items()}
     for name, own in cases.items():
-        report(name, own, UNSEEN_PIECE)
+        report(name, own, PRIOR)
     if write:
-        write_fitted(PIECE_BYTES, "piece", cases, UNSEEN_PIECE)
+        write_fitted(PIECE_BYTES, "piece", cases, PRIOR)
 
 
 if __name__ == "__main__":

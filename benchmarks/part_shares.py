@@ -15,7 +15,7 @@ from unittest import mock
 
 import numpy as np
 
-from benchmarks.c_prices import BOARD_FOR, Case, linked_size, report, write_fitted
+from benchmarks.c_prices import BOARD_FOR, Case, Prior, linked_size, report, write_fitted
 from tests.codegen.test_stages import with_smoothing, with_trigger
 from tests.made_samples import STYLES, random_window_model
 from tests.random_prototypes import random_prototype_model
@@ -32,6 +32,7 @@ from treegen.model.prototypes.centres import Prototypes
 from treegen.model.prototypes.metric import Metric
 
 FOLDS = 10
+PRIOR = Prior(usual=0.5, weight=0.06, unseen=UNSEEN_SHARE)  # parts that often come together share fairly
 STUBS = {
     "predict": "static inline m_answer_t m_predict(const m_input_t *x) { m_answer_t answer; "
     '__asm__ volatile("" : "=r"(answer) : "r"(x) : "memory"); return answer; }',
@@ -97,9 +98,9 @@ def main(write, cache):
     found = [list(cases_for(at, replace(model, name="m"), cache)) for at, model in enumerate(random_models())]
     cases = dict(zip(BOARD_FOR, zip(*found)))
     for name, own in cases.items():
-        report(name, own, UNSEEN_SHARE)
+        report(name, own, PRIOR)
     if write:
-        write_fitted(PART_SHARES, "part", cases, UNSEEN_SHARE)
+        write_fitted(PART_SHARES, "part", cases, PRIOR)
 
 
 if __name__ == "__main__":

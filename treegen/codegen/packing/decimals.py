@@ -82,7 +82,7 @@ def find_decimals(edges: Collection[int]) -> Decimals | None:
     """The number of digits that holds these edges, which are ranks, in the fewest bits; if any does."""
     values = {edge: float_of_rank(edge - 1) for edge in edges}
     largest = max(map(abs, values.values()))
-    found = []
+    found: list[Decimals] = []
     for digits in range(MOST_DIGITS + 1):
         most = largest * 2 * 10**digits
         if most < MOST_COUNT:
