@@ -25,7 +25,7 @@ MOST_CLASSES = 40
 @click.argument("data", nargs=-1, required=True)
 @data_options
 @click.option("--window", metavar="N|auto", callback=window_length, help="Also show each class's signals.")
-@click.option("-o", "--output", "--plot", type=FILE, help="Draw the signals to a .png, .svg or .pdf file.")
+@click.option("-o", "--output", type=FILE, help="Draw the signals to a .png, .svg or .pdf file.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def command(
     data: tuple[str, ...], window: int | str | None, output: Path | None, as_json: bool, **options: Any

@@ -85,7 +85,9 @@ window_options = together(
         "The rows are samples in time order: learn from N in a row.",
         callback=window_length,
     ),
-    _option("features", "KINDS", "Of a window: auto, basic, or a list such as energy,mean.  [default: auto]"),
+    _option(
+        "features", "KINDS", "Window features: auto, basic, or a list such as energy,mean.  [default: auto]"
+    ),
     _option("stride", "N", "Samples from one window to the next.  [default: half a window]", type=int),
 )
 

@@ -145,7 +145,8 @@ class Outline:
             for at in sorted(condition.levels)
         )
         if len(first) >= LEVELS_NAMED:
-            first, last = first[: LEVELS_NAMED - 1], f"{len(first) - LEVELS_NAMED + 2} more"
+            last = f"{len(first) - LEVELS_NAMED + 2} more"
+            first = first[: LEVELS_NAMED - 1]
         return f"{', '.join(first)} or {last}{gap}"
 
     def test(self, item: Item) -> str:

@@ -133,7 +133,8 @@ def _call(model: Model) -> str:
 
 
 def _about(model: Model) -> list[Fact]:
-    used, unused = [name for name, _ in facts.ranked_inputs(model)], facts.unused_inputs(model)
+    used = [name for name, _ in facts.ranked_inputs(model)]
+    unused = facts.unused_inputs(model)
     inputs = f"uses {len(used):,} of {len(model.schema.inputs):,}"
     if used:
         inputs += f": {listing(used, 8)}"
