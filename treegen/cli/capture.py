@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 
 from treegen.cli.options import PATH, comma_list
-from treegen.cli.project_options import SENSOR_NAMES
+from treegen.cli.options.project import SENSOR_NAMES
 from treegen.errors import InputError
 from treegen.progress import log
 from treegen.words import counted

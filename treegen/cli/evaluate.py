@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from treegen.cli.data_options import data_options, read_data
-from treegen.cli.learning_command import LearningCommand
 from treegen.cli.options import PATH
-from treegen.cli.train_options import flag, learner_options, learner_values, window_options
+from treegen.cli.options.data import data_options, read_data
+from treegen.cli.options.learning import flag, learner_options, learner_values, window_options
+from treegen.cli.options.learning_command import LearningCommand
 from treegen.errors import InputError
 from treegen.learn.learners import LEARNERS
 from treegen.progress import quietly

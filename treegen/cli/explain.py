@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from treegen.cli.options import PATH, model_argument
-from treegen.cli.row_options import ROW_HELP, read_row
+from treegen.cli.options.rows import ROW_HELP, read_row
 
 
 @click.command("explain", context_settings={"ignore_unknown_options": True})  # a value may start with -

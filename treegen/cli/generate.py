@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from treegen.cli.options import PATH, model_argument
-from treegen.cli.project_options import flash_step, live_step, project_files, project_options
+from treegen.cli.options.project import flash_step, live_step, project_files, project_options
 from treegen.codegen import FORMATS
 
 DESCRIPTIONS = {

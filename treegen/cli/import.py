@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from treegen.cli.data_options import spelling_options, take_data_options
 from treegen.cli.options import PATH, comma_list, model_output
+from treegen.cli.options.data import reading_options, take_data_options
 
 
 @click.command("import")
@@ -29,7 +29,7 @@ from treegen.cli.options import PATH, comma_list, model_output
 @click.option(
     "--missing-value", type=float, help="What XGBoost took as missing: 0 for a sparse matrix, or nan."
 )
-@spelling_options
+@reading_options
 def command(
     file: Path,
     output: Path,

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from treegen.cli.data_options import data_options, take_data_options
 from treegen.cli.options import FILE
-from treegen.cli.train_options import flag, window_length
+from treegen.cli.options.data import data_options, take_data_options
+from treegen.cli.options.learning import flag, window_length
 from treegen.progress import log
 from treegen.words import columns, counted, listed, plain
 

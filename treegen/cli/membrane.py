@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from treegen.cli.data_options import SPELLING, data_options, read_data, take_data_options
 from treegen.cli.options import FILE, PATH
-from treegen.cli.row_options import ROW_HELP, print_answers, read_all_rows, read_row
+from treegen.cli.options.data import READING, data_options, read_data, take_data_options
+from treegen.cli.options.rows import ROW_HELP, print_answers, read_all_rows, read_row
 from treegen.errors import InputError
 from treegen.files import write_atomically
 from treegen.progress import log
@@ -82,7 +82,7 @@ def _translate(source: Path, output: Path | None, step: int | None, values: dict
     elif step:
         raise InputError("The system has no steps without a row. Give --row.")
     if values["predict"]:
-        read_options = {name: value for name, value in take_data_options(values).items() if name in SPELLING}
+        read_options = {name: value for name, value in take_data_options(values).items() if name in READING}
         print_answers(model, classifier.answers(read_all_rows(model, values["predict"], read_options)))
     elif not output:
         click.echo(system_text(classifier.system) if x is None else trace_text(classifier.run(x)))

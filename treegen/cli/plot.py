@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from treegen.cli.options import PATH, model_argument
-from treegen.cli.row_options import ROW_HELP, read_row
+from treegen.cli.options.rows import ROW_HELP, read_row
 from treegen.progress import log
 from treegen.views.plot import VIEWS
 

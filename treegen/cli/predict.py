@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from treegen.cli.data_options import spelling_options, take_data_options
 from treegen.cli.options import model_argument
-from treegen.cli.row_options import print_answers
+from treegen.cli.options.data import reading_options, take_data_options
+from treegen.cli.options.rows import print_answers
 from treegen.progress import log
 from treegen.words import inert, plain
 
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 @click.argument("data", nargs=-1, required=True)
 @click.option("--scores", is_flag=True, help="Print CSV, with probabilities or an anomaly score.")
 @click.option("--blame", is_flag=True, help="With --scores: add the input most to blame for an anomaly.")
-@spelling_options
+@reading_options
 def command(model_path: Path, data: tuple[str, ...], scores: bool, blame: bool, **options: Any) -> None:
     """Print the model's answer for each row of DATA, one a line.
 

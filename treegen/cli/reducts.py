@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from treegen.cli.data_options import data_options, read_data
+from treegen.cli.options.data import data_options, read_data
 from treegen.errors import InputError
 from treegen.progress import log
 from treegen.words import counted, folded, number, plain, terminal_width

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from treegen.cli.learning_command import LearningCommand, typed_command
 from treegen.cli.options import PATH
-from treegen.cli.project_options import PROJECT_OPTIONS, flash_step, live_step, project_files, project_options
-from treegen.cli.train_options import (
+from treegen.cli.options.learning import (
     meets_min_accuracy,
     train_from,
     train_options,
 )
+from treegen.cli.options.learning_command import LearningCommand, typed_command
+from treegen.cli.options.project import PROJECT_OPTIONS, flash_step, live_step, project_files, project_options
 from treegen.errors import DeviceError
 
 if TYPE_CHECKING:

@@ -9,13 +9,13 @@ from typing import Any
 
 import click
 
-from treegen.cli.learning_command import LearningCommand, typed_command
 from treegen.cli.options import PATH, model_output
-from treegen.cli.train_options import (
+from treegen.cli.options.learning import (
     meets_min_accuracy,
     train_from,
     train_options,
 )
+from treegen.cli.options.learning_command import LearningCommand, typed_command
 from treegen.errors import DoesNotFit
 from treegen.progress import log
 

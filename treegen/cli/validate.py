@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from treegen.cli.data_options import spelling_options, take_data_options
 from treegen.cli.options import PATH
+from treegen.cli.options.data import reading_options, take_data_options
 
 
 @click.command("validate")
@@ -28,7 +28,7 @@ from treegen.cli.options import PATH
     "--model", metavar="MODEL", type=PATH, help="A MicroPython module's model file.  [default: found]"
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
-@spelling_options
+@reading_options
 def command(
     folder: Path,
     more: tuple[Path, ...],

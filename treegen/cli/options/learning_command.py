@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from treegen.cli.data_options import COLUMNS, SPELLING
+from treegen.cli.options.data import COLUMNS, READING
 from treegen.learn.learners import LEARNERS
 
 _TYPED = "treegen.typed"
@@ -21,7 +21,7 @@ _SECTIONS: dict[str, list[str]] = {
     ],
     "The generated code": ["name", "optimize", "max_cycles", "input_type", "platform", "force"],
     "Choosing columns": [f"data_{name}" for name in COLUMNS],
-    "Reading unusual files": [f"data_{name}" for name in SPELLING],
+    "Reading unusual files": [f"data_{name}" for name in READING],
     "For the learners in brackets": [name for learner in LEARNERS.values() for name in learner.options],
 }  # fmt: skip
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from treegen.cli.data_options import data_options, read_data
 from treegen.cli.options import Decorator, together
+from treegen.cli.options.data import data_options, read_data
 from treegen.errors import InputError
 from treegen.learn.learners import LEARNERS, learners_that_heed
 from treegen.words import either

@@ -45,7 +45,7 @@ COLUMNS: dict[str, dict[str, Any]] = {
     },
     "exact_labels": {"is_flag": True, "help": "Keep spellings such as Yes and yes apart."},
 }
-SPELLING: dict[str, dict[str, Any]] = {
+READING: dict[str, dict[str, Any]] = {
     "missing_as": {
         "multiple": True,
         "metavar": "TEXT",
@@ -76,13 +76,13 @@ def _options(described: dict[str, dict[str, Any]]) -> Decorator:
     return together(*(click.option(flags[name], f"data_{name}", **described[name]) for name in described))
 
 
-data_options = _options(COLUMNS | SPELLING)  # for a table to learn from: see `read_data`
-spelling_options = _options(SPELLING)  # for rows whose columns a model has fixed: see `take_data_options`
+data_options = _options(COLUMNS | READING)  # for a table to learn from: see `read_data`
+reading_options = _options(READING)  # for rows whose columns a model has fixed: see `take_data_options`
 
 
 def take_data_options(options: dict[str, Any]) -> dict[str, Any]:
     """Removes these options from a command's keywords, and returns them as the readers take them."""
-    return {name: options.pop(f"data_{name}") for name in COLUMNS | SPELLING if f"data_{name}" in options}
+    return {name: options.pop(f"data_{name}") for name in COLUMNS | READING if f"data_{name}" in options}
 
 
 def read_data(path: str | Sequence[str], options: dict[str, Any]) -> Table:
