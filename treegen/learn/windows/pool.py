@@ -61,7 +61,7 @@ def make_pool(
 ) -> Pool:
     random = np.random.default_rng(options.seed)
     window = frame
-    if frame.feature_type.size == 1:
+    if frame.feature_type.size == 1 and options.features != "basic":  # the other kinds outgrow a byte
         window = replace(frame, feature_type=INPUT_TYPES["int16"])
     closer = len(window.starts(samples)) * window.stride // ENOUGH_WINDOWS
     window = replace(window, stride=max(min(window.stride, closer), window.size // CLOSEST, 1))
