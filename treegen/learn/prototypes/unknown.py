@@ -1,8 +1,8 @@
 """Letting a classifier answer "unknown" for a row that is far from every class that it was taught.
 
-The inputs are whitened within the classes, so that a row shows by breaking their links. Each class has a
-few prototypes with weights of their own. With a handicap for its width, the distance to one
-is the negative log-likelihood of a Laplace distribution, so the nearest is the likeliest.
+The inputs are whitened within the classes, so that a row shows by breaking their links. Each class has a few
+prototypes with weights of their own. With a handicap for its width, the distance to one is the negative
+log-likelihood of a Laplace distribution, so the nearest is the likeliest.
 """
 
 from __future__ import annotations
@@ -38,8 +38,8 @@ from treegen.model.prototypes.metric import MIX_BITS, Metric
 from treegen.model.tasks.open_set import UNKNOWN, OpenSet
 from treegen.model.tree import LEAF, Tree, TreeBuilder
 
-MOST_AXES = 32
-ROWS_A_PROTOTYPE = 12
+MOST_AXES = 44
+ROWS_A_PROTOTYPE = 20
 MOST_CELLS = 5000  # prototypes times coordinates
 SHARE = 0.55  # of the flash and cycles that are left, at most
 FEW_AXES = 4  # it may take the flash for these in any case

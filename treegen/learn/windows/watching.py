@@ -14,7 +14,6 @@ import numpy as np
 from treegen.data.derived import Price
 from treegen.learn.options import Options
 from treegen.learn.prototypes.clusters import fisher_ratios
-from treegen.learn.prototypes.unknown import MOST_AXES
 from treegen.learn.windows.choice import pricers, ranks, usable
 from treegen.learn.windows.pool import Pool
 from treegen.learn.windows.pricing import Pricer, is_within
@@ -28,13 +27,14 @@ DETECTOR = Price(flash=1150, ram=100, cycles=2500)  # roughly: the code of the d
 FOR_ALARM = Price(flash=22, ram=2, cycles=1000)  # and a feature's axis, in a few prototypes
 FOR_UNKNOWN = Price(flash=70, ram=3, cycles=4000)
 UNKNOWN_SHARE = 0.8  # of the flash; the rest is for the classifier
+ANYTHING = 0.4
+MOST_WATCHED = 30
 PATIENCE = 8  # shortlists of which nothing fits, before the choice ends
 
 
 def watched_features(pool: Pool, options: Options) -> Window:
     """Return the window whose inputs best stand in for the whole pool, within the limits."""
-    kinds = np.unique([feature.kind for feature in pool.features], return_inverse=True)[1]
-    worth = 1 / np.bincount(kinds)[kinds] ** 0.5  # so that a kind does not count for its many candidates
+    worth = _even_worth(pool)
     x = pool.rows.x
     variation = np.where(x.min(axis=0) > 0, x.std(axis=0) / np.maximum(x.mean(axis=0), 1), 1)
     worth /= variation + STEADY  # a change of some percent shows most in a feature that is usually steady
@@ -52,9 +52,18 @@ def with_watched(window: Window, pool: Pool, options: Options) -> Window:
     pricer = pricers(pool, options)[window.running]
     if flash := pricer.limits.flash:
         pricer = replace(pricer, limits=pricer.limits.within(int(UNKNOWN_SHARE * flash)))
-    cover = Cover(_likeness(pool), fisher_ratios(ranks(pool.rows.x), pool.rows.y), FOR_UNKNOWN, MOST_AXES)
+    # What tells the known classes apart is likeliest to show a new one, but anything else may too.
+    parts = (fisher_ratios(ranks(pool.rows.x), pool.rows.y), _even_worth(pool) ** 2)
+    worth = sum(share * part / part.sum() for share, part in zip((1 - ANYTHING, ANYTHING), parts))
+    cover = Cover(_likeness(pool), worth, FOR_UNKNOWN, MOST_WATCHED)
     inputs = cover.choose(pricer, [pool.features.index(feature) for feature in window.inputs])[1]
     return pricer.subset(inputs) if len(inputs) > len(window.inputs) else window
+
+
+def _even_worth(pool: Pool) -> np.ndarray:
+    """Weigh the candidates so that a kind does not count for having many."""
+    kinds = np.unique([feature.kind for feature in pool.features], return_inverse=True)[1]
+    return 1 / np.bincount(kinds)[kinds] ** 0.5
 
 
 def _likeness(pool: Pool) -> np.ndarray:
