@@ -63,7 +63,7 @@ def test_a_small_table_is_learned_whole_and_cross_validated_unless_told_otherwis
 def test_a_constant_answer_and_a_renamed_label_are_pointed_out():
     random = np.random.default_rng(0)
     frame = frame_of(random.normal(size=(400, 2)), np.where(random.random(400) < 0.05, "fault", "ok"))
-    assert "it always answered ok" in model_summary(learned(frame))
+    assert "it always answered ok" in model_summary(learned(frame, "tree"))
     twin = frame.assign(code=frame.label.map({"ok": 7, "fault": 3}))
     assert "'code' is just 'label' renamed" in model_summary(learned(twin))
 

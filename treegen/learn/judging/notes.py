@@ -23,6 +23,7 @@ SIGNAL_RUN = 16  # rows in a row that could fill a window
 QUICK_TREES = 15
 QUICK_CELLS = 150_000
 CLEAR_GAIN = 0.04  # the share of a constant answer's error that a forest must save
+FEWEST_MISTAKES = 8  # with fewer to mend, no forest could be clearly better, so none is grown
 CLEAR_SIGMAS = 2
 
 
@@ -74,7 +75,7 @@ def better_forest(fitted: Fitted, tests: Table) -> float | None:
     tree_losses = task.losses(task.estimates(tree, tree.answers(tests.x)), tests.y)
     constant_loss = task.losses(task.best_constant(tests.y), tests.y).mean()
     worthwhile = CLEAR_GAIN * constant_loss
-    if tree_losses.mean() <= worthwhile:
+    if tree_losses.mean() <= worthwhile or np.count_nonzero(tree_losses) < FEWEST_MISTAKES:
         return None
     chosen = np.random.default_rng(options.seed).permutation(len(rows))[: QUICK_CELLS // rows.x.shape[1] + 1]
     with quietly():
