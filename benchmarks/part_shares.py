@@ -30,6 +30,7 @@ from treegen.learn.prototypes.clusters import as_bytes
 from treegen.model.prototypes import packing
 from treegen.model.prototypes.centres import Prototypes
 from treegen.model.prototypes.metric import Metric
+from treegen.model.tree import LEAF
 
 FOLDS = 10
 PRIOR = Prior(usual=0.5, weight=0.06, unseen=UNSEEN_SHARE)  # parts that often come together share fairly
@@ -54,6 +55,19 @@ def thinned(model, rng):
     return replace(model, derived=(replace(derived, prototypes=prototypes),))
 
 
+def with_few_kinds(model, rng):
+    """The window model with its tests moved to a few kinds of feature, as in most models that are learned."""
+    kinds = np.array([feature.kind for feature in model.window.inputs])
+    kept = np.flatnonzero(np.isin(kinds, rng.choice(np.unique(kinds), rng.integers(1, 5))))
+    trees = [
+        replace(
+            tree, feature=np.where(tree.feature == LEAF, LEAF, kept[tree.feature % len(kept)]).astype("i4")
+        )
+        for tree in model.trees
+    ]
+    return replace(model, trees=tuple(trees), derived=())
+
+
 def random_models():
     rng = np.random.default_rng(0)
     for seed in range(150):
@@ -63,6 +77,8 @@ def random_models():
         yield with_smoothing(seed)[0]
     for seed in range(30):
         yield thinned(random_prototype_model(seed, list(INPUT_TYPES)[seed % 5], nearest=seed % 2)[0], rng)
+    for seed in range(1000, 1090):
+        yield with_few_kinds(random_window_model(seed, style="running" if seed % 3 else "kept"), rng)
 
 
 def without_trees(code, name, tag):

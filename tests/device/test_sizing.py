@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from tests.made_samples import STYLES, random_window_model
 from tests.random_models import random_model
+from tests.random_prototypes import random_prototype_model
 from treegen.boards import BOARDS
 from treegen.codegen.backends.c import back_end
 from treegen.codegen.header.assemble import render_header
@@ -36,3 +38,14 @@ def test_a_budget_holds_when_the_estimate_is_too_low(forest, monkeypatch):
 def test_without_a_compiler_the_estimate_stands(forest, monkeypatch):
     monkeypatch.setattr(sizing.cores, "find_compiler", lambda core: None)
     assert sizing.sized_header(forest, BOARDS["pico"]) == render_header(forest, BOARDS["pico"])
+
+
+@pytest.mark.parametrize(("at", "style"), list(enumerate([*STYLES[1:], "prototypes"])))
+def test_the_estimate_of_windows_and_prototypes_is_a_close_bound(at, style):
+    board = BOARDS[("pico", "nano33ble", "esp32-c3-devkitm-1")[at % 3]]
+    is_window = style in STYLES
+    model = (
+        random_window_model(500 + at, style=style) if is_window else random_prototype_model(500, "float")[0]
+    )
+    compiled = sizing.sized_header(model, board, "size").flash
+    assert compiled <= render_header(model, board, "size").flash < 1.35 * compiled

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from treegen.boards import AVR, Board
+from treegen.codegen.fit import cheapest
 from treegen.codegen.header.assemble import Header, Price, price_header, render_header
 from treegen.device.simulate import cores
 from treegen.errors import DeviceError, DoesNotFit
@@ -20,17 +21,19 @@ MOST_BYTES = 40_000  # by the estimate; a compiler would take too long over more
 def sized_header(model: Model, board: Board, optimize: str | None = None) -> Header:
     """The header of `render_header`. If the compiled code passes the model's budget, a smaller layout."""
     header = _measured(render_header(model, board, optimize), model, board)
-    allowed = model.flash
-    while allowed and model.flash and header.flash and header.flash > model.flash and not optimize:
-        allowed -= max(header.flash - model.flash, allowed // 100)
-        try:
-            header = _measured(render_header(replace(model, flash=max(1, allowed)), board), model, board)
-        except DoesNotFit:
+    if optimize or not (budget := model.flash):
+        return header
+    allowed = budget
+    while header.flash and header.flash > budget:
+        least = cheapest(model, board, model.max_cycles)
+        if not least or allowed <= least.flash:
             raise DoesNotFit(
                 f"Compiled for the {board.title} the model takes {header.flash:,} bytes, over its budget of "
-                f"{model.flash:,}. Train it again with a lower --flash, or set the budget aside with "
+                f"{budget:,}. Train it again with a lower --flash, or set the budget aside with "
                 "--optimize size."
-            ) from None
+            )
+        allowed = max(least.flash, allowed - max(header.flash - budget, allowed // 100))
+        header = _measured(render_header(replace(model, flash=allowed), board), model, board)
     return header
 
 

@@ -7,8 +7,11 @@ import numpy as np
 import pytest
 
 from tests.codegen.campaign import WARNINGS, case_for
+from tests.codegen.test_prototypes import case as prototype_case
+from tests.codegen.window_campaign import push_case
 from tests.meters.avr import ARDUINO_FLAGS, Job, run_jobs
 from tests.random_models import random_model
+from tests.random_networks import random_network
 from treegen.boards import BOARDS
 from treegen.codegen.header.assemble import render_header
 
@@ -41,6 +44,24 @@ def test_labels_and_answers_are_right_beside_70_kb_of_the_sketchs_own(board):
     assert build.runs[0].results.tobytes().startswith(b"c1\0")
     for (_, expected), run in zip(calls, build.runs[1:]):
         assert np.array_equal(run.results, expected)
+
+
+@pytest.mark.parametrize("board", ["uno", "megaatmega2560"])
+def test_other_kinds_of_model_share_a_sketch_with_70_kb_of_its_own(board):
+    board = BOARDS[board]
+    cases = [
+        case_for(random_network(2, "network"), board, None, rows=6),
+        prototype_case(1, "int16", board.id, nearest=True),
+        prototype_case(2, "float", board.id),
+        push_case(6, board, style="running blend"),
+    ]
+    calls = [call for case in cases for call in case.jobs()]
+    headers = "".join(case.header.text for case in cases)
+    source = OWN_DATA.replace("N", "A") + headers + OWN_DATA.replace("N", "B")
+    build = run_jobs(source, [job for job, _ in calls], "atmega2560", ["-Os", *WARNINGS])
+    assert build.flash > 72_000
+    for (job, expected), run in zip(calls, build.runs):
+        assert np.array_equal(run.results, expected), job.statement
 
 
 @pytest.mark.parametrize("mcu", ["atmega2560", "atmega1284p"])
