@@ -27,6 +27,7 @@ RIDGE = 0.02  # keeps a candidate that nearly repeats the chosen ones from count
 SHORTLIST = 3  # of each kind, priced at each step
 MOST_PRICED = 400  # when none of the shortlist fits
 COST_WEIGHT = 3  # a feature that takes a whole budget must gain this much more than a free one
+AMPLE_FLASH = 5000  # bytes count as a share of at most this, so that they are never free
 FEATURES_SHARE = 0.6  # of the flash; the rest is for the learner
 CYCLES_SHARE = 0.75
 LEAST_LEFT = Price(flash=50, ram=0, cycles=60)  # for a few tests
@@ -175,8 +176,9 @@ def _worths(
             is_cramped |= not worths and not is_within(price._replace(flash=0), allowed._replace(flash=0))
             continue
         fitted[kinds[at]] += 1
-        shares = np.maximum(price - before, 0) / np.maximum(allowed, 1)
-        worths[at] = gains[at] / (1 + COST_WEIGHT * shares.max()) if gains[at] > 0 else gains[at]
+        shares = np.maximum(price - before, 0) / np.clip(allowed, 1, (AMPLE_FLASH, np.inf, np.inf))
+        discount = pricer.window.inputs[places[at]].clarity / (1 + COST_WEIGHT * shares.max())
+        worths[at] = gains[at] * discount if gains[at] > 0 else gains[at]
         bar = max(bar, worths[at])
     return worths, unfit, is_cramped
 

@@ -43,6 +43,7 @@ class Feature(Derived):
     c_add: ClassVar[str]
     c_end: ClassVar[str]
     work: ClassVar[Work]
+    clarity: ClassVar[float] = 1  # scales its gain, so that a kind that is hard to read must do better
     needs_mean: ClassVar[bool] = False  # `c_add` then sees `mean`, and so the window must be kept
 
     @classmethod

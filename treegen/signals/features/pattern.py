@@ -31,6 +31,7 @@ class Pattern(Feature):
     level: int
 
     kind = "pattern"
+    clarity = 0.8
     state = (("times", "count"),)
     c_add = "if ((NAME_total_t_)x[0] - x[-lag] + y[-plus_lag] - y[-minus_lag] > level) s->times++;"
     c_end = "s->times"
