@@ -53,8 +53,9 @@ def with_watched(window: Window, pool: Pool, options: Options) -> Window:
     if flash := pricer.limits.flash:
         pricer = replace(pricer, limits=pricer.limits.within(int(UNKNOWN_SHARE * flash)))
     # What tells the known classes apart is likeliest to show a new one, but anything else may too.
-    parts = (fisher_ratios(ranks(pool.rows.x), pool.rows.y), _even_worth(pool) ** 2)
-    worth = sum(share * part / part.sum() for share, part in zip((1 - ANYTHING, ANYTHING), parts))
+    telling = fisher_ratios(ranks(pool.rows.x), pool.rows.y)
+    even = _even_worth(pool) ** 2
+    worth = (1 - ANYTHING) * telling / telling.sum() + ANYTHING * even / even.sum()
     cover = Cover(_likeness(pool), worth, FOR_UNKNOWN, MOST_WATCHED)
     inputs = cover.choose(pricer, [pool.features.index(feature) for feature in window.inputs])[1]
     return pricer.subset(inputs) if len(inputs) > len(window.inputs) else window
