@@ -14,6 +14,7 @@ from treegen.learn.network import recipe
 from treegen.learn.options import Options
 from treegen.learn.search import runner, trials
 from treegen.learn.search.learner import learn_auto, learn_auto_trees
+from treegen.learn.search.menu import FAMILIES
 from treegen.learn.trees.tree import learn_tree
 from treegen.model.file import dumps
 from treegen.model.quality import assess
@@ -107,7 +108,7 @@ def test_too_little_time_gives_a_plain_tree_and_says_so(caplog):
     assert "before anything but a plain tree was tried" in caplog.text
 
 
-@pytest.mark.parametrize(("trials_done", "least"), [(0, 0.4), (5, 0.9), (99, 0.9)])
+@pytest.mark.parametrize(("trials_done", "least"), [(0, 0.4), (len(FAMILIES), 0.9), (99, 0.9)])
 def test_ctrl_c_keeps_the_best_so_far(trials_done, least, monkeypatch):
     try_recipe = trials.try_recipe
     calls = itertools.count()

@@ -18,7 +18,8 @@ def table():
     return treegen.read_table(machine_frame())
 
 
-@pytest.mark.parametrize("kind", sorted(set(LEARNERS) - {"auto"}))
+# The search and the anomaly detectors have budget tests of their own.
+@pytest.mark.parametrize("kind", [k for k, it in LEARNERS.items() if k != "auto" and not it.detects])
 def test_every_learner_learns_within_a_budget(table, kind):
     model = treegen.train(table, kind, flash="1k")
     assert len(model.holdout) == 48
