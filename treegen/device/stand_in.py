@@ -6,7 +6,7 @@ import contextlib
 import shutil
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from treegen.boards import AVR, BOARDS, CORTEX_M4F, RV32, SKETCH_RAM, Board
@@ -24,6 +24,8 @@ from treegen.progress import log
 
 UNO = BOARDS["uno"]
 MEGA = BOARDS["megaatmega2560"]
+# It runs an Uno's assembly with twice the room, where a Mega would run the header's far slower C.
+ROOMY_UNO = replace(UNO, title="ATmega644P", mcu="atmega644p", flash=65536, ram=4096)
 
 
 class NothingToRunOn(DeviceError):
@@ -74,8 +76,9 @@ def virtual_device(project: Project, board: Board, model: Model) -> Iterator[Dev
 @contextlib.contextmanager
 def bare_device(sketch: Path, board: Board, stack: int) -> Iterator[Device]:
     """Run a sketch that needs only a serial port. One that outgrows an AVR moves to the next best thing."""
-    chips = dict.fromkeys([board if board.mcu in avr.chips() else UNO, MEGA]) if board.is_avr else ()
-    for chip in chips:
+    own = board if board.mcu in avr.chips() else UNO
+    chips = [own] if own.mcu == MEGA.mcu else [own, ROOMY_UNO, MEGA]
+    for chip in chips if board.is_avr else ():
         if chip.mcu in avr.chips() and find_compiler(AVR) and (image := avr.bare_image(chip, sketch, stack)):
             with avr.virtual_chip(chip, image) as port:
                 yield Device(port, f"a simulated {chip.title}", has_clock=False)

@@ -82,6 +82,13 @@ def test_a_regressor_is_exact_and_scored(tmp_path):
     assert found.passed and found.to_json()["rmse"] == 2 and found.accuracy is None
 
 
+def test_the_scores_of_a_full_uno_are_checked_on_a_chip_that_runs_its_assembly(tmp_path, monkeypatch):
+    monkeypatch.setattr("treegen.device.validate.deciding_rows", lambda model, *_: deciding_rows(model, 0))
+    write_project(labelled_model(trees=40, leaves=150, input_type="float", width=16), tmp_path, "uno")
+    found = validate(tmp_path)
+    assert found.passed and {check.device for check in found.checks} == {"a simulated ATmega644P"}
+
+
 def test_a_model_above_64_kb_on_the_virtual_mega(tmp_path, monkeypatch):
     monkeypatch.setattr("treegen.device.validate.deciding_rows", lambda model, *_: deciding_rows(model, 0))
     write_project(

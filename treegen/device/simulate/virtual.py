@@ -19,7 +19,7 @@ from treegen.device.simulate.port import behind_port
 from treegen.errors import DeviceError
 from treegen.files import bundled
 
-CHIPS = ("atmega328p", "atmega2560")  # those whose serial port works in simavr
+CHIPS = ("atmega328p", "atmega644p", "atmega2560")  # those whose serial port works in simavr
 ANALOG_CHANNELS = 16
 LARGEST_READING = 1023
 INSTALL = "sudo apt-get install g++ libsimavr-dev libelf-dev"
