@@ -12,10 +12,11 @@ from functools import partial
 import numpy as np
 
 from treegen.codegen.probes.borders import border_rows
-from treegen.codegen.probes.climb import Climber, Cost
+from treegen.codegen.probes.climb import PATIENCE, Climber, Cost
 from treegen.codegen.probes.goals import MISSING, Goal, coded, find_goals
 from treegen.codegen.probes.nodes import Nodes
 from treegen.codegen.probes.rows import probe_rows
+from treegen.jit import job_of
 from treegen.model import predictor
 from treegen.model.model import Model
 
@@ -42,13 +43,16 @@ def _for_trees(model: Model, most_bytes: int) -> np.ndarray:
         return np.empty((0, width))
     most = max(LEAST_GOALS, most_bytes // (width * model.input_type.size))
     goals = [goals[at] for at in rng.permutation(len(goals))[:most]]
-    search = _Search(model, Climber(model, goals, rng))
-    rows = search.on_thresholds(goals)
-    if len(model.trees) > 1 and len(model.bias) > 1:  # otherwise every leaf decides wherever it is reached
-        leaves = {(goal.tree, goal.child): goal for goal in goals if search.nodes.is_leaf(goal)}
-        rows = search.with_leaves(list(leaves.values()), rows, winning=True)
-        if not search.nodes.are_votes:  # a vote can be lost, and cannot grow
-            rows = search.with_leaves(list(leaves.values()), rows, winning=False)
+    # One job, or each of its many small predictions would run as plain Python. A lone tree needs no climbing.
+    climbs = 1 + PATIENCE * (len(model.trees) - 1)
+    with job_of(len(goals) * climbs * np.log2(max(map(len, model.trees)))):
+        search = _Search(model, Climber(model, goals, rng))
+        rows = search.on_thresholds(goals)
+        if len(model.trees) > 1 and len(model.bias) > 1:  # or else a leaf decides wherever it is reached
+            leaves = {(goal.tree, goal.child): goal for goal in goals if search.nodes.is_leaf(goal)}
+            rows = search.with_leaves(list(leaves.values()), rows, winning=True)
+            if not search.nodes.are_votes:  # a vote can be lost, and cannot grow
+                rows = search.with_leaves(list(leaves.values()), rows, winning=False)
     return coded(np.unique(rows, axis=0))
 
 
