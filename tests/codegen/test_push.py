@@ -71,6 +71,10 @@ def test_other_builds_on_avr(flags, compiler):
     check_on_avr(push_case(3, ROOMY["atmega644p"]), "atmega644p", flags, compiler)
 
 
+def test_a_blend_keeps_to_its_stated_flash_where_tables_are_read_far():
+    check_costs(push_case(2105, ROOMY["atmega2560"], "balanced", "spread blend"), "atmega2560")
+
+
 def test_a_chip_with_no_multiplier_or_long_jump():
     check_on_avr(case := push_case(20, BOARDS["attiny85"]), "attiny85")
     check_costs(case, "attiny85")

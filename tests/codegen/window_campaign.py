@@ -73,7 +73,7 @@ def check_costs(case, mcu):
 def main(first, last):
     shares = {style: [] for style in STYLES}
     for seed in range(first, last):
-        mcu, board = list(ROOMY.items())[seed % 2]
+        mcu, board = list(ROOMY.items())[seed // len(STYLES) % 2]  # so that each style meets both chips
         style = STYLES[seed % len(STYLES)]
         case = push_case(seed, board, ("size", "speed", "balanced")[seed % 3], style)
         check_on_host([case])

@@ -25,6 +25,7 @@ RUNNING_CALL_BYTES = 20  # beside CALL_BYTES, as a feature is then added to and 
 PART_BYTES = 18  # for the tests that keep a running feature to its part of the window
 HELPER_BYTES = {"divide": 140, "logarithm": 58, "sine": 100, "length": 140, "square": 70}
 BLEND_BYTES = 1020
+FAR_BLEND_BYTES = 280  # more, where an AVR reads its table through 24-bit addresses
 SPREAD_BYTES = 130
 BLEND_KIND_BYTES = 30
 BLEND_ARGUMENT_BYTES = 10
@@ -62,6 +63,8 @@ NO_MULTIPLIER_CYCLES = 8  # times, for the kinds that multiply and for the blend
 
 def flash(needs: Needs, board: Board) -> int:
     table = table_bytes(needs)
+    if needs.blend and board.reads_far:
+        table += FAR_BLEND_BYTES
     if needs.window.is_wide and not core_prices(board):
         calls = sum(_calls(needs).values())
         functions = sum(_functions(needs).values())
