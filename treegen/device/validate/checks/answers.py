@@ -15,6 +15,7 @@ from treegen.model import predictor
 from treegen.model.model import Model
 
 MOST_CLOSE_CALLS = 5000
+MOST_CLOSE_BYTES = 250_000  # wide rows take long to send, and NAME_predict has had them all
 MOST_REPEATED_ROWS = 1000  # for a function that only passes its inputs on to NAME_predict
 
 
@@ -94,7 +95,9 @@ def check_scores(subject: Subject) -> Iterator[Check]:
         return
     model = subject.model
     # Rows that share goals can lie on a threshold between equal leaves, which close calls avoid.
-    x = np.concatenate([subject.probes, spread(subject.close_calls, MOST_CLOSE_CALLS)])
+    row_bytes = len(model.schema.inputs) * model.input_type.size
+    most = min(MOST_CLOSE_CALLS, 1 + MOST_CLOSE_BYTES // row_bytes)
+    x = np.concatenate([subject.probes, spread(subject.close_calls, most)])
     totals = predictor.totals(model, x)
     count = totals.shape[1]
     yield Check(
