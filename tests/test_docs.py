@@ -61,6 +61,11 @@ def given(tmp_path_factory):
     moves = np.repeat(["still", "shake"], 400)
     samples = {"x": (random.normal(size=800) * np.where(moves == "shake", 90, 4)).round(), "move": moves}
     pd.DataFrame(samples).to_csv(folder / "samples.csv", index=False)
+    (folder / "recordings").mkdir()
+    for move, spread in (("still", 4), ("shake", 90)):
+        for take in (1, 2, 3):
+            readings = pd.DataFrame(random.normal(0, spread, (400, 3)).round(), columns=["ax", "ay", "az"])
+            readings.to_csv(folder / "recordings" / f"{move}_{take:02}.csv", index=False)
     (folder / "rows.csv").write_text("EC,SF,SCL,GDL5\nno,yes,yes,no\n")
 
     table, X, y = treegen.read_table(frame), frame.drop(columns="state"), frame.state
