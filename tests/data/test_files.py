@@ -158,3 +158,19 @@ def test_an_apps_notes_are_left_out_by_name(write, tmp_path, caplog):
         (tmp_path / take / "Metadata.csv").write_text("version,device,platform\n3,Pixel,android\n")
     assert read_table(tmp_path).schema.classes == ("run", "walk")
     assert "Metadata.csv" in caplog.text
+
+
+def test_the_only_column_of_each_file_is_a_reading_and_no_label(write, tmp_path):
+    for day in (1, 2, 3):
+        write(f"healthy/day{day}.csv", order=("ax",))
+    table = read_table(tmp_path / "healthy")
+    assert table.schema.names == ["ax"] and len(table.schema.classes) == 1
+    with pytest.raises(InputError, match="--task anomaly"):
+        read_table(tmp_path / "healthy" / "day1.csv")
+
+
+def test_so_is_the_only_column_beside_a_clock(tmp_path):
+    for day in (1, 2, 3):
+        frame = pd.DataFrame({"time_ms": np.arange(40) * 10, "vib": RNG.integers(-300, 300, 40)})
+        frame.to_csv(tmp_path / f"day{day}.csv", index=False)
+    assert read_table(tmp_path).schema.names == ["vib"]

@@ -47,6 +47,9 @@ def _candidate(sheet: Sheet, columns: Sequence[int], starts: np.ndarray, is_need
     looks_like = judge_column(sheet, last, starts)
     if looks_like not in (ROW_NUMBER, TIME_STAMP) and not read_numbers(sheet, last).is_wordy:
         looks_like = "one more reading" if _is_reading(sheet, numbers[-3:]) else None
+        are_clocks = (judge_column(sheet, at, starts) == TIME_STAMP for at in columns[:-1])
+        if len(columns) == 1 or (len(sheet.files) > 1 and all(are_clocks)):  # nothing is left to learn from
+            looks_like = "a reading"
     leads = words == columns[:1] and len(columns) > 2 and comes_in_runs(sheet.cells[words[0]].spelled()[1])
     rivals = [at for at in words if len(sheet.cells[at].values) > 1]
     if rivals and (looks_like or not sheet.is_ordered or (leads and not holds_classes(sheet, last))):
