@@ -31,7 +31,7 @@ class Function:
         self.program = layout.program
         self.has_jmp = board.has_jmp
         self.address_bytes = board.address_bytes
-        self.code = Arithmetic(far=(board.flash or 0) > 2**16)
+        self.code = Arithmetic(far=board.reads_far)
         self.hot_nodes = [node for node in self.program.splits if node in layout.hot]
         self._share_out_registers()
         self._emit()

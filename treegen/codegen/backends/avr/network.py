@@ -35,7 +35,7 @@ class NetworkFunction:
         self.address_bytes = board.address_bytes
         self.has_jmp = board.has_jmp
         self.outputs = packed.network.outputs
-        self.code = Arithmetic(far=(board.flash or 0) > 2**16)
+        self.code = Arithmetic(far=board.reads_far)
         self.saved = [*Y, *ROW, *(SCORES if packed.result == "scores" else ())]
         self._rounds: dict[str, int] = {}
         self.is_in_one_page = packed.network.hidden_count > 0 and packed.values <= ONE_PAGE
